@@ -1,0 +1,29 @@
+# `make demo` and `make test` need only Python and make: they build their own environment.
+PYTHON ?= python3
+VENV ?= .venv
+
+.PHONY: demo test lint install
+
+demo: $(VENV)/.base
+	@$(VENV)/bin/hilbert demo $(if $(CORPUS),--corpus="$$CORPUS") $(FLAGS)
+
+test: $(VENV)/.test
+	$(VENV)/bin/python -m pytest $(FLAGS)
+
+lint: $(VENV)/.lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+install: $(VENV)/.base
+
+$(VENV)/.base: setup.py
+	$(PYTHON) -m venv $(VENV)
+	@echo "Installing TensorFlow, spaCy and the rest into $(VENV). This takes a few minutes, once."
+	$(VENV)/bin/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.test $(VENV)/.lint: $(VENV)/.%: $(VENV)/.base
+	$(VENV)/bin/python -m pip install --quiet --editable ".[$*]"
+	@touch $@

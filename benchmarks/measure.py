@@ -1,0 +1,48 @@
+"""Timing a whole process, start-up included."""
+
+import contextlib
+import platform
+import subprocess
+import sys
+import time
+from typing import NamedTuple
+
+import psutil
+from llvmlite import binding
+
+_INSTRUCTION_SETS = ("avx2", "avx512f", "avx512bf16", "amx-bf16")
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float
+
+
+def run_python(*arguments: object) -> Cost:
+    """Wall time, and the peak resident memory of the process tree, sampled ten times a second."""
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=sys.stderr)
+    while process.poll() is None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            tree = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_info().rss for member in tree))
+        time.sleep(0.1)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return Cost(time.perf_counter() - started, peak / 1e9)
+
+
+def run_hilbert(*arguments: object) -> Cost:
+    return run_python("-m", "hilbert_tf.pipelines.main", *arguments)
+
+
+def machine() -> str:
+    features = binding.get_host_cpu_features()
+    sets = ", ".join(name for name in _INSTRUCTION_SETS if features.get(name))
+    name = binding.get_host_cpu_name()
+    return f"{psutil.cpu_count()} cores, {name} ({sets or platform.machine()})"
+
+
+def print_markdown(heads: list[str], rows: list[list[str]]) -> None:
+    for row in heads, ["---"] * len(heads), *rows:
+        print(f"| {' | '.join(row)} |")

@@ -1,0 +1,55 @@
+"""Word embeddings with a covector and a vector a word, whose product estimates PMI.
+
+Names resolve on first use, so that loading and querying a model never imports TensorFlow.
+"""
+
+import importlib
+import os
+import sys
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hilbert_tf.counts.counting import count as count
+    from hilbert_tf.counts.table import Counts as Counts
+    from hilbert_tf.counts.table import load_counts as load_counts
+    from hilbert_tf.embeddings.foreign import load_vectors as load_vectors
+    from hilbert_tf.embeddings.model import Embeddings as Embeddings
+    from hilbert_tf.embeddings.model import load as load
+    from hilbert_tf.embeddings.word_vectors import WordVectors as WordVectors
+    from hilbert_tf.errors import HilbertError as HilbertError
+    from hilbert_tf.evaluation.suite import evaluate as evaluate
+    from hilbert_tf.export.formats import export_vectors as export_vectors
+    from hilbert_tf.layers import DualEmbedding as DualEmbedding
+    from hilbert_tf.training.trainer import train as train
+
+# TensorFlow reads this once, on import, and leaves oneDNN off on AMD processors without it.
+if "tensorflow" not in sys.modules:
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+
+_HOMES = {
+    "Counts": "counts.table",
+    "DualEmbedding": "layers",
+    "Embeddings": "embeddings.model",
+    "HilbertError": "errors",
+    "WordVectors": "embeddings.word_vectors",
+    "count": "counts.counting",
+    "evaluate": "evaluation.suite",
+    "export_vectors": "export.formats",
+    "load": "embeddings.model",
+    "load_counts": "counts.table",
+    "load_vectors": "embeddings.foreign",
+    "train": "training.trainer",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "layers":
+        return importlib.import_module(f"{__name__}.layers")
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "layers"]

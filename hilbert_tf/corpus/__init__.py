@@ -1,0 +1,1 @@
+"""Files and iterables, read as streams of token ids; the vocabulary."""

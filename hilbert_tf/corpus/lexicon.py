@@ -1,0 +1,36 @@
+"""Every distinct token of a corpus, with its frequency."""
+
+import numpy as np
+
+from hilbert_tf.corpus.interning import with_room
+from hilbert_tf.corpus.vocabulary import normalise
+
+LINE_END = 0  # the id of the empty string, which is never a word
+
+
+class Lexicon(dict[str, int]):
+    """Maps a token to the id of its normal form, giving a new form the next id."""
+
+    def __init__(self, lowercase: bool) -> None:
+        super().__init__({"": LINE_END})
+        self.lowercase = lowercase
+        self.types = [""]
+        self._frequencies = np.zeros(1, np.int64)
+
+    def __missing__(self, token: str) -> int:
+        form = normalise(token, self.lowercase)
+        if form not in self:
+            self[form] = len(self.types)
+            self.types.append(form)
+        self[token] = self[form]
+        return self[token]
+
+    def tally(self, ids: np.ndarray) -> None:
+        self._frequencies = with_room(self._frequencies, len(self.types))
+        np.add.at(self._frequencies, ids, 1)
+        self._frequencies[LINE_END] = 0
+
+    @property
+    def frequencies(self) -> np.ndarray:
+        """How often `tally` has seen each type, [len(types)]."""
+        return with_room(self._frequencies, len(self.types))[: len(self.types)]

@@ -1,0 +1,36 @@
+"""How a corpus is read and which of its words are kept."""
+
+import os
+from dataclasses import dataclass
+
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.options import Options, option
+
+
+@dataclass(frozen=True)
+class CorpusOptions(Options):
+    encoding: str = option("utf-8", "Encoding of the corpus files.")
+    tokenizer: str = option("spacy", "How text is split.", choices=["spacy", "whitespace"])
+    language: str = option("en", "Language code of spaCy's tokeniser.")
+    lowercase: bool = option(True, "Lower-case every token.")
+    vocab_size: int = option(50_000, "Keep at most this many words.", between=(1, 2**31 - 1))
+    min_count: int = option(5, "Drop words seen fewer times than this.", between=(1, 2**62))
+    workers: int | None = option(None, "Cores to use. Default: all.", between=(1, 1024))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            "a".encode(self.encoding)
+        except LookupError:
+            raise HilbertError(
+                f"--encoding={self.encoding} is not a text encoding. "
+                "Try utf-8, utf-16, cp1252 or latin-1."
+            ) from None
+
+    @property
+    def cores(self) -> int:
+        if self.workers:
+            return self.workers
+        if hasattr(os, "sched_getaffinity"):  # heeds a container or taskset; Linux only
+            return len(os.sched_getaffinity(0))
+        return os.cpu_count() or 1

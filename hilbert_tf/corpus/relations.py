@@ -1,0 +1,37 @@
+"""Names of dependency relations."""
+
+from collections.abc import Sequence
+
+from hilbert_tf.errors import HilbertError, UnknownNameError
+
+# One relation under spaCy's English label and under that of Universal Dependencies.
+_TWINS = [
+    ("dobj", "obj"),
+    ("dative", "iobj"),
+    ("nsubjpass", "nsubj:pass"),
+    ("csubjpass", "csubj:pass"),
+    ("auxpass", "aux:pass"),
+    ("poss", "nmod:poss"),
+    ("relcl", "acl:relcl"),
+    ("prt", "compound:prt"),
+]
+TWIN_LABELS = {**dict(_TWINS), **{ud: spacy for spacy, ud in _TWINS}}
+
+
+def relation_index(relations: Sequence[str], name: str | None) -> int:
+    """The place of a relation among those of counts or a model. Untyped ones have only place 0."""
+    if not relations:
+        if name is not None:
+            raise HilbertError(
+                f"Got the relation {name!r}, but only --context=typed keeps relations. "
+                "Leave it out, or count and train with that context."
+            )
+        return 0
+    if name in relations:
+        return relations.index(name)
+    known = f"The relations are: {', '.join(relations)}."
+    if name is None:
+        raise HilbertError(f"Typed counts and models need a relation. {known}")
+    twin = TWIN_LABELS.get(name, name.lower())
+    offer = f" Did you mean {twin!r}?" if twin in relations else ""
+    raise UnknownNameError(f"Unknown relation {name!r}.{offer} {known}")

@@ -1,0 +1,69 @@
+"""Splitting chunks of text (runs with no ASCII white space) into tokens.
+
+spaCy splits each chunk on its own, so a corpus needs it once for each distinct chunk.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from hilbert_tf.errors import HilbertError
+
+Tokenizer = Callable[[Iterable[str]], Iterator[list[str]]]
+
+# spaCy's affix rules take quadratic time on junk such as a megabyte of base64.
+LONGEST_SPLIT_CHUNK = 1000
+
+# Most distinct English chunks are words, perhaps joined by dashes, with a few marks around them.
+# spaCy splits those at every mark, and this pattern does so ten times as fast. The two closing
+# small letters rule out initials, after which spaCy keeps a full stop.
+_PLAIN_ENGLISH = re.compile(
+    r"""\(?"?(?:[A-Za-z]+[-—])*[A-Za-z]+[a-z]{2}(?:'s)?(?::|[")]{0,2}[,.;]?"?)"""
+)
+_PLAIN_TOKEN = re.compile(r"[A-Za-z]+|'s|.")
+
+
+def whitespace_tokenizer(language: str) -> Tokenizer:
+    return lambda chunks: map(str.split, chunks)
+
+
+def spacy_tokenizer(language: str) -> Tokenizer:
+    nlp = _blank_pipeline(language)
+    nlp.vocab.lex_attr_getters = {}  # halves the time; only the text of a token is used
+    rules = getattr(nlp.tokenizer, "rules", None)
+    special = {word for case in rules or () for word in re.findall("[A-Za-z]+", case)}
+
+    def split(chunk: str) -> list[str]:
+        if language == "en" and _PLAIN_ENGLISH.fullmatch(chunk):
+            plain = _PLAIN_TOKEN.findall(chunk)
+            if special.isdisjoint(plain):
+                return plain
+        if rules is not None and len(chunk) > LONGEST_SPLIT_CHUNK:
+            return chunk.split()
+        tokens = nlp.tokenizer(unicodedata.normalize("NFC", chunk))
+        return [text for token in tokens if not (text := token.text).isspace()]
+
+    def tokenize(chunks: Iterable[str]) -> Iterator[list[str]]:
+        with nlp.memory_zone():  # or spaCy keeps every string for ever
+            yield from map(split, chunks)
+
+    return tokenize
+
+
+def _blank_pipeline(language: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.blank(language)
+    except ImportError as error:
+        raise HilbertError(
+            f"spaCy cannot tokenise --language={language}. Give a code such as en, de or xx "
+            f"(any language), or pass --tokenizer=whitespace. spaCy says: {error}"
+        ) from None
+
+
+TOKENIZERS: dict[str, Callable[[str], Tokenizer]] = {
+    "spacy": spacy_tokenizer,
+    "whitespace": whitespace_tokenizer,
+}

@@ -1,0 +1,75 @@
+"""Words, their rows, and the normal form under which they are looked up."""
+
+import difflib
+import functools
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from hilbert_tf.errors import HilbertError, UnknownNameError
+
+
+def normalise(word: str, lowercase: bool) -> str:
+    return unicodedata.normalize("NFC", word.lower() if lowercase else word)
+
+
+class Vocabulary:
+    """A list of words, looked up as the corpus was normalised."""
+
+    def __init__(self, words: Sequence[str], lowercase: bool) -> None:
+        self.words = list(words)
+        self.lowercase = lowercase
+
+    @functools.cached_property
+    def _rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self.find(word) is not None
+
+    def find(self, word: str) -> int | None:
+        # The exact form comes first for files from other tools, which may not be normalised.
+        row = self._rows.get(word)
+        return self._rows.get(normalise(word, self.lowercase)) if row is None else row
+
+    def row(self, word: str) -> int:
+        """Raises a KeyError that offers near spellings if the word is unknown."""
+        if not isinstance(word, str):
+            raise TypeError(f"A word must be a string, but got {word!r}.")
+        if (row := self.find(word)) is not None:
+            return row
+        near = difflib.get_close_matches(normalise(word, self.lowercase), self.words, cutoff=0.7)
+        offer = f" Did you mean {', '.join(map(repr, near))}?" if near else ""
+        raise UnknownNameError(f"{word!r} is not in the vocabulary of {len(self):,} words.{offer}")
+
+    def rows(self, words: str | Iterable[str]) -> np.ndarray:
+        """Shape [] for one word and [n] for several."""
+        if isinstance(words, str):
+            return np.array(self.row(words))
+        return np.array([self.row(word) for word in words], dtype=np.int64)
+
+
+def most_frequent(
+    types: Sequence[str], frequencies: np.ndarray, size: int, min_count: int
+) -> tuple[list[str], np.ndarray]:
+    """The types to keep, most frequent first, and each type's rank among them (-1 if dropped).
+
+    Ties go in alphabetical order, so that the order of the corpus changes nothing.
+    """
+    if not frequencies.any():
+        raise HilbertError("The corpus is empty: it holds no words. Check --corpus.")
+    candidates = np.flatnonzero(frequencies >= min_count).tolist()
+    if not candidates:
+        raise HilbertError(
+            f"No word reaches --min_count={min_count}: the most frequent occurs "
+            f"{frequencies.max()} times. Lower --min_count, or give more text."
+        )
+    times = frequencies.tolist()
+    kept = sorted(candidates, key=lambda type_id: (-times[type_id], types[type_id]))[:size]
+    ranks = np.full(len(types), -1, np.int32)
+    ranks[kept] = np.arange(len(kept))
+    return [types[type_id] for type_id in kept], ranks

@@ -1,0 +1,1 @@
+"""Token streams to sparse cooccurrence counts, and their stored form."""

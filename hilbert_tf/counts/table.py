@@ -1,0 +1,145 @@
+"""Cooccurrence counts, in memory and on disk."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hilbert_tf import storage
+from hilbert_tf.corpus.relations import relation_index
+from hilbert_tf.corpus.vocabulary import Vocabulary
+from hilbert_tf.counts import cells
+from hilbert_tf.counts.options import CountOptions
+
+COUNTS_FORMAT = storage.FolderFormat("counts", version=1)
+
+_SHARD_ARRAYS = ("data", "indices", "indptr")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Counts:
+    """N_ij: how often context word i (the row) occurs with focal word j (the column).
+
+    Attributes:
+        words: The vocabulary, most frequent first.
+        frequencies: How often each word occurs in the corpus, before subsampling.
+        shards: One sparse matrix a relation (one in all if untyped), of N_ij * `denominator`.
+        triangular: Whether N is symmetric, and a shard holds only its lower triangle.
+        relations: The names of the relations; empty if untyped.
+        own_contexts: The names of the rows, where they are not the words.
+    """
+
+    words: list[str]
+    frequencies: np.ndarray
+    shards: list[sparse.csr_array]
+    options: CountOptions
+    denominator: int = 1
+    triangular: bool = False
+    relations: list[str] = dataclasses.field(default_factory=list)
+    own_contexts: list[str] | None = None
+
+    @property
+    def contexts(self) -> list[str]:
+        """Row r belongs to contexts[r]."""
+        return self.own_contexts or self.words
+
+    @functools.cached_property
+    def margins(self) -> tuple[np.ndarray, np.ndarray]:
+        """Row sums [shards, contexts] and column sums [shards, words] of N."""
+        sums = [cells.margins(shard, self.triangular) for shard in self.shards]
+        rows, columns = (np.stack(side) / self.denominator for side in zip(*sums, strict=True))
+        return rows, columns
+
+    @property
+    def total(self) -> float:
+        """N, the sum of all counts."""
+        return float(self.margins[0].sum())
+
+    @property
+    def stored_options(self) -> dict[str, Any]:
+        """The options that the counts depend on."""
+        return {**dataclasses.asdict(self.options), "workers": None}
+
+    def pair(self, context: str, focal: str, relation: str | None = None) -> float:
+        """N_ij, or N_ijk under a relation."""
+        return self._cell(*self._locate(context, focal, relation))
+
+    def pmi(self, context: str, focal: str, relation: str | None = None) -> float:
+        """ln p_ij / (p_i p_j), within the relation if one is given; -inf for an unseen pair."""
+        shard, row, column = self._locate(context, focal, relation)
+        if not (together := self._cell(shard, row, column)):
+            return -math.inf
+        rows, columns = (side[shard] for side in self.margins)
+        return math.log(together * rows.sum() / (rows[row] * columns[column]))
+
+    def matrix(self, relation: str | None = None) -> sparse.csr_array:
+        """A copy of N as a SciPy matrix of floats, [contexts, words]."""
+        shard = self.shards[relation_index(self.relations, relation)].astype(np.float64)
+        if self.triangular:
+            shard = sparse.csr_array(shard + sparse.tril(shard, -1).T)
+        shard.data /= self.denominator
+        return shard
+
+    def save(self, path: storage.PathLike, overwrite: bool = False) -> None:
+        metadata = {
+            "options": self.stored_options,
+            "denominator": self.denominator,
+            "triangular": self.triangular,
+        }
+        names = {"words": self.words, "contexts": self.own_contexts, "relations": self.relations}
+        with COUNTS_FORMAT.writing(path, metadata, overwrite) as folder:
+            storage.write_json(folder / "vocabulary.json", names)
+            np.save(folder / "frequencies.npy", self.frequencies)
+            for number, shard in enumerate(self.shards):
+                for name in _SHARD_ARRAYS:
+                    np.save(_shard_file(folder, number, name), getattr(shard, name))
+
+    def __repr__(self) -> str:
+        return f"Counts({len(self.words):,} words, context={self.options.context!r})"
+
+    @functools.cached_property
+    def _vocabularies(self) -> list[Vocabulary]:
+        return [Vocabulary(names, self.options.lowercase) for names in (self.contexts, self.words)]
+
+    def _locate(self, context: str, focal: str, relation: str | None) -> tuple[int, int, int]:
+        contexts, words = self._vocabularies
+        return relation_index(self.relations, relation), contexts.row(context), words.row(focal)
+
+    def _cell(self, shard: int, row: int, column: int) -> float:
+        if self.triangular and column > row:
+            row, column = column, row
+        return float(self.shards[shard][row, column]) / self.denominator
+
+
+def load_counts(path: storage.PathLike) -> Counts:
+    """Opens stored counts. The cells are memory-mapped."""
+    metadata = COUNTS_FORMAT.read_metadata(path)
+    folder = Path(path).expanduser()
+    names = storage.read_json(folder / "vocabulary.json")
+    shape = len(names["contexts"] or names["words"]), len(names["words"])
+    shards = [
+        sparse.csr_array(
+            tuple(storage.read_array(_shard_file(folder, number, name)) for name in _SHARD_ARRAYS),
+            shape=shape,
+        )
+        for number in range(len(names["relations"]) or 1)
+    ]
+    return Counts(
+        words=names["words"],
+        frequencies=storage.read_array(folder / "frequencies.npy"),
+        shards=shards,
+        options=CountOptions(**metadata["options"]),
+        denominator=metadata["denominator"],
+        triangular=metadata["triangular"],
+        relations=names["relations"],
+        own_contexts=names["contexts"],
+    )
+
+
+def _shard_file(folder: Path, number: int, array: str) -> Path:
+    return folder / f"shard-{number:04d}.{array}.npy"

@@ -1,0 +1,157 @@
+"""A trained model and its stored form."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hilbert_tf import storage
+from hilbert_tf.corpus.relations import relation_index
+from hilbert_tf.corpus.vocabulary import Vocabulary
+from hilbert_tf.embeddings.conditionals import pair_log_conditionals
+from hilbert_tf.embeddings.selection import selection_row
+from hilbert_tf.embeddings.tables import Tables
+from hilbert_tf.embeddings.word_vectors import Words, WordVectors, check_ranking
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.options import check_choice
+
+ASSETS = "assets.extra"
+MODEL_FORMAT = storage.FolderFormat("model", version=1, metadata_file=f"{ASSETS}/metadata.json")
+
+MODES = ("word", "vector", "covector", "sum", "concat")
+TOPN, AMONG = 5, 2000  # the paper's selection tables
+
+
+class Embeddings(WordVectors):
+    """A covector and a vector for each word, whose product estimates PMI.
+
+    The context is the word whose covector is used, and the focal word the one whose vector is.
+
+    Attributes:
+        tables: Every learnt array.
+        metadata: The options of counting and training, and how the default word vector is made.
+        relations: The names of the relations; empty if untyped.
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        tables: Tables,
+        metadata: dict[str, Any],
+        relations: Sequence[str] = (),
+        own_contexts: Sequence[str] | None = None,
+    ) -> None:
+        lowercase = metadata["counts"]["lowercase"]
+        super().__init__(Vocabulary(words, lowercase), tables.vectors)
+        self.context_vocabulary = (
+            Vocabulary(own_contexts, lowercase) if own_contexts else self.vocabulary
+        )
+        self.tables = tables
+        self.metadata = metadata
+        self.relations = list(relations)
+
+    @property
+    def vectors(self) -> np.ndarray:
+        return self.tables.vectors
+
+    @property
+    def covectors(self) -> np.ndarray:
+        return self.tables.covectors
+
+    @property
+    def contexts(self) -> list[str]:
+        """Row r of `covectors` belongs to contexts[r]."""
+        return self.context_vocabulary.words
+
+    @property
+    def context(self) -> str:
+        """What was counted: "symmetric", "right", and so on."""
+        return str(self.metadata["counts"]["context"])
+
+    @property
+    def covector_share(self) -> float:
+        """The default word vector is vector + covector_share * covector - tables.word_centre."""
+        return float(self.metadata["word_vector"]["covector_share"])
+
+    def score(self, context: Words, focal: Words, relation: str | None = None) -> Any:
+        """The estimate of PMI: a float for two words, or an array if either is a list."""
+        index = relation_index(self.relations, relation)
+        return _plain(self.tables.pair_scores(*self._pair_rows(context, focal), index))
+
+    def log_prob(
+        self, context: Words, focal: Words, relation: str | None = None, given: str = "focal"
+    ) -> Any:
+        """ln p(context | focal), normalised over the vocabulary. Takes lists too.
+
+        With `given="context"` it is ln p(focal | context).
+        """
+        check_choice("given", given, ["focal", "context"])
+        path = [relation_index(self.relations, relation)]
+        rows, reverse = self._pair_rows(context, focal), given == "context"
+        wanted, known = rows[::-1] if reverse else rows
+        return _plain(pair_log_conditionals(self.tables, wanted, known, path, reverse))
+
+    def selection_table(
+        self, words: Words, topn: int = TOPN, among: int | None = AMONG, relation: str | None = None
+    ) -> dict[str, dict[str, list[str]]]:
+        """{word: {column head: its `topn` words}}, among the `among` most frequent."""
+        check_ranking(topn, among)
+        listed = [words] if isinstance(words, str) else words
+        return {word: selection_row(self, word, topn, among, relation) for word in listed}
+
+    def table(self, mode: str = "word") -> np.ndarray:
+        """A row for each word. "concat" is the vector followed by the covector."""
+        check_choice("mode", mode, MODES)
+        if mode in ("word", "vector"):
+            return self.word_vectors if mode == "word" else self.vectors
+        if self.context_vocabulary is not self.vocabulary:
+            raise HilbertError(
+                f"mode {mode!r} needs a covector for each word, but those of a {self.context} "
+                "model belong to its contexts. Use mode 'word' or 'vector'."
+            )
+        if mode == "concat":
+            return np.hstack([self.vectors, self.covectors])
+        return self.covectors if mode == "covector" else self.vectors + self.covectors
+
+    def save(self, path: storage.PathLike, overwrite: bool = False) -> None:
+        """Writes a folder that both `load` and `tf.saved_model.load` open."""
+        from hilbert_tf.export.saved_model import write_saved_model  # imports TensorFlow
+
+        own_contexts = None if self.context_vocabulary is self.vocabulary else self.contexts
+        names = {"words": self.words, "contexts": own_contexts, "relations": self.relations}
+        with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
+            write_saved_model(self, folder)
+            storage.write_json(folder / ASSETS / "vocabulary.json", names)
+            self.tables.write(folder / ASSETS)
+
+    def __repr__(self) -> str:
+        return f"Embeddings({len(self):,} words, dim={self.dim}, context={self.context!r})"
+
+    def _word_vectors_at(self, rows: np.ndarray | slice) -> np.ndarray:
+        centred = self.vectors[rows] - self.tables.word_centre
+        if self.covector_share:
+            centred += self.covector_share * self.covectors[rows]
+        return centred
+
+    def _pair_rows(self, context: Words, focal: Words) -> tuple[np.ndarray, np.ndarray]:
+        rows, columns = self.context_vocabulary.rows(context), self.vocabulary.rows(focal)
+        if len({rows.size, columns.size} - {1}) > 1:
+            raise HilbertError(
+                f"Got {len(rows)} context words and {len(columns)} focal words. Give lists of "
+                "one length, or a single word on one side."
+            )
+        return rows, columns
+
+
+def load(path: storage.PathLike) -> Embeddings:
+    """Opens a model folder, memory-mapped, without importing TensorFlow."""
+    metadata = MODEL_FORMAT.read_metadata(path)
+    folder = Path(path).expanduser() / ASSETS
+    names = storage.read_json(folder / "vocabulary.json")
+    tables = Tables.read(folder)
+    return Embeddings(names["words"], tables, metadata, names["relations"], names["contexts"])
+
+
+def _plain(values: np.ndarray) -> Any:
+    return values if np.ndim(values) else float(values)

@@ -1,0 +1,24 @@
+"""Errors that a user can put right. Each message gives the cause and the remedy."""
+
+
+class HilbertError(ValueError):
+    """A mistake in the input or the options. Commands print it without a traceback."""
+
+
+class MissingFileError(HilbertError, FileNotFoundError):
+    """An input path names nothing."""
+
+
+class OutputExistsError(HilbertError, FileExistsError):
+    """An output path is taken."""
+
+
+class UnknownNameError(HilbertError, KeyError):
+    """A word or relation is not in the vocabulary."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError would print the message's repr
+
+
+class DivergedError(HilbertError):
+    """Training blew up."""

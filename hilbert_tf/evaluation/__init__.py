@@ -1,0 +1,1 @@
+"""Scoring word vectors, ours or another tool's, on benchmarks."""

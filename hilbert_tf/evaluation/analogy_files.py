@@ -1,0 +1,50 @@
+"""Files of analogies, in Google's layout or in that of BATS."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+from hilbert_tf.corpus.files import read_lines
+from hilbert_tf.errors import HilbertError
+
+
+class Analogy(NamedTuple):
+    """a is to b as c is to d. Of `b` the first known word is used; any word of `d` is right."""
+
+    a: str
+    b: tuple[str, ...]
+    c: str
+    d: tuple[str, ...]
+
+
+def read_analogies(file: str) -> tuple[str, list[Analogy]]:
+    """The file's layout ("google" or "bats") and its questions.
+
+    Google: `a b c d` on a line, under section lines that start with a colon.
+    BATS: `word answer/answer` on a line; each ordered pair of lines is a question.
+    """
+    rows = [
+        (number, fields)
+        for number, line in read_lines(file)
+        if (fields := re.findall(r'[^\s,;"]+', line)) and not fields[0].startswith((":", "#"))
+    ]
+    if not rows:
+        raise HilbertError(f"{file} holds no analogies. Check --analogy.")
+    widths = [len(fields) for _, fields in rows]
+    width = max((4, 2), key=widths.count)
+    for number, fields in rows:
+        if len(fields) != width:
+            raise HilbertError(
+                f"{file}, line {number}: {' '.join(fields)[:60]!r} has {len(fields)} fields. Each "
+                "line must be `a b c d` (Google) or `word answer/answer` (BATS); start any other "
+                "line with #."
+            )
+    if width == 4:
+        return "google", [Analogy(a, (b,), c, (d,)) for _, (a, b, c, d) in rows]
+    if len(rows) > 1000:
+        raise HilbertError(
+            f"{file} has {len(rows):,} pairs, but a BATS file may have 1,000 at most, because "
+            "every two make a question. Split it by relation."
+        )
+    pairs = [(word, tuple(filter(None, answers.split("/")))) for _, (word, answers) in rows]
+    return "bats", [Analogy(*one, *other) for one, other in itertools.permutations(pairs, 2)]

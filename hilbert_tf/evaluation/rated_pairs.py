@@ -1,0 +1,63 @@
+"""Files of word pairs with a rating: word, word, number."""
+
+import csv
+import math
+from typing import NamedTuple
+
+from hilbert_tf.corpus.files import read_lines
+from hilbert_tf.errors import HilbertError
+
+_SEPARATORS = "\t;,| "
+
+
+class RatedPair(NamedTuple):
+    first: str
+    second: str
+    rating: float
+
+
+def read_rated_pairs(file: str) -> list[RatedPair]:
+    """Reads rows split by tabs, semicolons, commas, bars or spaces.
+
+    Comments (#), empty rows, and a title and header above the first pair are passed over.
+    """
+    lines = [(n, line) for n, line in read_lines(file) if not line.lstrip('" ').startswith("#")]
+    separator = max(
+        _SEPARATORS, key=lambda mark: sum(bool(_pair(_split(line, mark))) for _, line in lines[:50])
+    )
+    pairs, above = [], []
+    for number, line in lines:
+        fields = _split(line, separator)
+        if pair := _pair(fields):
+            pairs.append(pair)
+        elif fields and pairs:
+            raise _malformed(file, number, line)
+        elif len(fields) >= 3 and separator != " ":
+            above.append((number, line))
+    if not pairs:
+        raise _malformed(file, *lines[-1]) if lines else HilbertError(f"{file} is empty.")
+    if len(above) > 1:  # one header at most, so this is a pair with a bad rating
+        raise _malformed(file, *above[-1])
+    return pairs
+
+
+def _split(line: str, separator: str) -> list[str]:
+    reader = csv.reader([line[:10_000].strip(" ")], delimiter=separator, skipinitialspace=True)
+    return [text for field in next(reader) if (text := field.strip())]
+
+
+def _pair(fields: list[str]) -> RatedPair | None:
+    try:
+        first, second, rating = fields
+        # Ratings are small, so a comma in one is a decimal comma.
+        value = float(rating.replace(",", "."))
+    except ValueError:
+        return None
+    return RatedPair(first, second, value) if math.isfinite(value) else None
+
+
+def _malformed(file: str, number: int, line: str) -> HilbertError:
+    return HilbertError(
+        f"{file}, line {number}: {line[:60]!r} is not a rated pair. Each row must be two words "
+        "and a number, and nothing else, separated by tabs or commas."
+    )

@@ -1,0 +1,17 @@
+"""Word similarity: how well cosines rank pairs as people did."""
+
+from collections.abc import Sequence
+
+from hilbert_tf.evaluation.lookup import CaselessVectors
+from hilbert_tf.evaluation.rated_pairs import RatedPair
+from hilbert_tf.evaluation.result import Result, rank_correlation
+
+
+def score_similarity(vectors: CaselessVectors, pairs: Sequence[RatedPair]) -> Result:
+    cosines, ratings = [], []
+    for first, second, rating in pairs:
+        one, other = vectors.find(first), vectors.find(second)
+        if one is not None and other is not None:
+            cosines.append(float(vectors.table[one] @ vectors.table[other]))
+            ratings.append(rating)
+    return rank_correlation(cosines, ratings, len(pairs))

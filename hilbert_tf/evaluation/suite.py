@@ -1,0 +1,63 @@
+"""Running sets of benchmark files on a model."""
+
+from collections.abc import Iterable
+
+from hilbert_tf.corpus.files import find_files, plain_name
+from hilbert_tf.embeddings.foreign import load_vectors
+from hilbert_tf.embeddings.word_vectors import WordVectors
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.evaluation.analogy import score_analogies
+from hilbert_tf.evaluation.analogy_files import Analogy, read_analogies
+from hilbert_tf.evaluation.lookup import CaselessVectors
+from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
+from hilbert_tf.evaluation.result import Result, mean_result
+from hilbert_tf.evaluation.similarity import score_similarity
+from hilbert_tf.storage import PathLike
+
+Sources = PathLike | Iterable[PathLike]
+Report = dict[str, dict[str, Result]]
+
+MEAN, BATS = "mean", "BATS"
+
+
+def evaluate(
+    model: WordVectors | PathLike, similarity: Sources = (), analogy: Sources = ()
+) -> Report:
+    """Scores a model: {"similarity": {name: Result}, "analogy": {name: Result}}.
+
+    A benchmark is named after its file. Several similarity files also get a "mean". Files in the
+    layout of BATS are pooled, as "BATS".
+
+    Args:
+        model: A model, a model folder, or a word2vec or GloVe file.
+        similarity: Files, folders or globs of rated pairs.
+        analogy: Files, folders or globs of analogies.
+    """
+    rated = {name: read_rated_pairs(file) for name, file in _named_files(similarity).items()}
+    questions: dict[str, list[Analogy]] = {}
+    for name, file in _named_files(analogy).items():
+        layout, analogies = read_analogies(file)
+        questions.setdefault(BATS if layout == "bats" else name, []).extend(analogies)
+    if not (rated or questions):
+        raise HilbertError("There is nothing to evaluate on. Pass --similarity or --analogy.")
+
+    vectors = CaselessVectors(model if isinstance(model, WordVectors) else load_vectors(model))
+    report = {
+        "similarity": _with_mean({name: score_similarity(vectors, rated[name]) for name in rated}),
+        "analogy": {name: score_analogies(vectors, questions[name]) for name in questions},
+    }
+    return {task: results for task, results in report.items() if results}
+
+
+def _named_files(sources: Sources) -> dict[str, str]:
+    """Each file under its bare name, or under its path where that would be ambiguous."""
+    files = list(dict.fromkeys(find_files(sources)))
+    names = [plain_name(file).stem for file in files]
+    return {
+        name if [*names, MEAN].count(name) == 1 else file: file
+        for name, file in zip(names, files, strict=True)
+    }
+
+
+def _with_mean(results: dict[str, Result]) -> dict[str, Result]:
+    return {**results, MEAN: mean_result(list(results.values()))} if len(results) > 1 else results

@@ -1,0 +1,1 @@
+"""Tiles, objectives, the optimiser, and the loop that joins them."""

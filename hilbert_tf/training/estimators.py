@@ -1,0 +1,135 @@
+"""Ways of choosing tiles.
+
+An estimator maps a step's number to a tile, and keeps no state between steps. All its tiles have
+one shape, so the step is compiled once. Averaged over steps, every estimator gives each cell the
+weight (p_i p_j)^(1/tau), up to one constant.
+"""
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from hilbert_tf.training.target import Target
+from hilbert_tf.training.tile import Draw, Edge, Tile, cut_tile
+
+
+class Estimator(Protocol):
+    def __call__(self, step: int) -> Tile: ...
+
+
+class Dense:
+    """Every cell once a pass (eq. 11).
+
+    Words are dealt into blocks by rank, like cards, so every tile has frequent and rare words.
+    """
+
+    def __init__(self, target: Target, size: int, seed: int) -> None:
+        self._target, self._seed = target, seed
+        self._rows = _deal(target.context.prior.shape[1], size)
+        self._columns = _deal(target.focal.prior.shape[1], size)
+
+    def __call__(self, step: int) -> Tile:
+        rows, columns = len(self._rows), len(self._columns)
+        lap, turn = divmod(step, rows * columns)
+        random = np.random.default_rng([self._seed, lap])
+        # Along diagonals, so that every block waits about equally long for its next update.
+        diagonal, place = divmod(turn, rows)
+        row = random.permutation(rows)[place]
+        column = (row + random.permutation(columns)[diagonal]) % columns
+        return cut_tile(self._target, 0, self._rows[row], self._columns[column])
+
+
+class Balanced:
+    """Rows and columns drawn by p^(1/tau), with the exact counts of all their pairs (eq. 13).
+
+    A word cannot be drawn twice, so the most frequent are in every tile, with a larger weight.
+    """
+
+    def __init__(self, target: Target, size: int, seed: int) -> None:
+        self._target, self._seed = target, seed
+        self._chances = [
+            [inclusion_chances(weight**POWER, size) for weight in side.weight]
+            for side in (target.context, target.focal)
+        ]
+
+    def __call__(self, step: int) -> Tile:
+        random = np.random.default_rng([self._seed, step])
+        context, focal = (_draw(chances[0], random) for chances in self._chances)
+        return cut_tile(self._target, 0, context, focal)
+
+
+POWER = 1.0
+
+
+class Naive:
+    """Seen pairs drawn by p_ij, and noise pairs by p_i p_j (eq. 12), then tempered.
+
+    The noise pairs are all pairs of the drawn noise words. Its variance is high: it is here to
+    show that.
+    """
+
+    def __init__(self, target: Target, size: int, seed: int) -> None:
+        self._target, self._seed = target, seed
+        self._shape = [min(size, side.prior.shape[1]) for side in (target.context, target.focal)]
+        # Half of a tile is for the seen pairs' words, unless it has room for every word.
+        whole = max(side.prior.shape[1] for side in (target.context, target.focal)) <= size
+        self._draws = size * 8 if whole else size // 2
+        self._matrix = target.counts.matrix()
+        self._running_total = np.cumsum(self._matrix.data)
+
+    def __call__(self, step: int) -> Tile:
+        random = np.random.default_rng([self._seed, step])
+        matrix, draws = self._matrix, self._draws
+        picks = np.searchsorted(self._running_total, random.random(draws) * self._running_total[-1])
+        seen = np.searchsorted(matrix.indptr, picks, side="right") - 1, matrix.indices[picks]
+        edges, places = [], []
+        for side, words, size in zip(
+            (self._target.context, self._target.focal), seen, self._shape, strict=True
+        ):
+            prior = side.prior[0]
+            noise = random.choice(len(prior), draws, p=prior / prior.sum())
+            ids = _padded(np.union1d(words, noise), size, len(prior))
+            share = np.bincount(np.searchsorted(ids, noise), minlength=size) * prior.sum() / draws
+            tempering = side.weight[0, ids] / prior[ids] * size / len(prior)
+            edges.append(Edge(ids, share * tempering, tempering / math.sqrt(draws)))
+            places.append(np.searchsorted(ids, words))
+        drawn = np.zeros(self._shape, np.float32)
+        np.add.at(drawn, tuple(places), 1)
+        return Tile(edges[0], edges[1], 0, drawn)
+
+
+def inclusion_chances(weight: np.ndarray, size: int) -> np.ndarray:
+    """min(1, c * weight), with c such that the chances add up to `size`."""
+    if size >= len(weight):
+        return np.ones(len(weight))
+    ordered = np.sort(weight)[::-1]
+    # If the k heaviest words are certain, c = (size - k) / (the weight of the others).
+    scales = (size - np.arange(size)) / np.cumsum(ordered[::-1])[::-1][:size]
+    return np.minimum(1, scales[np.argmax(scales * ordered[:size] <= 1)] * weight)
+
+
+def _draw(chances: np.ndarray, random: np.random.Generator) -> Draw:
+    """Systematic sampling in a random order: a fixed number of words, each with its own chance."""
+    order = random.permutation(len(chances))
+    edges = np.cumsum(chances[order])
+    size = round(edges[-1])
+    points = np.arange(size) + random.uniform(1e-6, 1 - 1e-6)  # clear of rounding in the edges
+    ids = np.sort(order[np.searchsorted(edges, points)])
+    return Draw(ids, size / len(chances) / chances[ids])
+
+
+def _deal(words: int, size: int) -> list[Draw]:
+    blocks = math.ceil(words / size)
+    hands = [np.arange(block, words, blocks) for block in range(blocks)]
+    padded = [_padded(hand, len(hands[0]), words) for hand in hands]
+    return [Draw(ids, np.isin(ids, hand) * 1.0) for ids, hand in zip(padded, hands, strict=True)]
+
+
+def _padded(ids: np.ndarray, size: int, words: int) -> np.ndarray:
+    """`ids` and enough of the rarest other words to make `size`, sorted."""
+    spare = np.setdiff1d(np.arange(words - size, words), ids)[::-1]
+    return np.union1d(ids, spare[: size - len(ids)])
+
+
+ESTIMATORS = {"dense": Dense, "balanced": Balanced, "naive": Naive}

@@ -1,0 +1,44 @@
+"""How a model is trained. Importing this does not import TensorFlow."""
+
+from dataclasses import dataclass
+
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.options import Options, option
+
+
+@dataclass(frozen=True)
+class TrainOptions(Options):
+    model: str | None = option(
+        None, "How a pair is scored. Default: dual.", choices=["dual", "vector", "rmap"]
+    )
+    objective: str = option("hilbert", "How scores are compared with counts.", choices=["hilbert"])
+    estimator: str | None = option(
+        None,
+        "How tiles are chosen. Default: balanced, which is dense when the vocabulary fits a tile.",
+        choices=["dense", "balanced", "naive"],
+    )
+    dim: int = option(300, "Length of a vector.", between=(1, 4096))
+    temperature: float = option(
+        1.33, "Above 1, moves weight from frequent words to rare ones.", between=(0.5, 100)
+    )
+    steps: int | None = option(
+        None, "Number of tiles to train on. Default: grows with the vocabulary.", between=(1, 10**9)
+    )
+    tile_size: int = option(2000, "Rows, and columns, of a tile.", between=(2, 20_000))
+    learning_rate: float = option(0.02, "Peak learning rate.", between=(1e-9, 1e9))
+    l2: float = option(1.0, "Strength of the pull of vectors towards zero.", between=(0, 1e9))
+    precision: str | None = option(
+        None,
+        "Number type of the matrix products. Default: bfloat16 if the processor has it.",
+        choices=["float32", "bfloat16"],
+    )
+    seed: int = option(0, "Seed of every random choice.", between=(0, 2**31 - 1))
+
+    def check_context(self, context: str) -> None:
+        """Raises if this model cannot fit counts of that context. Call it before counting."""
+        if self.model == "vector" and context != "symmetric":
+            raise HilbertError(
+                f"--model=vector gives both orders of a pair one score, so it cannot fit the "
+                f"asymmetric counts of --context={context}. Use --model=dual, or "
+                "--context=symmetric."
+            )

@@ -1,0 +1,69 @@
+"""From counts to a trained model."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from hilbert_tf import layers
+from hilbert_tf.counts.table import Counts, load_counts
+from hilbert_tf.embeddings.model import Embeddings
+from hilbert_tf.embeddings.tables import Tables
+from hilbert_tf.layers.score import Score
+from hilbert_tf.storage import PathLike
+from hilbert_tf.training.loop import diverged, fit
+from hilbert_tf.training.options import TrainOptions
+from hilbert_tf.training.recipe import Recipe, recipe_for
+from hilbert_tf.training.target import Target
+
+SCORES: dict[str, type[Score]] = {
+    "dual": layers.DualScore,
+    "vector": layers.VectorScore,
+    "rmap": layers.RMapScore,
+}
+
+COVECTOR_SHARE = 0.5
+
+
+def train(counts: Counts | PathLike, **options: Any) -> Embeddings:
+    """Fits a score to the PMI of counts.
+
+    Args:
+        counts: The result of `count`, or a folder of stored counts.
+        **options: The fields of `TrainOptions`, which are the flags of `hilbert train`.
+    """
+    settings = TrainOptions(**options)
+    counts = counts if isinstance(counts, Counts) else load_counts(counts)
+    settings.check_context(counts.options.context)
+    recipe = recipe_for(counts, settings)
+    target = Target.of(counts, recipe.temperature)
+    score = _new_score(counts, recipe)
+    curve = fit(score, target, recipe)
+
+    arrays = score.arrays()
+    if not all(np.isfinite(array).all() for array in arrays.values()):
+        raise diverged(recipe, "some weights are not finite")
+    # Where the counts are asymmetric, a word's covector and vector describe different roles.
+    share = COVECTOR_SHARE if counts.triangular and recipe.model == "dual" else 0.0
+    tables = Tables(
+        **arrays,
+        context_log_prior=np.log(target.context.prior).astype(np.float32),
+        focal_log_prior=np.log(target.focal.prior).astype(np.float32),
+        word_centre=arrays["vectors"].mean(axis=0) + share * arrays["covectors"].mean(axis=0),
+    )
+    metadata = {
+        "counts": counts.stored_options,
+        "training": dataclasses.asdict(recipe),
+        "curve": curve,
+        "word_vector": {
+            "formula": "vector + covector_share * covector - word_centre",
+            "covector_share": share,
+        },
+    }
+    return Embeddings(counts.words, tables, metadata, counts.relations, counts.own_contexts)
+
+
+def _new_score(counts: Counts, recipe: Recipe) -> Score:
+    score = SCORES[recipe.model](len(counts.words), recipe.dim, seed=recipe.seed, dtype="float32")
+    score.build(None)
+    return score

@@ -1,0 +1,145 @@
+"""What the binaries share: flags made from options, help, and errors without tracebacks."""
+
+import dataclasses
+import logging
+import os
+import shutil
+import signal
+import sys
+import textwrap
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+from absl import flags
+
+from hilbert_tf.corpus.files import Paths
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.options import Options, option_type
+from hilbert_tf.progress import logger
+
+_DEFINERS: dict[type, Callable[..., Any]] = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+}
+
+
+class Command:
+    """A command's own flags. Commands do not share absl's global registry, or they would clash."""
+
+    def __init__(self, name: str, summary: str, example: str, arguments: str = "") -> None:
+        self.name, self.summary, self.example, self.arguments = name, summary, example, arguments
+        self.flags = flags.FlagValues()
+
+    def flag(self, name: str, default: Any, help: str, kind: type | None = None) -> None:
+        _DEFINERS[kind or type(default)](name, default, help, flag_values=self.flags)
+
+    def paths_flag(self, name: str, help: str) -> None:
+        flags.DEFINE_multi_string(name, None, help, flag_values=self.flags)
+
+    def output_flags(self, help: str, default: str | None = None) -> None:
+        self.flag("output", default, help, str)
+        self.flag("overwrite", False, "Replace an earlier output of ours.")
+
+    def option_flags(self, *classes: type[Options]) -> None:
+        """A flag for each field. Where two classes have one field, one flag sets both."""
+        for field in {f.name: f for cls in classes for f in dataclasses.fields(cls)}.values():
+            choices = ", ".join(field.metadata["choices"])
+            help = (f"One of {choices}. " if choices else "") + field.metadata["help"]
+            self.flag(field.name, field.default, help, option_type(field))
+
+    def options(self, cls: type[Options]) -> dict[str, Any]:
+        """The flags' values as keyword arguments, checked."""
+        values = {field.name: self.flags[field.name].value for field in dataclasses.fields(cls)}
+        cls(**values)
+        return values
+
+    def required(self, name: str) -> Any:
+        if not (value := self.flags[name].value):
+            raise HilbertError(f"--{name} is required. Example: {self.example}")
+        return value
+
+    def paths(self, name: str, required: bool = False) -> Paths:
+        """The comma-separated values of a flag that may also be repeated."""
+        paths = Paths()
+        for value in self.flags[name].value or []:
+            paths += [value] if os.path.lexists(value) else filter(None, value.split(","))
+        if required and not paths:
+            raise HilbertError(f"--{name} is required. Example: {self.example}")
+        return paths
+
+    def help(self) -> str:
+        width = min(100, shutil.get_terminal_size().columns)
+        usage = f"Usage: hilbert {self.name} --flag=value ... {self.arguments}".rstrip()
+        lines = [self.summary, "", usage, f"Example: {self.example}", "", "Flags:"]
+        for name in self.flags:
+            flag = self.flags[name]
+            shown = flag.default_as_str and flag.default_as_str.strip("'")
+            text = f"{flag.help} Default: {shown}." if shown else str(flag.help)
+            text = text.replace(";\n    repeat this option to specify a list of values", "")
+            first = f"  --{'[no]' * flag.boolean}{name}".ljust(20) + " "
+            lines += textwrap.wrap(text, width, initial_indent=first, subsequent_indent=" " * 21)
+        return "\n".join([*lines, "  --flagfile".ljust(21) + "Read more flags from a file."])
+
+    def main(self, run: Callable[[list[str]], None], argv: Sequence[str] | None = None) -> None:
+        """Parses `argv`, and calls `run` with the arguments that are not flags."""
+        argv = sys.argv[1:] if argv is None else argv
+        if {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(argv):
+            print(self.help())
+            return
+        _log_to_standard_error()
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that staging is cleaned up
+        try:
+            run(self._parse(argv))
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (HilbertError, OSError) as error:
+            fail(str(error))
+        except MemoryError:
+            fail("Out of memory. Lower --vocab_size, --dim or --tile_size.")
+        except KeyboardInterrupt:
+            fail("Interrupted.", status=130)
+
+    def _parse(self, argv: Sequence[str]) -> list[str]:
+        self.flags.unparse_flags()
+        try:
+            _, *arguments = self.flags([self.name, *argv])
+        except (flags.Error, UnicodeError) as error:
+            raise HilbertError(f"{error}\nSee: hilbert {self.name} --help") from None
+        if arguments and not self.arguments:
+            raise HilbertError(
+                f"Unexpected argument {arguments[0]!r}. Write flags as --flag=value, and put a "
+                f"glob in quotes. Example: {self.example}"
+            )
+        return arguments
+
+
+def fail(message: str, status: int = 1) -> NoReturn:
+    print(f"hilbert: error: {message}", file=sys.stderr)
+    sys.exit(status)
+
+
+def start_tensorflow(threads: int | None = None) -> None:
+    """Imports TensorFlow in silence. Its first lines ignore every log setting."""
+    if "tensorflow" in sys.modules:
+        return
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    standard_error = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            import tensorflow as tf
+
+            tf.config.threading.set_intra_op_parallelism_threads(threads or 0)
+            tf.function(tf.exp, jit_compile=True, autograph=False)(tf.zeros([]))  # XLA's greeting
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)
+
+
+def _log_to_standard_error() -> None:
+    logger.handlers = [logging.StreamHandler()]
+    logger.setLevel(logging.INFO)
+    logger.propagate = False

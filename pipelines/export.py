@@ -1,0 +1,31 @@
+"""hilbert export"""
+
+import functools
+
+from hilbert_tf.embeddings.model import MODES
+from hilbert_tf.export.formats import WRITERS, export_vectors
+
+from .command import Command
+
+COMMAND = Command(
+    "export",
+    "Write a model's vectors in another tool's format.",
+    "hilbert export --model_dir=saved_models/news --format=word2vec --output=news.txt",
+)
+COMMAND.flag("model_dir", None, "A model folder.", str)
+COMMAND.output_flags("File to write. A suffix such as .gz compresses it.")
+COMMAND.flag("format", "word2vec", f"One of {', '.join(WRITERS)}.")
+COMMAND.flag("mode", "word", f"One of {', '.join(MODES)}. Which vector stands for a word.")
+
+
+def run(arguments: list[str]) -> None:
+    model_dir, output = COMMAND.required("model_dir"), COMMAND.required("output")
+    flags = COMMAND.flags
+    export_vectors(model_dir, output, flags.format, flags.mode, flags.overwrite)
+    print(f"Saved {flags.format} vectors to {output}")
+
+
+main = functools.partial(COMMAND.main, run)
+
+if __name__ == "__main__":
+    main()

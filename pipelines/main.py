@@ -1,0 +1,31 @@
+"""The `hilbert` command."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+
+from .command import fail
+
+COMMANDS = ("demo", "count", "train", "query", "evaluate", "export")
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    name, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name in COMMANDS:
+        _binary(name).main(rest)
+    elif name in ("help", "-h", "--help"):
+        print("Usage: hilbert COMMAND --flag=value ...\n\nCommands:")
+        for command in COMMANDS:
+            print(f"  {command:<10}{_binary(command).COMMAND.summary}")
+        print("\nFor a command's flags: hilbert COMMAND --help")
+    else:
+        fail(f"Unknown command {name!r}. The commands are: {', '.join(COMMANDS)}.")
+
+
+def _binary(name: str) -> ModuleType:
+    return importlib.import_module(f".{name}", __package__)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""The package. The `pipelines` folder installs as `hilbert_tf.pipelines`."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="hilbert-tf",
+    version="0.1.0",
+    description="Word embeddings with a covector and a vector a word, whose product estimates PMI",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=[*find_packages(include=["hilbert_tf", "hilbert_tf.*"]), "hilbert_tf.pipelines"],
+    package_dir={"hilbert_tf": "hilbert_tf", "hilbert_tf.pipelines": "pipelines"},
+    package_data={"hilbert_tf": ["py.typed"], "hilbert_tf.pipelines": ["configs/*.flags"]},
+    install_requires=[
+        "absl-py>=2.0",
+        "importlib_resources",  # tensorflow-datasets needs it and does not say so
+        "keras>=3.6",
+        "numba>=0.60",
+        "numpy>=1.26",
+        "rich>=13.0",
+        "scipy>=1.13",
+        "smart_open>=7.1",
+        "spacy>=3.8",
+        "tensorflow>=2.18",
+        "tensorflow-datasets>=4.9",
+    ],
+    extras_require={
+        "benchmarks": ["gensim>=4.4", "psutil"],
+        "test": ["conllu", "gensim>=4.4", "hypothesis", "psutil", "pytest"],
+        "lint": ["build", "import-linter", "mypy", "ruff"],
+    },
+    entry_points={"console_scripts": ["hilbert = hilbert_tf.pipelines.main:main"]},
+)

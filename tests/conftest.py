@@ -1,0 +1,138 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import hilbert_tf as ht
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+ADJECTIVES = {"fruit": ["red", "ripe", "sweet"], "animal": ["wild", "hungry", "sleepy"]}
+NOUNS = {"fruit": ["apple", "pear", "plum"], "animal": ["fox", "dog", "cat"]}
+VERBS = {"fruit": ["falls", "rots", "grows"], "animal": ["runs", "jumped", "barks"]}
+
+
+@pytest.fixture(scope="session")
+def story():
+    """Lines such as "The red apple falls": fruit and animals never mix."""
+    random = np.random.default_rng(0)
+    return [
+        " ".join(
+            [random.choice(["The", "A"])]
+            + [random.choice(s[topic]) for s in (ADJECTIVES, NOUNS, VERBS)]
+        )
+        for topic in random.choice(["fruit", "animal"], 1500)
+    ]
+
+
+@pytest.fixture(scope="session")
+def story_file(story, tmp_path_factory):
+    path = tmp_path_factory.mktemp("story") / "story.txt"
+    path.write_text("\n".join(story), encoding="utf-8")
+    return path
+
+
+@pytest.fixture(scope="session")
+def story_counts(story):
+    return ht.count(story, context="right", subsample=0, tokenizer="whitespace")
+
+
+@pytest.fixture(scope="session")
+def model(story_counts):
+    return ht.train(story_counts, dim=12, steps=400)
+
+
+@pytest.fixture(scope="session")
+def model_dir(model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "story"
+    model.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def random_model():
+    """Makes a model of given words with random tables, without training."""
+    from hilbert_tf.embeddings.tables import Tables
+
+    def make(words, dim=6, lowercase=True, context="right", relations=(), share=0.5):
+        random, size, kinds = np.random.default_rng(1), len(words), len(relations) or 1
+
+        def normal(*shape):
+            return (0.5 * random.normal(size=shape)).astype(np.float32)
+
+        def prior():
+            return np.log(random.dirichlet(np.ones(size), kinds)).astype(np.float32)
+
+        typed = {"relation_maps": normal(kinds, dim, dim), "relation_bias": normal(kinds)}
+        tables = Tables(
+            *(normal(size, dim), normal(size, dim), normal(size), normal(size)),
+            *(prior(), prior(), normal(dim)),
+            **(typed if relations else {}),
+        )
+        metadata = {
+            "counts": {"lowercase": lowercase, "context": context},
+            "word_vector": {"covector_share": share},
+        }
+        return ht.Embeddings(words, tables, metadata, relations)
+
+    return make
+
+
+@pytest.fixture
+def hilbert(capsys, tmp_path, monkeypatch):
+    """Runs a command in this process, in an empty folder. Returns (status, output, errors)."""
+    from hilbert_tf.pipelines.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        try:
+            main(list(map(str, arguments)))
+            status = 0
+        except SystemExit as stop:
+            status = stop.code
+        return status, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs a new interpreter, as a user would, and requires that it succeeds."""
+
+    def run(*arguments, cwd=tmp_path):
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("TF_")}
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def checkout():
+    return Path(__file__).parent.parent
+
+
+@pytest.fixture(autouse=True)
+def library_logging():
+    """A command sends the package's log to its own standard error; this undoes that."""
+    from hilbert_tf.progress import logger
+
+    yield
+    logger.handlers, logger.propagate = [], True

@@ -1,0 +1,70 @@
+import gzip
+
+import numpy as np
+import pytest
+from gensim.models import KeyedVectors
+
+import hilbert_tf as ht
+
+GLOVE = "the 0.5 -1\ncafé 2e-1 3\n1990 1 0\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("v.txt", {}),
+        ("v.txt.gz", {}),
+        ("glove.txt", {"write_header": False}),
+        ("v.bin", {"binary": True}),
+        ("v.w2v", {"binary": True}),
+    ],
+)
+def test_gensims_files_load(tmp_path, name, options):
+    peer = KeyedVectors(5)
+    peer.add_vectors(["the", "Café", "a\u00a0b", "7"], np.random.default_rng(0).normal(size=(4, 5)))
+    peer.save_word2vec_format(str(tmp_path / name), **options)
+    loaded = ht.load_vectors(tmp_path / name)
+    assert loaded.words == peer.index_to_key
+    np.testing.assert_array_equal(loaded.word_vectors, peer.vectors)
+
+
+@pytest.mark.parametrize("header", ["", "3 2\n"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: "\ufeff" + text,
+        lambda text: text.replace("\n", " \r\n"),
+        lambda text: text.replace("\n", "\r"),
+        lambda text: "\n" + text.replace("\n", "\n\n"),
+        lambda text: text.replace(" ", "\t").strip(),
+    ],
+)
+def test_untidy_text_files_read_as_clean_ones(tmp_path, header, change):
+    (tmp_path / "v.gz").write_bytes(gzip.compress(change(header + GLOVE).encode()))
+    loaded = ht.load_vectors(tmp_path / "v.gz")
+    assert loaded.words == ["the", "café", "1990"]
+    np.testing.assert_allclose(loaded.word_vectors, [[0.5, -1], [0.2, 3], [1, 0]])
+
+
+def test_a_word_with_spaces_shifts_no_row(tmp_path):
+    (tmp_path / "v.txt").write_text(GLOVE + ". . . 4 5\n", encoding="utf-8")
+    assert ht.load_vectors(tmp_path / "v.txt")[". . ."].tolist() == [4, 5]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"a 1 2\nb 1\n", "line 2"),
+        (b"a 1 2\nb 1 x\n", "line 2"),
+        (b"a 1 2\nb 0.1 0.2 0.3\n", "line 2"),
+        (b"just some text\n", "line 1"),
+        (b"3 2\na 1 2\n", "promises 3 words but holds 1"),
+        (b"2 2\na \0\0\x80?\0\0\x80?\nb \0\0", "promises 2 words but holds 1"),
+        (b"a 1 2\nb nan 1\n", "not finite"),
+        (b"", "no vectors"),
+    ],
+)
+def test_bad_files_give_the_cause(tmp_path, data, message):
+    (tmp_path / "v.txt").write_bytes(data)
+    with pytest.raises(ht.HilbertError, match=message):
+        ht.load_vectors(tmp_path / "v.txt")

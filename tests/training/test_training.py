@@ -1,0 +1,141 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hilbert_tf as ht
+from hilbert_tf.training import step
+from hilbert_tf.training.estimators import ESTIMATORS, inclusion_chances
+from hilbert_tf.training.target import Target
+
+WORDS = [f"w{number}" for number in range(30)]
+
+
+def chain_counts(context):
+    """A Markov chain over unequally frequent words, long enough that every pair occurs."""
+    random = np.random.default_rng(0)
+    odds = np.exp(random.normal(0, 0.8, (30, 30))) / np.sqrt(np.arange(1, 31))
+    thresholds = np.cumsum(odds / odds.sum(axis=1, keepdims=True), axis=1)[:, :-1]
+    lines = np.zeros((1000, 200), int)
+    for at in range(1, 200):
+        lines[:, at] = (thresholds[lines[:, at - 1]] < random.random((1000, 1))).sum(axis=1)
+    return ht.count(np.array(WORDS)[lines].tolist(), context=context, window=1, subsample=0)
+
+
+@pytest.fixture(scope="module")
+def chains():
+    return {context: chain_counts(context) for context in ("right", "symmetric")}
+
+
+def misfit(model, counts):
+    """The root mean square of psi - PMI, with PMI worked out here."""
+    joint = counts.matrix().toarray() / counts.matrix().sum()
+    pmi = np.log(joint / np.outer(joint.sum(axis=1), joint.sum(axis=0)))
+    assert pmi.std() > 0.5
+    psi = np.array([model.score(context=word, focal=counts.words) for word in counts.words])
+    return np.sqrt(np.mean((psi - pmi) ** 2))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "bound"), [("dense", 0.02), ("balanced", 0.02), ("naive", 0.1)]
+)
+def test_defaults_bring_psi_close_to_pmi(chains, estimator, bound):
+    assert misfit(ht.train(chains["right"], estimator=estimator), chains["right"]) < bound
+
+
+@pytest.mark.parametrize(
+    ("context", "options"),
+    [
+        ("right", {"estimator": "dense", "tile_size": 8, "steps": 3000}),
+        ("symmetric", {"estimator": "balanced", "tile_size": 15, "steps": 2000}),
+        ("right", {"precision": "bfloat16"}),
+        ("right", {"model": "rmap"}),
+        ("right", {"temperature": 3}),
+    ],
+)
+def test_other_settings_converge_too(chains, context, options):
+    assert misfit(ht.train(chains[context], dim=64, **options), chains[context]) < 0.1
+
+
+def test_the_vector_model_fits_pmi_off_the_diagonal(chains):
+    """|i> . |i> cannot be negative enough for words that avoid themselves."""
+    counts = chains["symmetric"]
+    model = ht.train(counts, model="vector", dim=64)
+    pairs = [(one, other) for one in WORDS for other in WORDS if one != other]
+    psi = model.score(*zip(*pairs, strict=True))
+    assert np.corrcoef(psi, [counts.pmi(*pair) for pair in pairs])[0, 1] > 0.75
+    assert model.covectors is model.vectors
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_every_estimator_averages_to_the_tempered_objective(chains, name):
+    counts = chains["right"]
+    estimator = ESTIMATORS[name](Target.of(counts, temperature=2), 16, 0)
+    weight, observed = np.zeros((30, 30)), np.zeros((30, 30))
+    for context, focal, _, block in map(estimator, range(4000)):
+        assert len(set(context.ids)) == len(context.ids) == len(estimator(0).context.ids)
+        cells = np.ix_(context.ids, focal.ids)
+        weight[cells] += np.outer(context.weight, focal.weight)
+        observed[cells] += np.outer(context.scale, focal.scale) * block
+
+    joint = counts.matrix().toarray() / counts.total
+    independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
+    tempered = np.sqrt(independent) * weight.sum() / np.sqrt(independent).sum()
+    noise = {"dense": 1e-5, "balanced": 0.04, "naive": 0.17}[name]
+    for found, expected in (weight, tempered), (observed, tempered * joint / independent):
+        assert np.abs(found - expected).sum() / expected.sum() < noise
+
+
+@given(st.lists(st.floats(1e-3, 1e3), min_size=2, max_size=30), st.integers(1, 30))
+def test_inclusion_chances_are_proportional_until_they_reach_one(weights, size):
+    weights = np.array(weights)
+    chances = inclusion_chances(weights, size)
+    assert chances.sum() == pytest.approx(min(size, len(weights)))
+    ratios = (chances / weights)[chances < 1]
+    np.testing.assert_allclose(ratios, ratios[:1].repeat(len(ratios)))
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_seeded_runs_repeat(chains, estimator):
+    first, again, other = (
+        ht.train(chains["right"], estimator=estimator, dim=8, steps=60, tile_size=20, seed=seed)
+        for seed in (3, 3, 4)
+    )
+    np.testing.assert_array_equal(first.vectors, again.vectors)
+    np.testing.assert_array_equal(first.covectors, again.covectors)
+    assert not np.allclose(first.vectors, other.vectors)
+
+
+def test_word_order_is_learnt(model):
+    assert model.score(context="apple", focal="red") > model.score(context="red", focal="apple") + 2
+
+
+def test_a_word_with_no_pairs_spreads_no_nan(story):
+    model = ht.train(ht.count(story + ["hermit"] * 9, context="right"), dim=8, steps=100)
+    assert np.isfinite(model.log_prob(context=model.words, focal="hermit")).all()
+    assert np.isfinite(model.log_prob(context="hermit", focal=model.words)).all()
+
+
+@pytest.mark.parametrize("rate", [5, 1e9])
+def test_a_diverged_run_stops_with_advice(story_counts, rate):
+    with pytest.raises(ht.HilbertError, match="diverged.*--learning_rate"):
+        ht.train(story_counts, learning_rate=rate, steps=100)
+
+
+def test_the_vector_model_refuses_asymmetric_counts(story_counts):
+    with pytest.raises(ht.HilbertError, match="cannot fit the asymmetric counts"):
+        ht.train(story_counts, model="vector")
+
+
+@pytest.mark.parametrize(
+    ("features", "onednn", "expected"),
+    [
+        ({"avx512bf16": True}, "1", "bfloat16"),
+        ({"avx512bf16": True}, "0", "float32"),
+        ({"avx512bf16": False, "avx2": True}, "1", "float32"),
+    ],
+)
+def test_bfloat16_is_used_where_it_is_native(monkeypatch, features, onednn, expected):
+    monkeypatch.setattr(step.binding, "get_host_cpu_features", lambda: features)
+    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", onednn)
+    assert step.fastest_precision() == expected
