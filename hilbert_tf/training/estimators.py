@@ -13,6 +13,9 @@ import numpy as np
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tile import Draw, Edge, Tile, cut_tile
 
+# Drawing words by their full weight would give the rarest only a few updates in a whole run.
+DRAW_POWER = 0.6
+
 
 class Estimator(Protocol):
     def __call__(self, step: int) -> Tile: ...
@@ -41,15 +44,16 @@ class Dense:
 
 
 class Balanced:
-    """Rows and columns drawn by p^(1/tau), with the exact counts of all their pairs (eq. 13).
+    """Rows and columns drawn by weight, with the exact counts of all their pairs (eq. 13).
 
-    A word cannot be drawn twice, so the most frequent are in every tile, with a larger weight.
+    A word is drawn with a chance that grows with p^(1/tau), and is weighted by the inverse of that
+    chance. The most frequent words are in every tile.
     """
 
     def __init__(self, target: Target, size: int, seed: int) -> None:
         self._target, self._seed = target, seed
         self._chances = [
-            [inclusion_chances(weight**POWER, size) for weight in side.weight]
+            [inclusion_chances(weight**DRAW_POWER, size) for weight in side.weight]
             for side in (target.context, target.focal)
         ]
 
@@ -57,9 +61,6 @@ class Balanced:
         random = np.random.default_rng([self._seed, step])
         context, focal = (_draw(chances[0], random) for chances in self._chances)
         return cut_tile(self._target, 0, context, focal)
-
-
-POWER = 1.0
 
 
 class Naive:

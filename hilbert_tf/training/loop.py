@@ -25,7 +25,7 @@ HOPELESS_LOSS = 1000  # times the first loss
 def fit(score: Score, target: Target, recipe: Recipe) -> list[list[float]]:
     """Trains `score` in place. Returns the training curve, as [step, loss] pairs."""
     maths = TileMaths(score, OBJECTIVES[recipe.objective](), recipe.precision)
-    optimiser = RowAdam(score.weights, dict.fromkeys(["vectors", "covectors"], recipe.l2))
+    optimiser = RowAdam(score.weights, _penalties(target, recipe))
     estimator = ESTIMATORS[recipe.estimator](target, recipe.tile_size, recipe.seed)
     tiles = tile_dataset(estimator, recipe.steps)
 
@@ -55,6 +55,17 @@ def diverged(recipe: Recipe, sign: str) -> DivergedError:
         f"Training diverged: {sign}. Nothing was saved. Lower --learning_rate from "
         f"{recipe.learning_rate:g}, or bring --temperature nearer to 1."
     )
+
+
+def _penalties(target: Target, recipe: Recipe) -> dict[str, float]:
+    """L2 in proportion to the sampling noise of exp(PMI) in a typical cell, sqrt(cells / N).
+
+    So well-filled counts are fitted exactly. A row's gradient is a sum over the tile's width.
+    """
+    rows, columns = target.counts.shards[0].shape
+    noise = math.sqrt(rows * columns / target.counts.total)
+    penalty = recipe.l2 * noise * min(recipe.tile_size, columns)
+    return {"vectors": penalty, "covectors": penalty}
 
 
 def _rate_share(step: int, steps: int) -> float:

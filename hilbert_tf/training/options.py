@@ -24,9 +24,11 @@ class TrainOptions(Options):
     steps: int | None = option(
         None, "Number of tiles to train on. Default: grows with the vocabulary.", between=(1, 10**9)
     )
-    tile_size: int = option(2000, "Rows, and columns, of a tile.", between=(2, 20_000))
-    learning_rate: float = option(0.02, "Peak learning rate.", between=(1e-9, 1e9))
-    l2: float = option(1.0, "Strength of the pull of vectors towards zero.", between=(0, 1e9))
+    tile_size: int = option(1000, "Rows, and columns, of a tile.", between=(2, 20_000))
+    learning_rate: float = option(0.03, "Peak learning rate.", between=(1e-9, 1e9))
+    l2: float = option(
+        1e-3, "Pull of vectors towards zero, relative to the noise in the counts.", between=(0, 1e9)
+    )
     precision: str | None = option(
         None,
         "Number type of the matrix products. Default: bfloat16 if the processor has it.",

@@ -8,7 +8,8 @@ from hilbert_tf.counts.table import Counts
 from hilbert_tf.training.options import TrainOptions
 from hilbert_tf.training.step import fastest_precision
 
-PASSES = 2.5
+ROWS_A_WORD = 80  # how often the average word is a row of a tile
+DENSE_PASSES = 2
 FEWEST_STEPS = 600
 
 
@@ -26,11 +27,14 @@ class Recipe(TrainOptions):
 
 
 def recipe_for(counts: Counts, options: TrainOptions) -> Recipe:
-    rows, columns = (math.ceil(words / options.tile_size) for words in counts.shards[0].shape)
+    shape = counts.shards[0].shape
+    steps = ROWS_A_WORD * max(shape) // options.tile_size
+    if options.estimator == "dense":
+        steps = DENSE_PASSES * math.prod(math.ceil(words / options.tile_size) for words in shape)
     suited = {
         "model": "dual",
         "estimator": "balanced",
-        "steps": max(FEWEST_STEPS, round(PASSES * rows * columns)),
+        "steps": max(FEWEST_STEPS, steps),
         "precision": fastest_precision(),
     }
     given = {key: value for key, value in dataclasses.asdict(options).items() if value is not None}
