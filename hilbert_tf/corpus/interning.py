@@ -24,9 +24,13 @@ class Interner:
         self._bytes = with_room(self._bytes, self._offsets[known] + (ends - starts).sum())
         self._offsets = with_room(self._offsets, known + len(starts) + 1)
         ids = np.empty(len(starts), np.int32)
-        self._slots, self._size = _intern(
-            data, starts, ends, ids, self._slots, self._bytes, self._offsets, known
-        )
+        done = 0
+        while done < len(ids):
+            if 2 * self._size >= len(self._slots):
+                self._slots = _doubled(self._slots, self._bytes, self._offsets, self._size)
+            done, self._size = _intern(
+                data, starts, ends, ids, done, self._slots, self._bytes, self._offsets, self._size
+            )
         bounds = self._offsets[known : self._size + 1]
         new = self._bytes[bounds[0] : bounds[-1]].tobytes()
         cuts = (bounds - bounds[0]).tolist()
@@ -68,14 +72,18 @@ def _intern(
     starts: np.ndarray,
     ends: np.ndarray,
     ids: np.ndarray,
+    done: int,
     slots: np.ndarray,
     stored: np.ndarray,
     offsets: np.ndarray,
     size: int,
-) -> tuple[np.ndarray, int]:
-    for span in range(len(starts)):
+) -> tuple[int, int]:
+    """Fills `ids` from `done` on, until the table is half full. Returns the new `done` and size."""
+    mask = len(slots) - 1
+    for span in range(done, len(starts)):
+        if 2 * size >= len(slots):
+            return span, size
         start, length = starts[span], ends[span] - starts[span]
-        mask = len(slots) - 1
         slot = _first_slot(data, start, start + length, mask)
         while slots[slot] >= 0:
             offset = offsets[slots[slot]]
@@ -93,6 +101,4 @@ def _intern(
             slots[slot] = size
             size += 1
         ids[span] = slots[slot]
-        if 2 * size > len(slots):
-            slots = _doubled(slots, stored, offsets, size)
-    return slots, size
+    return len(starts), size

@@ -18,12 +18,15 @@ class Lexicon(dict[str, int]):
         self._frequencies = np.zeros(1, np.int64)
 
     def __missing__(self, token: str) -> int:
-        form = normalise(token, self.lowercase)
-        if form not in self:
-            self[form] = len(self.types)
+        self[token] = type_id = self.form_id(normalise(token, self.lowercase))
+        return type_id
+
+    def form_id(self, form: str) -> int:
+        """The id of a token that is already in its normal form."""
+        type_id = self.setdefault(form, len(self.types))
+        if type_id == len(self.types):
             self.types.append(form)
-        self[token] = self[form]
-        return self[token]
+        return type_id
 
     def tally(self, ids: np.ndarray) -> None:
         self._frequencies = with_room(self._frequencies, len(self.types))

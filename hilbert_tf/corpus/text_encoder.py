@@ -1,46 +1,72 @@
 """Plain text to token ids."""
 
+import collections
+import functools
+import itertools
+from collections.abc import Iterable, Iterator
+
 import numba
 import numpy as np
 
 from hilbert_tf.corpus.interning import Interner, with_room
 from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.corpus.tokenizers import Tokenizer
+from hilbert_tf.corpus.workers import map_in_processes
+
+BLOCKS_BEFORE_WORKERS = 2  # a small corpus is done before processes could start
 
 _NEWLINE, _SPACE, _TAB, _RETURN = b"\n \t\r"
+
+# Distinct normal forms; each token's index among them; where each chunk's tokens end.
+Split = tuple[list[str], np.ndarray, np.ndarray]
 
 
 class TextEncoder:
     """Tokenises each distinct chunk once, and every later occurrence by table look-up."""
 
-    def __init__(self, lexicon: Lexicon, tokenizer: Tokenizer) -> None:
-        self._lexicon = lexicon
-        self._tokenizer = tokenizer
+    def __init__(self, lexicon: Lexicon, tokenizer: Tokenizer, workers: int) -> None:
+        self._lexicon, self._workers = lexicon, workers
+        self._split = functools.partial(_split, tokenizer, lexicon.lowercase)
         self._chunks = Interner()
         self._known = 0
         # Chunk c is the tokens _tokens[_offsets[c] : _offsets[c + 1]].
         self._tokens = np.zeros(0, np.int32)
         self._offsets = np.zeros(1, np.int64)
 
-    def __call__(self, text: str) -> np.ndarray:
-        """The ids of `text`'s tokens, with LINE_END for each newline."""
-        data = np.frombuffer(text.encode(errors="replace"), np.uint8)
-        chunk_ids, new_chunks = self._chunks.intern(data, *_chunk_spans(data))
-        self._learn(new_chunks)
-        return _expand(chunk_ids, self._tokens, self._offsets)
+    def __call__(self, texts: Iterable[str]) -> Iterator[np.ndarray]:
+        """The ids of each text's tokens, with LINE_END for each newline."""
+        waiting: collections.deque[np.ndarray] = collections.deque()
 
-    def _learn(self, chunks: list[str]) -> None:
-        ids: list[int] = []
-        ends = []
-        for chunk, tokens in zip(chunks, self._tokenizer(chunks), strict=True):
-            ids += [LINE_END] if chunk == "\n" else map(self._lexicon.__getitem__, tokens)
-            ends.append(len(ids))
+        def new_chunks(text: str) -> list[str]:
+            data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+            chunk_ids, new = self._chunks.intern(data, *_chunk_spans(data))
+            waiting.append(chunk_ids)
+            return new
+
+        tasks = map(new_chunks, texts)
+        first = map(self._split, itertools.islice(tasks, BLOCKS_BEFORE_WORKERS))
+        for split in itertools.chain(first, map_in_processes(self._split, tasks, self._workers)):
+            self._learn(*split)
+            yield _expand(waiting.popleft(), self._tokens, self._offsets)
+
+    def _learn(self, forms: list[str], tokens: np.ndarray, ends: np.ndarray) -> None:
+        ids = np.array([self._lexicon.form_id(form) for form in forms], np.int32)
         first, used = self._known + 1, self._offsets[self._known]
-        self._known += len(chunks)
+        self._known += len(ends)
         self._offsets = with_room(self._offsets, self._known + 1)
-        self._offsets[first : self._known + 1] = used + np.array(ends, np.int64)
-        self._tokens = with_room(self._tokens, used + len(ids))
-        self._tokens[used : used + len(ids)] = ids
+        self._offsets[first : self._known + 1] = used + ends
+        self._tokens = with_room(self._tokens, used + len(tokens))
+        self._tokens[used : used + len(tokens)] = ids[tokens]
+
+
+def _split(tokenizer: Tokenizer, lowercase: bool, chunks: list[str]) -> Split:
+    local = Lexicon(lowercase)
+    ids: list[int] = []
+    ends = []
+    for chunk, tokens in zip(chunks, tokenizer(chunks), strict=True):
+        ids += [LINE_END] if chunk == "\n" else map(local.__getitem__, tokens)
+        ends.append(len(ids))
+    return local.types, np.array(ids, np.int32), np.array(ends, np.int64)
 
 
 @numba.njit(cache=True, nogil=True)

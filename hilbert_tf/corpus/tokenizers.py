@@ -3,6 +3,7 @@
 spaCy splits each chunk on its own, so a corpus needs it once for each distinct chunk.
 """
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +15,7 @@ Tokenizer = Callable[[Iterable[str]], Iterator[list[str]]]
 
 # spaCy's affix rules take quadratic time on junk such as a megabyte of base64.
 LONGEST_SPLIT_CHUNK = 1000
+CHUNKS_AT_ONCE = 500
 
 # Most distinct English chunks are words, perhaps joined by dashes, with a few marks around them.
 # spaCy splits those at every mark, and this pattern does so ten times as fast. The two closing
@@ -34,19 +36,37 @@ def spacy_tokenizer(language: str) -> Tokenizer:
     rules = getattr(nlp.tokenizer, "rules", None)
     special = {word for case in rules or () for word in re.findall("[A-Za-z]+", case)}
 
-    def split(chunk: str) -> list[str]:
+    def shortcut(chunk: str) -> list[str] | None:
         if language == "en" and _PLAIN_ENGLISH.fullmatch(chunk):
             plain = _PLAIN_TOKEN.findall(chunk)
             if special.isdisjoint(plain):
                 return plain
-        if rules is not None and len(chunk) > LONGEST_SPLIT_CHUNK:
+        if chunk.isspace() or (rules is not None and len(chunk) > LONGEST_SPLIT_CHUNK):
             return chunk.split()
-        tokens = nlp.tokenizer(unicodedata.normalize("NFC", chunk))
-        return [text for token in tokens if not (text := token.text).isspace()]
+        return None
+
+    def by_spacy(chunks: list[str]) -> list[list[str]]:
+        # The rule-based tokeniser is much faster on one text of many lines.
+        texts = chunks if rules is None else ["\n".join(chunks)]
+        split: list[list[str]] = []
+        with nlp.memory_zone():  # or spaCy keeps every string for ever
+            for text in texts:
+                split.append([])
+                for token in nlp.tokenizer(unicodedata.normalize("NFC", text)):
+                    if (word := token.text).isspace():
+                        split += [[] for _ in range(word.count("\n"))]
+                    else:
+                        split[-1].append(word)
+        return split
 
     def tokenize(chunks: Iterable[str]) -> Iterator[list[str]]:
-        with nlp.memory_zone():  # or spaCy keeps every string for ever
-            yield from map(split, chunks)
+        remaining = iter(chunks)
+        while batch := list(itertools.islice(remaining, CHUNKS_AT_ONCE)):
+            quick = list(map(shortcut, batch))
+            slow = iter(
+                by_spacy([c for c, tokens in zip(batch, quick, strict=True) if tokens is None])
+            )
+            yield from (next(slow) if tokens is None else tokens for tokens in quick)
 
     return tokenize
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -59,16 +60,17 @@ def _fill(blocks: Spool, corpus: Corpus, options: CorpusOptions) -> tuple[list[s
 
     @functools.cache
     def text_encoder() -> TextEncoder:  # token lists never need spaCy
-        return TextEncoder(lexicon, TOKENIZERS[options.tokenizer](options.language))
+        tokenizer = TOKENIZERS[options.tokenizer](options.language)
+        return TextEncoder(lexicon, tokenizer, options.cores)
 
     total = 0
     with progress_bar("Reading", None) as advance:
-        for piece in pieces:
-            ids = text_encoder()(piece) if isinstance(piece, str) else _encode_lines(piece, lexicon)
-            lexicon.tally(ids)
-            blocks.append(ids)
-            total += np.count_nonzero(ids != LINE_END)
-            advance(note=f"{total:,} tokens")
+        for is_text, run in itertools.groupby(pieces, lambda piece: isinstance(piece, str)):
+            for ids in text_encoder()(run) if is_text else (_encode_lines(p, lexicon) for p in run):
+                lexicon.tally(ids)
+                blocks.append(ids)
+                total += np.count_nonzero(ids != LINE_END)
+                advance(note=f"{total:,} tokens")
     return lexicon.types, lexicon.frequencies
 
 
