@@ -28,7 +28,7 @@ setup(
         "tensorflow-datasets>=4.9",
     ],
     extras_require={
-        "benchmarks": ["gensim>=4.4", "psutil"],
+        "benchmarks": ["conllu", "gensim>=4.4", "psutil"],
         "test": ["conllu", "gensim>=4.4", "hypothesis", "psutil", "pytest"],
         "lint": ["build", "import-linter", "mypy", "ruff"],
     },

@@ -15,21 +15,25 @@ _INSTRUCTION_SETS = ("avx2", "avx512f", "avx512bf16", "amx-bf16")
 
 class Cost(NamedTuple):
     seconds: float
-    gigabytes: float
+    memory: list[float]  # gigabytes, over time
+
+    @property
+    def gigabytes(self) -> float:
+        return max(self.memory)
 
 
 def run_python(*arguments: object) -> Cost:
-    """Wall time, and the peak resident memory of the process tree, sampled ten times a second."""
-    started, peak = time.perf_counter(), 0
+    """Wall time, and the resident memory of the process tree, sampled ten times a second."""
+    started, memory = time.perf_counter(), []
     process = psutil.Popen([sys.executable, *map(str, arguments)], stdout=sys.stderr)
     while process.poll() is None:
         with contextlib.suppress(psutil.NoSuchProcess):
             tree = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in tree))
+            memory.append(sum(member.memory_info().rss for member in tree) / 1e9)
         time.sleep(0.1)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return Cost(time.perf_counter() - started, peak / 1e9)
+    return Cost(time.perf_counter() - started, memory)
 
 
 def run_hilbert(*arguments: object) -> Cost:

@@ -9,6 +9,7 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hilbert_tf.corpus.parse_store import parse as parse
     from hilbert_tf.counts.counting import count as count
     from hilbert_tf.counts.table import Counts as Counts
     from hilbert_tf.counts.table import load_counts as load_counts
@@ -38,6 +39,7 @@ _HOMES = {
     "load": "embeddings.model",
     "load_counts": "counts.table",
     "load_vectors": "embeddings.foreign",
+    "parse": "corpus.parse_store",
     "train": "training.trainer",
 }
 __all__ = list(_HOMES)

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ from hilbert_tf.errors import HilbertError, MissingFileError, OutputExistsError
 
 PathLike = str | os.PathLike[str]
 
-_METADATA_PLACES = ("metadata.json", "assets.extra/metadata.json")
+_LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db)$")  # left by file browsers
+_METADATA_PLACES = ("metadata.json", ".metadata.json", "assets.extra/metadata.json")
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class FolderFormat:
                 )
             check_overwrite(path, overwrite)
             added = set(_sizes(path)) - {*stored.get("files", ()), self.metadata_file}
-            if added := {name for name in added if not name.startswith(".")}:
+            if added := {name for name in added if not _LITTER.search(name)}:
                 raise OutputExistsError(
                     f"Replacing {path} would delete {min(added)}, which hilbert_tf did not write. "
                     "Move that file, or choose another --output."
@@ -96,6 +98,11 @@ def check_overwrite(path: Path, overwrite: bool) -> None:
 
 def check_writable(path: Path) -> None:
     """Raises unless something can be created at `path`, with any missing parents."""
+    if path.resolve() == Path.cwd() or os.path.ismount(path.resolve()):
+        raise HilbertError(
+            f"{path} is the working folder or a mount point, which cannot be renamed. Choose an "
+            "--output inside it."
+        )
     parent = next(parent for parent in path.resolve().parents if parent.exists())
     try:
         tempfile.TemporaryFile(dir=parent).close()

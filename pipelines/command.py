@@ -39,6 +39,13 @@ class Command:
     def paths_flag(self, name: str, help: str) -> None:
         flags.DEFINE_multi_string(name, None, help, flag_values=self.flags)
 
+    def corpus_flag(self, default: str = "") -> None:
+        self.paths_flag(
+            "corpus",
+            "Files, folders, globs or tfds:NAME, separated by commas. Files hold plain text, "
+            f"CoNLL-U or spaCy DocBins, and may be compressed. {default}",
+        )
+
     def output_flags(self, help: str, default: str | None = None) -> None:
         self.flag("output", default, help, str)
         self.flag("overwrite", False, "Replace an earlier output of ours.")
@@ -69,6 +76,12 @@ class Command:
         if required and not paths:
             raise HilbertError(f"--{name} is required. Example: {self.example}")
         return paths
+
+    def corpus(self, required: bool = False) -> Paths:
+        corpus = self.paths("corpus", required)
+        if any(source.startswith("tfds:") for source in corpus):
+            start_tensorflow(self.flags.workers)
+        return corpus
 
     def help(self) -> str:
         width = min(100, shutil.get_terminal_size().columns)

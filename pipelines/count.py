@@ -7,14 +7,12 @@ from hilbert_tf.counts.options import CountOptions
 
 from .command import Command
 
-CORPUS_HELP = "Files, folders or globs, separated by commas. They may be compressed."
-
 COMMAND = Command(
     "count",
     "Count a corpus once, for many trainings.",
     "hilbert count --corpus='news/*.txt.gz' --context=right --output=counts/news",
 )
-COMMAND.paths_flag("corpus", CORPUS_HELP)
+COMMAND.corpus_flag()
 COMMAND.output_flags("Folder for the counts.")
 COMMAND.option_flags(CountOptions)
 
@@ -22,7 +20,7 @@ COMMAND.option_flags(CountOptions)
 def run(arguments: list[str]) -> None:
     from hilbert_tf.counts.table import COUNTS_FORMAT
 
-    corpus, output = COMMAND.paths("corpus", required=True), COMMAND.required("output")
+    corpus, output = COMMAND.corpus(required=True), COMMAND.required("output")
     options = COMMAND.options(CountOptions)
     COUNTS_FORMAT.check_output(output, COMMAND.flags.overwrite)
     counts = ht.count(corpus, **options)

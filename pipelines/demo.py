@@ -10,8 +10,7 @@ from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.training.options import TrainOptions
 
 from .command import Command
-from .count import CORPUS_HELP
-from .printing import print_selection
+from .query import show
 from .train import train_and_save
 
 DOCSTRING_WORDS = ["file", "raise", "matrix", "default", "training"]
@@ -23,7 +22,7 @@ COMMAND = Command(
     "hilbert demo --corpus=my.txt",
     arguments="[WORD...]",
 )
-COMMAND.paths_flag("corpus", f"{CORPUS_HELP} Default: the docstrings of Python and its libraries.")
+COMMAND.corpus_flag("Default: the docstrings of Python and its libraries.")
 COMMAND.output_flags("Folder for the model. Default: saved_models/demo, or demo-2 and so on.")
 COMMAND.option_flags(CountOptions, TrainOptions)
 for name, value in SMALL_MODEL.items():
@@ -31,13 +30,13 @@ for name, value in SMALL_MODEL.items():
 
 
 def run(words: list[str]) -> None:
-    corpus, output = COMMAND.paths("corpus"), COMMAND.flags.output or _demo_folder()
+    corpus, output = COMMAND.corpus(), COMMAND.flags.output or _demo_folder()
     model = train_and_save(COMMAND, corpus or docstring_paragraphs(), output)
     if not words and not corpus:
         words = [word for word in DOCSTRING_WORDS if word in model]
     words = words or _content_words(model.words)
     print()
-    print_selection(model.selection_table(words))
+    show(model, words, relation=None, as_json=False)
     print(f"\nAsk it more: hilbert query --model_dir={shlex.quote(output)} WORD...")
 
 

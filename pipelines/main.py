@@ -7,7 +7,7 @@ from types import ModuleType
 
 from .command import fail
 
-COMMANDS = ("demo", "count", "train", "query", "evaluate", "export")
+COMMANDS = ("demo", "parse", "count", "train", "query", "evaluate", "export")
 
 
 def main(argv: Sequence[str] | None = None) -> None:

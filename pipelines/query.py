@@ -1,9 +1,11 @@
 """hilbert query"""
 
 import functools
+from typing import Any
 
 import hilbert_tf as ht
 from hilbert_tf.embeddings.model import AMONG, TOPN
+from hilbert_tf.embeddings.selection import RANKINGS
 from hilbert_tf.errors import HilbertError
 
 from .command import Command
@@ -16,6 +18,18 @@ COMMAND = Command(
     arguments="WORD...",
 )
 COMMAND.flag("model_dir", None, "A model folder.", str)
+COMMAND.flag(
+    "relation",
+    None,
+    "For a typed model: a relation, or a two-hop path such as dobj_amod. Default: all of them.",
+    str,
+)
+COMMAND.flag(
+    "rank_by",
+    None,
+    f"One of {', '.join(RANKINGS)}. Default: salience for a typed model, else score.",
+    str,
+)
 COMMAND.flag("topn", TOPN, "Words in each column.")
 COMMAND.flag("among", AMONG, "Rank only this many of the most frequent words.")
 COMMAND.flag("json", False, "Print JSON.")
@@ -25,8 +39,26 @@ def run(words: list[str]) -> None:
     model = ht.load(COMMAND.required("model_dir"))
     if not words:
         raise HilbertError(f"Give at least one word. Example: {COMMAND.example}")
-    table = model.selection_table(words, COMMAND.flags.topn, COMMAND.flags.among)
-    (print_json if COMMAND.flags.json else print_selection)(table)
+    flags = COMMAND.flags
+    ranking = {"topn": flags.topn, "among": flags.among, "rank_by": flags.rank_by}
+    show(model, words, flags.relation, flags.json, **ranking)
+
+
+def show(
+    model: ht.Embeddings, words: list[str], relation: str | None, as_json: bool, **ranking: Any
+) -> None:
+    """The selection table or, for a typed model with no relation given, each word's profile."""
+    if relation or not model.relations:
+        table = model.selection_table(words, relation=relation, **ranking)
+        (print_json if as_json else print_selection)(table)
+        return
+    profiles = {word: model.profile(word, **ranking) for word in words}
+    if as_json:
+        print_json(profiles)
+        return
+    for word, profile in profiles.items():
+        print_selection(profile, key=word)
+        print()
 
 
 main = functools.partial(COMMAND.main, run)

@@ -11,7 +11,6 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.training.options import TrainOptions
 
 from .command import Command, start_tensorflow
-from .count import CORPUS_HELP
 
 if TYPE_CHECKING:
     from hilbert_tf.corpus.sources import Corpus
@@ -21,14 +20,14 @@ COMMAND = Command(
     "Train a model on a corpus, or on stored counts.",
     "hilbert train --corpus='news/*.txt.gz' --context=right --output=saved_models/news",
 )
-COMMAND.paths_flag("corpus", CORPUS_HELP)
+COMMAND.corpus_flag()
 COMMAND.flag("counts", None, "A folder made by `hilbert count`, in place of --corpus.", str)
 COMMAND.output_flags("Folder for the model.", default="saved_models/model")
 COMMAND.option_flags(CountOptions, TrainOptions)
 
 
 def run(arguments: list[str]) -> None:
-    corpus, stored = COMMAND.paths("corpus"), COMMAND.flags.counts
+    corpus, stored = COMMAND.corpus(), COMMAND.flags.counts
     if bool(corpus) == bool(stored):
         raise HilbertError(f"Pass either --corpus or --counts. Example: {COMMAND.example}")
     train_and_save(COMMAND, corpus or _stored_counts(stored), COMMAND.required("output"))

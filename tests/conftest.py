@@ -77,6 +77,7 @@ def random_model():
             return np.log(random.dirichlet(np.ones(size), kinds)).astype(np.float32)
 
         typed = {"relation_maps": normal(kinds, dim, dim), "relation_bias": normal(kinds)}
+        typed["relation_log_prior"] = np.log(random.dirichlet(np.ones(kinds)))
         tables = Tables(
             *(normal(size, dim), normal(size, dim), normal(size), normal(size)),
             *(prior(), prior(), normal(dim)),
@@ -136,3 +137,95 @@ def library_logging():
 
     yield
     logger.handlers, logger.propagate = [], True
+
+
+@pytest.fixture(scope="session")
+def english():
+    """spaCy's real English pipeline. CI sets FAIL_ON_SKIP, so that it never goes without."""
+    import spacy
+
+    if not spacy.util.is_package("en_core_web_sm"):
+        stop = pytest.fail if os.environ.get("FAIL_ON_SKIP") else pytest.skip
+        stop("needs spaCy's English parser. Run: python -m spacy download en_core_web_sm")
+    return spacy.load("en_core_web_sm")
+
+
+@pytest.fixture(scope="session")
+def as_conllu():
+    """Writes sentences given as "form[/lemma]:head:relation ..." as CoNLL-U."""
+
+    def write(*sentences):
+        rows = []
+        for sentence in sentences:
+            for number, token in enumerate(sentence.split(), 1):
+                word, head, relation = token.split(":", 2)
+                form, _, lemma = word.partition("/")
+                rows.append(f"{number}\t{form}\t{lemma or form}\t_\t_\t_\t{head}\t{relation}\t_\t_")
+            rows.append("")
+        return "\n".join(rows) + "\n"
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def treebank(as_conllu, tmp_path_factory):
+    """People eat ripe fruit, and dogs drink cold liquids."""
+    random = np.random.default_rng(0)
+    scenes = [
+        (["girl", "boy"], ["eat"], ["ripe", "sweet"], ["apple", "pear"]),
+        (["dog", "cat"], ["drink"], ["cold", "fresh"], ["milk", "water"]),
+    ]
+    sentences = [
+        "{}:2:nsubj {}:0:root {}:4:amod {}:2:dobj .:2:punct".format(*map(random.choice, scene))
+        for scene in scenes * 200
+    ]
+    path = tmp_path_factory.mktemp("treebank") / "treebank.conllu"
+    path.write_text(as_conllu(*sentences))
+    return path
+
+
+@pytest.fixture(scope="session")
+def typed_dir(treebank, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "typed"
+    ht.train(ht.count(treebank, context="typed"), dim=12, steps=600).save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def arcs():
+    """Counts a corpus, and returns {(dependent, head, relation): times}."""
+
+    def count(corpus, **options):
+        counts = ht.count(corpus, **{"context": "typed", "min_count": 1, **options})
+        return {
+            (counts.contexts[row], counts.words[column], relation): times
+            for relation in counts.relations or [None]
+            for (row, column), times in counts.matrix(relation).todok().items()
+        }
+
+    return count
+
+
+@pytest.fixture
+def tfds_store(tmp_path, monkeypatch):
+    """Stores a small data set as TFDS does, and returns the options that find it."""
+    import tensorflow_datasets as tfds
+    from tensorflow_datasets.core.utils import gcs_utils
+
+    monkeypatch.setattr(gcs_utils, "_is_gcs_disabled", True)
+
+    def write(name, features, **splits):
+        family, _, config = name.partition("/")
+        builder = tfds.dataset_builders.store_as_tfds_dataset(
+            name=family,
+            config=config or None,
+            version="1.0.0",
+            features=tfds.features.FeaturesDict(features),
+            split_datasets={split: list(enumerate(rows)) for split, rows in splits.items()},
+            data_dir=tmp_path,
+            disable_shuffling=True,
+        )
+        assert builder.is_prepared()
+        return {"tfds_data_dir": str(tmp_path), "min_count": 1}
+
+    return write

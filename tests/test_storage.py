@@ -63,8 +63,10 @@ def test_only_our_own_files_are_overwritten_and_only_on_request(stored, tmp_path
         thing.save(folder)
     load(folder).save(folder, overwrite=True)
     assert load(folder).words == thing.words
-    (folder / "notes.txt").write_text("mine")
-    with pytest.raises(FileExistsError, match="would delete notes.txt"):
+    (folder / ".DS_Store").touch()
+    (folder / ".git").mkdir()
+    (folder / ".git" / "HEAD").write_text("mine")
+    with pytest.raises(FileExistsError, match="would delete .git/HEAD"):
         thing.save(folder, overwrite=True)
     with pytest.raises(FileExistsError, match="never replaced"):
         thing.save(tmp_path, overwrite=True)
@@ -82,3 +84,9 @@ def test_a_failed_write_leaves_the_old_output_and_nothing_else(stored, tmp_path,
             thing.save(path, overwrite=True)
     assert list(tmp_path.iterdir()) == [folder]
     assert load(folder).words == thing.words
+
+
+def test_the_working_folder_is_refused_as_an_output(story_counts, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ht.HilbertError, match="working folder"):
+        story_counts.save(".")

@@ -99,22 +99,19 @@ def read_blocks(
                 return
 
 
-def cut_after(blocks: Iterable[str], separators: Iterable[str]) -> Iterator[str]:
-    """The same text, in blocks that each end with a separator. A blank line ends the last one."""
+def cut_at(blocks: Iterable[str], marks: Iterable[str]) -> Iterator[str]:
+    """The same text, in blocks that end after the first character of a mark, or with a newline."""
     rest = ""
     for block in blocks:
         rest += block
-        ends = [at + len(mark) for mark in separators if (at := rest.rfind(mark)) >= 0]
-        if ends:
-            yield rest[: max(ends)]
-            rest = rest[max(ends) :]
+        if end := max(rest.rfind(mark) for mark in marks) + 1:
+            yield rest[:end]
+            rest = rest[end:]
     if rest:
-        yield rest + "\n\n"
+        yield rest + "\n"
 
 
 def read_lines(file: str) -> Iterator[tuple[int, str]]:
     """The number and text of each line of a UTF-8 file that is not blank."""
-    lines = (
-        line for block in cut_after(read_blocks(file), "\n") for line in block.split("\n")[:-1]
-    )
+    lines = (line for block in cut_at(read_blocks(file), "\n") for line in block.split("\n")[:-1])
     return ((number, line) for number, line in enumerate(lines, 1) if line.strip())

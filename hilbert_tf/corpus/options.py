@@ -8,13 +8,14 @@ from hilbert_tf.options import Options, option
 
 
 @dataclass(frozen=True)
-class CorpusOptions(Options):
+class SourceOptions(Options):
     encoding: str = option("utf-8", "Encoding of the corpus files.")
-    tokenizer: str = option("spacy", "How text is split.", choices=["spacy", "whitespace"])
-    language: str = option("en", "Language code of spaCy's tokeniser.")
-    lowercase: bool = option(True, "Lower-case every token.")
-    vocab_size: int = option(50_000, "Keep at most this many words.", between=(1, 2**31 - 1))
-    min_count: int = option(5, "Drop words seen fewer times than this.", between=(1, 2**62))
+    spacy_model: str = option("en_core_web_sm", "Name or folder of the spaCy pipeline that parses.")
+    tfds_split: str = option("train", "Split of a tfds: corpus, such as train[:10%].")
+    tfds_feature: str | None = option(
+        None, "Text feature of a tfds: corpus. Default: text, description or document."
+    )
+    tfds_data_dir: str | None = option(None, "Where TFDS keeps data sets. Default: its own choice.")
     workers: int | None = option(None, "Cores to use. Default: all.", between=(1, 1024))
 
     def __post_init__(self) -> None:
@@ -34,3 +35,20 @@ class CorpusOptions(Options):
         if hasattr(os, "sched_getaffinity"):  # heeds a container or taskset; Linux only
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class ParseOptions(SourceOptions):
+    shard_batches: int = option(
+        10, "Batches of about 6,000 tokens in each stored shard.", between=(1, 10_000)
+    )
+
+
+@dataclass(frozen=True)
+class CorpusOptions(SourceOptions):
+    tokenizer: str = option("spacy", "How text is split.", choices=["spacy", "whitespace"])
+    language: str = option("en", "Language code of spaCy's tokeniser.")
+    lowercase: bool = option(True, "Lower-case every token.")
+    lemmas: bool = option(False, "Count lemmas, not forms. Plain text is parsed to get them.")
+    vocab_size: int = option(50_000, "Keep at most this many words.", between=(1, 2**31 - 1))
+    min_count: int = option(5, "Drop words seen fewer times than this.", between=(1, 2**62))

@@ -35,3 +35,13 @@ def relation_index(relations: Sequence[str], name: str | None) -> int:
     twin = TWIN_LABELS.get(name, name.lower())
     offer = f" Did you mean {twin!r}?" if twin in relations else ""
     raise UnknownNameError(f"Unknown relation {name!r}.{offer} {known}")
+
+
+def relation_path(relations: Sequence[str], name: str | None) -> list[int]:
+    """The places of one relation, or of the two of a path such as "dobj_amod"."""
+    if name is None or name in relations or not relations or "_" not in name:
+        return [relation_index(relations, name)]
+    # A label may itself hold an underscore.
+    splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "_"]
+    hops = max(splits, key=lambda split: sum(hop in relations for hop in split))
+    return [relation_index(relations, hop) for hop in hops]

@@ -4,30 +4,36 @@ import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
-from hilbert_tf.corpus import files
-from hilbert_tf.corpus.options import CorpusOptions
+from hilbert_tf.corpus import conll, datasets, docs, files
+from hilbert_tf.corpus.conll import Conll
+from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.read_ahead import read_ahead
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.storage import PathLike
+from hilbert_tf.storage import FolderFormat, PathLike
 
 Corpus = PathLike | Iterable[Any]
 
-# A block of text that ends between two words, or lines that are already split into tokens.
-Piece = str | list[list[str]]
+# A block of text that ends between two words, lines that are already split, or parsed sentences.
+Piece = str | list[list[str]] | Conll
+
+# Its metadata is hidden, so that the folder, or a glob in it, is also a plain CoNLL-U corpus.
+PARSES_FORMAT = FolderFormat("parses", version=1, metadata_file=".metadata.json")
 
 ITEMS_A_PIECE = 2000
 
 _ENCODING_REMEDY = "Pass its encoding, as in --encoding=cp1252, or leave it out of --corpus."
-_LIKE_A_PATH = re.compile(r"[^\n]*\.(txt|gz|bz2|xz|zst|conllu?|spacy)|\S*/\S*|tfds:\S+", re.I)
+_LIKE_A_PATH = re.compile(r"[^\n]*\.(txt|gz|bz2|xz|zst|conll[ux]?|spacy)|\S*/\S*|tfds:\S+", re.I)
 
 
-def read_pieces(corpus: Corpus, options: CorpusOptions) -> Iterator[Piece]:
+def read_pieces(corpus: Corpus, options: SourceOptions) -> Iterator[Piece]:
     """Finds every file at once, and reads them as the result is used."""
     if not _names_files(corpus):
-        return _iterable_pieces(corpus)  # type: ignore[arg-type]
-    streams = (_file_pieces(file, options) for file in files.find_files(corpus))
+        return _iterable_pieces(docs.unpacked(corpus))
+    sources = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    streams = [stream for source in sources for stream in _streams(os.fspath(source), options)]
     return read_ahead(streams, options.cores)
 
 
@@ -44,18 +50,40 @@ def _names_files(corpus: Corpus) -> bool:
     return isinstance(corpus, str | os.PathLike)
 
 
-def _file_pieces(file: str, options: CorpusOptions) -> Iterator[Piece]:
-    blocks = files.read_blocks(file, options.encoding, _ENCODING_REMEDY)
-    yield from files.cut_after(itertools.chain(blocks, ["\n"]), "\n \t")
+def _streams(source: str, options: SourceOptions) -> list[Iterator[Piece]]:
+    if source.startswith(datasets.PREFIX):
+        return [datasets.dataset_pieces(source, options)]
+    encoding = options.encoding
+    if os.path.lexists(Path(source, PARSES_FORMAT.metadata_file)):
+        PARSES_FORMAT.read_metadata(source)
+        encoding = "utf-8"
+    return [_file_pieces(file, encoding) for file in files.find_files(source)]
+
+
+def _file_pieces(file: str, encoding: str) -> Iterator[Piece]:
+    suffix = files.plain_name(file).suffix.lower()
+    if suffix == ".spacy":
+        yield from docs.docbin_pieces(file)
+        return
+    blocks = files.read_blocks(file, encoding, _ENCODING_REMEDY)
+    first = next(blocks)
+    blocks = itertools.chain([first], blocks, ["\n"])
+    if suffix in conll.SUFFIXES or conll.FIRST_ROW.match(first):
+        yield from conll.conll_pieces(blocks, file)
+    else:
+        yield from files.cut_at(blocks, "\n \t")
 
 
 def _iterable_pieces(items: Iterable[Any]) -> Iterator[Piece]:
     for kind, run in itertools.groupby(items, type):
-        for batch in _batches(run):
-            if issubclass(kind, str):
+        if docs.is_spacy(kind):
+            each = (doc for item in run for doc in docs.unpacked(item))
+            yield from docs.doc_pieces(each, "a spaCy Doc")
+        elif issubclass(kind, str):
+            for batch in _batches(run):
                 yield re.sub("\r\n?", "\n", "\n".join(batch) + "\n").replace("\ufeff", "")
-            else:
-                yield [_token_list(item) for item in batch]
+        else:
+            yield from _batches(map(_token_list, run))
 
 
 def _batches(items: Iterator[Any]) -> Iterator[list[Any]]:
@@ -66,7 +94,7 @@ def _token_list(item: Any) -> list[str]:
     tokens = list(item) if isinstance(item, Iterable) else [item]
     if not all(isinstance(token, str) for token in tokens):
         raise HilbertError(
-            "A corpus is a path, a list of paths, or an iterable of strings or of lists of "
-            f"strings, but it holds {item!r:.80}."
+            "A corpus is a path, a list of paths, or an iterable of strings, of lists of strings "
+            f"or of spaCy Docs, but it holds {item!r:.80}."
         )
     return tokens

@@ -55,8 +55,8 @@ class Vocabulary:
 
 def most_frequent(
     types: Sequence[str], frequencies: np.ndarray, size: int, min_count: int
-) -> tuple[list[str], np.ndarray]:
-    """The types to keep, most frequent first, and each type's rank among them (-1 if dropped).
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The types to keep, most frequent first; their frequencies; each type's rank (-1 if dropped).
 
     Ties go in alphabetical order, so that the order of the corpus changes nothing.
     """
@@ -72,4 +72,4 @@ def most_frequent(
     kept = sorted(candidates, key=lambda type_id: (-times[type_id], types[type_id]))[:size]
     ranks = np.full(len(types), -1, np.int32)
     ranks[kept] = np.arange(len(kept))
-    return [types[type_id] for type_id in kept], ranks
+    return [types[type_id] for type_id in kept], frequencies[kept], ranks

@@ -6,6 +6,7 @@ from hilbert_tf.corpus.options import CorpusOptions
 from hilbert_tf.options import option
 
 WINDOW_CONTEXTS = ("symmetric", "left", "right")
+ARC_CONTEXTS = ("dependency", "labelled", "typed")
 
 DEFAULT_SUBSAMPLE = 1e-4
 NEVER_THINNED = 100
@@ -14,13 +15,18 @@ NEVER_THINNED = 100
 @dataclass(frozen=True)
 class CountOptions(CorpusOptions):
     context: str = option(
-        "symmetric", "Which words are a word's contexts.", choices=WINDOW_CONTEXTS
+        "symmetric", "Which words are a word's contexts.", choices=WINDOW_CONTEXTS + ARC_CONTEXTS
     )
     window: int = option(5, "Width of the window, in words.", between=(1, 1000))
     subsample: float | None = option(
         None,
         f"Thin out words whose share of the corpus is above this; 0 is off. Default: "
-        f"{DEFAULT_SUBSAMPLE:g}, but no word seen {NEVER_THINNED} times or fewer is thinned.",
+        f"{DEFAULT_SUBSAMPLE:g} for windows, sparing words seen at most {NEVER_THINNED} times; "
+        "off for parses.",
         between=(0, 1),
+    )
+    drop_relations: str = option("punct", "Relations whose arcs are not counted, with commas.")
+    min_relation_share: float = option(
+        1e-4, "Typed counts leave out a relation with a smaller share of arcs.", between=(0, 1)
     )
     seed: int = option(0, "Seed of every random choice.", between=(0, 2**31 - 1))

@@ -31,3 +31,8 @@ def uniform(seed: int, place: int) -> float:
     """A number in [0, 1) that depends only on the seed and a token's place in the corpus."""
     state = _mix(np.uint64(seed)) + np.uint64(place + 1) * np.uint64(0x9E3779B97F4A7C15)
     return float(_mix(state) >> np.uint64(11)) / 2.0**53
+
+
+@numba.njit(cache=True, nogil=True)
+def uniforms(seed: int, places: np.ndarray) -> np.ndarray:
+    return np.array([uniform(seed, place) for place in places])

@@ -25,11 +25,9 @@ _BREAK = -1
 
 def count_windows(corpus: Corpus, options: CountOptions) -> Counts:
     with read_tokens(corpus, options) as tokens:
-        words, ranks = most_frequent(
+        words, frequencies, ranks = most_frequent(
             tokens.types, tokens.frequencies, options.vocab_size, options.min_count
         )
-        frequencies = np.zeros(len(words), np.int64)
-        frequencies[ranks[ranks >= 0]] = tokens.frequencies[ranks >= 0]
         if options.subsample is None:
             options = dataclasses.replace(options, subsample=default_threshold(frequencies))
         keep = keep_probabilities(frequencies, options.subsample or 0)

@@ -1,4 +1,4 @@
-"""Conditional probabilities, from p(i, j) proportional to p_i p_j exp(psi_ij)."""
+"""Conditional probabilities, from p(i, j, k) proportional to p_k p_i p_j exp(psi_ijk)."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from hilbert_tf.embeddings.tables import Tables
 
-CELLS_AT_ONCE = 1 << 23
+CELLS_AT_ONCE = 1 << 24
 
-# A path's middle word is summed over this many of its likeliest values.
-MIDDLE_WORDS = 5000
+# A path is summed over this many of the likeliest middle words of its start.
+MIDDLE_WORDS = 1000
 
 
 def log_conditionals(tables: Tables, given: np.ndarray, relation: int, reverse: bool) -> np.ndarray:
@@ -17,14 +17,8 @@ def log_conditionals(tables: Tables, given: np.ndarray, relation: int, reverse: 
 
     With `reverse`, ln p(focal | context) for each given context, [given, words].
     """
-    if reverse:
-        logits = tables.tile_scores(given, slice(None), relation) + tables.focal_log_prior[relation]
-    else:
-        scores = tables.tile_scores(slice(None), given, relation)
-        logits = scores.T + tables.context_log_prior[relation]
-    logits -= logits.max(axis=1, keepdims=True)
-    total = np.exp(logits).sum(axis=1, keepdims=True, dtype=np.float64)
-    logits -= np.log(total).astype(np.float32)
+    logits = _logits(tables, given, relation, reverse)
+    logits -= _log_sum_exp(logits)[:, None]
     return logits
 
 
@@ -38,9 +32,10 @@ def path_log_conditionals(
     first, *others = path[::-1] if reverse else path
     result = log_conditionals(tables, given, first, reverse)
     for relation in others:
-        prior = (tables.context_log_prior if reverse else tables.focal_log_prior)[relation]
-        middle = np.argsort(-prior, kind="stable")[:MIDDLE_WORDS]
-        weights = np.exp(result[:, middle])
+        last = -min(MIDDLE_WORDS, result.shape[1])
+        likely = result >= np.partition(result, last, axis=1)[:, [last]]
+        middle = np.flatnonzero(likely.any(axis=0))
+        weights = np.exp(result[:, middle]) * likely[:, middle]
         total = np.zeros_like(result)
         for part in _batches(len(middle), result.shape[1]):
             onward = log_conditionals(tables, middle[part], relation, reverse)
@@ -63,6 +58,38 @@ def pair_log_conditionals(
         here = (part.start <= slot) & (slot < part.stop)
         result[here] = table[slot[here] - part.start, wanted[here]]
     return result
+
+
+def relation_shares(tables: Tables, word: int) -> np.ndarray:
+    """How a word's arcs divide, [relations, 2]: those that it heads, then those it depends by."""
+    assert tables.relation_log_prior is not None and tables.relation_maps is not None
+    sides = [
+        (tables.vectors[word] @ tables.relation_maps.swapaxes(1, 2), tables.covectors),
+        (tables.covectors[word] @ tables.relation_maps, tables.vectors),
+    ]
+    context = tables.context_log_prior + tables.context_bias
+    focal = tables.focal_log_prior + tables.focal_bias
+    masses = [
+        own[:, word] + _log_sum_exp(mapped @ table.T + others)
+        for (mapped, table), own, others in zip(
+            sides, (focal, context), (context, focal), strict=True
+        )
+    ]
+    logits = np.stack(masses) + tables.relation_log_prior + tables.relation_bias
+    return np.exp(logits - _log_sum_exp(logits.reshape(1, -1))).T
+
+
+def _logits(tables: Tables, given: np.ndarray, relation: int, reverse: bool) -> np.ndarray:
+    if reverse:
+        return tables.tile_scores(given, slice(None), relation) + tables.focal_log_prior[relation]
+    return tables.tile_scores(slice(None), given, relation).T + tables.context_log_prior[relation]
+
+
+def _log_sum_exp(logits: np.ndarray) -> np.ndarray:
+    """Over each row. SciPy has this, but importing it would double the time of a query."""
+    largest = logits.max(axis=1)
+    total = np.exp(logits - largest[:, None]).sum(axis=1, dtype=np.float64)
+    return largest + np.log(total).astype(logits.dtype)
 
 
 def _batches(rows: int, width: int) -> list[slice]:

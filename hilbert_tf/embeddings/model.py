@@ -1,16 +1,16 @@
 """A trained model and its stored form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from hilbert_tf import storage
-from hilbert_tf.corpus.relations import relation_index
+from hilbert_tf.corpus.relations import relation_path
 from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.embeddings.conditionals import pair_log_conditionals
-from hilbert_tf.embeddings.selection import selection_row
+from hilbert_tf.embeddings.selection import RANKINGS, Row, selection_row, word_profile
 from hilbert_tf.embeddings.tables import Tables
 from hilbert_tf.embeddings.word_vectors import Words, WordVectors, check_ranking
 from hilbert_tf.errors import HilbertError
@@ -74,31 +74,61 @@ class Embeddings(WordVectors):
         """The default word vector is vector + covector_share * covector - tables.word_centre."""
         return float(self.metadata["word_vector"]["covector_share"])
 
-    def score(self, context: Words, focal: Words, relation: str | None = None) -> Any:
-        """The estimate of PMI: a float for two words, or an array if either is a list."""
-        index = relation_index(self.relations, relation)
-        return _plain(self.tables.pair_scores(*self._pair_rows(context, focal), index))
+    def score(self, context: Words, focal: Words, relation: Words | None = None) -> Any:
+        """The estimate of PMI: a float for two words, or an array if either is a list.
+
+        For a two-hop path it is `log_prob` minus the context's log prior under the second hop.
+        """
+
+        def along(path: list[int], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+            if len(path) == 1:
+                return self.tables.pair_scores(rows, columns, path[0])
+            log_prob = pair_log_conditionals(self.tables, rows, columns, path, reverse=False)
+            return log_prob - self.tables.context_log_prior[path[-1], rows]
+
+        return self._for_pairs(along, context, focal, relation)
 
     def log_prob(
-        self, context: Words, focal: Words, relation: str | None = None, given: str = "focal"
+        self, context: Words, focal: Words, relation: Words | None = None, given: str = "focal"
     ) -> Any:
-        """ln p(context | focal), normalised over the vocabulary. Takes lists too.
+        """ln p(context | focal[, relation]), normalised over the vocabulary. Takes lists too.
 
-        With `given="context"` it is ln p(focal | context).
+        With `given="context"` it is ln p(focal | context). A relation such as "dobj_amod" is a
+        two-hop path from the focal word: the adjectives of a verb's objects.
         """
         check_choice("given", given, ["focal", "context"])
-        path = [relation_index(self.relations, relation)]
-        rows, reverse = self._pair_rows(context, focal), given == "context"
-        wanted, known = rows[::-1] if reverse else rows
-        return _plain(pair_log_conditionals(self.tables, wanted, known, path, reverse))
+
+        def along(path: list[int], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+            if given == "context":
+                return pair_log_conditionals(self.tables, columns, rows, path, reverse=True)
+            return pair_log_conditionals(self.tables, rows, columns, path, reverse=False)
+
+        return self._for_pairs(along, context, focal, relation)
 
     def selection_table(
-        self, words: Words, topn: int = TOPN, among: int | None = AMONG, relation: str | None = None
-    ) -> dict[str, dict[str, list[str]]]:
-        """{word: {column head: its `topn` words}}, among the `among` most frequent."""
-        check_ranking(topn, among)
+        self,
+        words: Words,
+        topn: int = TOPN,
+        among: int | None = AMONG,
+        relation: str | None = None,
+        rank_by: str | None = None,
+    ) -> dict[str, Row]:
+        """{word: {column head: its `topn` words}}, among the `among` most frequent.
+
+        Args:
+            rank_by: "score", "log_prob", or "salience", which is probability times PMI. The
+                default is "salience" for a typed model and "score" for the others.
+        """
+        _check_selection(topn, among, rank_by)
         listed = [words] if isinstance(words, str) else words
-        return {word: selection_row(self, word, topn, among, relation) for word in listed}
+        return {word: selection_row(self, word, topn, among, relation, rank_by) for word in listed}
+
+    def profile(
+        self, word: str, topn: int = TOPN, among: int | None = AMONG, rank_by: str | None = None
+    ) -> dict[str, Row]:
+        """{relation: {column head: words}} for the relations that a word takes part in most."""
+        _check_selection(topn, among, rank_by)
+        return word_profile(self, word, topn, among, rank_by)
 
     def table(self, mode: str = "word") -> np.ndarray:
         """A row for each word. "concat" is the vector followed by the covector."""
@@ -134,14 +164,23 @@ class Embeddings(WordVectors):
             centred += self.covector_share * self.covectors[rows]
         return centred
 
-    def _pair_rows(self, context: Words, focal: Words) -> tuple[np.ndarray, np.ndarray]:
-        rows, columns = self.context_vocabulary.rows(context), self.vocabulary.rows(focal)
-        if len({rows.size, columns.size} - {1}) > 1:
+    def _for_pairs(
+        self, along: Callable[..., np.ndarray], context: Words, focal: Words, relation: Words | None
+    ) -> Any:
+        """Calls along(path, context rows, focal rows) for the pairs of each relation."""
+        names = np.array(relation if isinstance(relation, str | None) else list(relation), object)
+        parts = self.context_vocabulary.rows(context), self.vocabulary.rows(focal), names
+        if len({part.size for part in parts} - {1}) > 1:
             raise HilbertError(
-                f"Got {len(rows)} context words and {len(columns)} focal words. Give lists of "
-                "one length, or a single word on one side."
+                f"Got {parts[0].size} context words and {parts[1].size} focal words, under "
+                f"{names.size} relations. Give lists of one length, or single values."
             )
-        return rows, columns
+        rows, columns, each = np.broadcast_arrays(*parts)
+        values = np.empty(rows.shape, np.float32)
+        for name in dict.fromkeys(names.flat):
+            here = each == name
+            values[here] = along(relation_path(self.relations, name), rows[here], columns[here])
+        return values if values.ndim else float(values)
 
 
 def load(path: storage.PathLike) -> Embeddings:
@@ -153,5 +192,7 @@ def load(path: storage.PathLike) -> Embeddings:
     return Embeddings(names["words"], tables, metadata, names["relations"], names["contexts"])
 
 
-def _plain(values: np.ndarray) -> Any:
-    return values if np.ndim(values) else float(values)
+def _check_selection(topn: int, among: int | None, rank_by: str | None) -> None:
+    check_ranking(topn, among)
+    if rank_by is not None:
+        check_choice("--rank_by", rank_by, RANKINGS)

@@ -4,33 +4,84 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hilbert_tf.corpus.relations import relation_index
+from hilbert_tf.corpus.relations import relation_path
+from hilbert_tf.embeddings.conditionals import path_log_conditionals, relation_shares
 from hilbert_tf.embeddings.word_vectors import top_words
+from hilbert_tf.errors import HilbertError
 
 if TYPE_CHECKING:
     from hilbert_tf.embeddings.model import Embeddings
+
+Row = dict[str, list[str]]
 
 # For each context: what the contexts of a word are to it, and what its focal words are.
 COLUMN_HEADS = {
     "symmetric": ("occurs near (context)", "occurs near (focal)"),
     "right": ("comes after", "comes before"),
     "left": ("comes before", "comes after"),
+    "dependency": ("its dependents", "its heads"),
+    "typed": ("its dependents", "its heads"),
+    "labelled": ("its contexts",),
 }
+RANKINGS = ("score", "log_prob", "salience")
+
+SMALLEST_SHARE = 0.01  # of a word's arcs, for a relation to show in its profile
 
 
 def selection_row(
-    model: "Embeddings", word: str, topn: int, among: int | None, relation: str | None
-) -> dict[str, list[str]]:
-    index = relation_index(model.relations, relation)
-    row, top = model.vocabulary.rows([word]), slice(among)
-    contexts, focals = COLUMN_HEADS[model.context]
-
-    def best(scores: np.ndarray) -> list[tuple[str, float]]:
-        return top_words(model.words, scores.ravel(), topn, row.tolist())
-
-    columns = {
-        contexts: best(model.tables.tile_scores(top, row, index)),
-        focals: best(model.tables.tile_scores(row, top, index)),
-        "similar": model.most_similar(word, topn=topn, among=among),
+    model: "Embeddings",
+    word: str,
+    topn: int,
+    among: int | None,
+    relation: str | None,
+    rank_by: str | None,
+) -> Row:
+    path = relation_path(model.relations, relation)
+    row = {
+        head: _selected(model, word, path, bool(side), topn, among, rank_by)
+        for side, head in enumerate(COLUMN_HEADS[model.context])
     }
-    return {head: [other for other, _ in ranked] for head, ranked in columns.items()}
+    similar = model.most_similar(word, topn=topn, among=among)
+    return {**row, "similar": [other for other, _ in similar]}
+
+
+def word_profile(
+    model: "Embeddings", word: str, topn: int, among: int | None, rank_by: str | None
+) -> dict[str, Row]:
+    if not model.relations:
+        raise HilbertError("Only a model of --context=typed has relations to make a profile of.")
+    shares = relation_shares(model.tables, model.vocabulary.row(word))
+    return {
+        model.relations[relation]: {
+            head: _selected(model, word, [relation], bool(side), topn, among, rank_by)
+            if shares[relation, side] >= SMALLEST_SHARE
+            else []
+            for side, head in enumerate(COLUMN_HEADS[model.context])
+        }
+        for relation in np.argsort(-shares.sum(axis=1), kind="stable").tolist()
+        if shares[relation].max() >= SMALLEST_SHARE
+    }
+
+
+def _selected(
+    model: "Embeddings",
+    word: str,
+    path: list[int],
+    reverse: bool,
+    topn: int,
+    among: int | None,
+    rank_by: str | None,
+) -> list[str]:
+    """The best contexts of a focal word or, with `reverse`, the best focal words of a context."""
+    tables, given, top = model.tables, model.vocabulary.rows([word]), slice(among)
+    # Under one relation most words never occur, and their PMI is noise.
+    rank_by = rank_by or ("salience" if model.relations else "score")
+    if rank_by == "score" and len(path) == 1:
+        values = tables.tile_scores(*((given, top) if reverse else (top, given)), path[0]).ravel()
+    else:
+        values = path_log_conditionals(tables, given, path, reverse)[0, top]
+        prior = tables.focal_log_prior[path[0]] if reverse else tables.context_log_prior[path[-1]]
+        pmi = values - prior[top]
+        values = {"log_prob": values, "score": pmi, "salience": np.exp(values) * pmi}[rank_by]
+    names = model.vocabulary if reverse else model.context_vocabulary
+    return [other for other, _ in top_words(names.words, values, topn, [names.find(word)])]

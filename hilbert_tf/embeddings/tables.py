@@ -26,6 +26,7 @@ class Tables:
         covector_map: R of an R-map model, whose covectors are vectors @ R; [dim, dim].
         relation_maps: [relations, dim, dim]
         relation_bias: [relations]
+        relation_log_prior: ln p_k, [relations].
     """
 
     vectors: np.ndarray
@@ -38,6 +39,7 @@ class Tables:
     covector_map: np.ndarray | None = None
     relation_maps: np.ndarray | None = None
     relation_bias: np.ndarray | None = None
+    relation_log_prior: np.ndarray | None = None
 
     def pair_scores(self, context: np.ndarray, focal: np.ndarray, relation: int) -> np.ndarray:
         """psi for rows that broadcast against each other."""

@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from hilbert_tf.corpus.files import find_files, plain_name
+from hilbert_tf.counts.table import Counts
 from hilbert_tf.embeddings.foreign import load_vectors
 from hilbert_tf.embeddings.word_vectors import WordVectors
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.analogy import score_analogies
 from hilbert_tf.evaluation.analogy_files import Analogy, read_analogies
 from hilbert_tf.evaluation.lookup import CaselessVectors
+from hilbert_tf.evaluation.preference import relation_of, score_preference
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.evaluation.result import Result, mean_result
 from hilbert_tf.evaluation.similarity import score_similarity
@@ -21,32 +23,51 @@ MEAN, BATS = "mean", "BATS"
 
 
 def evaluate(
-    model: WordVectors | PathLike, similarity: Sources = (), analogy: Sources = ()
+    model: WordVectors | PathLike,
+    similarity: Sources = (),
+    analogy: Sources = (),
+    preference: Sources = (),
 ) -> Report:
-    """Scores a model: {"similarity": {name: Result}, "analogy": {name: Result}}.
+    """Scores a model: {task: {benchmark: Result}}, for each task that has files.
 
-    A benchmark is named after its file. Several similarity files also get a "mean". Files in the
-    layout of BATS are pooled, as "BATS".
+    A benchmark is named after its file. Several files of rated pairs also get a "mean". Files in
+    the layout of BATS are pooled, as "BATS".
 
     Args:
         model: A model, a model folder, or a word2vec or GloVe file.
         similarity: Files, folders or globs of rated pairs.
-        analogy: Files, folders or globs of analogies.
+        analogy: The same, of analogies.
+        preference: The same, of rated (head, dependent) pairs, each named after its relation.
     """
     rated = {name: read_rated_pairs(file) for name, file in _named_files(similarity).items()}
     questions: dict[str, list[Analogy]] = {}
     for name, file in _named_files(analogy).items():
         layout, analogies = read_analogies(file)
         questions.setdefault(BATS if layout == "bats" else name, []).extend(analogies)
-    if not (rated or questions):
-        raise HilbertError("There is nothing to evaluate on. Pass --similarity or --analogy.")
+    if not (rated or questions or preference):
+        raise HilbertError(
+            "There is nothing to evaluate on. Pass --similarity, --analogy or --preference."
+        )
 
-    vectors = CaselessVectors(model if isinstance(model, WordVectors) else load_vectors(model))
+    model = model if isinstance(model, WordVectors) else load_vectors(model)
+    vectors = CaselessVectors(model)
     report = {
         "similarity": _with_mean({name: score_similarity(vectors, rated[name]) for name in rated}),
         "analogy": {name: score_analogies(vectors, questions[name]) for name in questions},
+        "preference": evaluate_preference(model, preference),
     }
     return {task: results for task, results in report.items() if results}
+
+
+def evaluate_preference(source: WordVectors | Counts, preference: Sources) -> dict[str, Result]:
+    """Selectional preference of a model or, as a baseline, of raw counts."""
+    results = {
+        name.removesuffix("_annotation"): score_preference(
+            source, relation_of(file), read_rated_pairs(file)
+        )
+        for name, file in _named_files(preference).items()
+    }
+    return _with_mean(results)
 
 
 def _named_files(sources: Sources) -> dict[str, str]:

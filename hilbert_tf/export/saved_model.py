@@ -6,6 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from hilbert_tf.embeddings.model import Embeddings
+from hilbert_tf.layers.typed_score import apply_maps
 from hilbert_tf.layers.word_lookup import UNKNOWN, WordLookup
 
 Outputs = dict[str, tf.Tensor]
@@ -58,7 +59,7 @@ class ServingModule(tf.Module):
         if relation is not None:
             k = self.relation_rows(relation)
             known &= k != UNKNOWN
-            covectors = self._under_relations(covectors, k)
+            covectors = apply_maps(covectors, self.relation_maps, tf.maximum(k, 0))
             bias += _take(self.relation_bias, k)
         psi = tf.reduce_sum(covectors * _take(self.vectors, j), axis=-1) + bias
         return {"score": tf.where(known, psi, 0.0), "known": known}
@@ -84,15 +85,6 @@ class ServingModule(tf.Module):
         if self._covector_share:
             centred += self._covector_share * _take(self.covectors, rows)
         return tf.where((rows != UNKNOWN)[..., None], centred, 0.0)
-
-    def _under_relations(self, covectors: tf.Tensor, relations: tf.Tensor) -> tf.Tensor:
-        """One product a relation: a gathered map for each pair would take dim^2 floats a pair."""
-        count = self.relation_maps.shape[0]
-        relations = tf.broadcast_to(tf.maximum(relations, 0), tf.shape(covectors)[:1])
-        places = tf.dynamic_partition(tf.range(tf.size(relations)), relations, count)
-        groups = tf.dynamic_partition(covectors, relations, count)
-        maps = tf.unstack(self.relation_maps)
-        return tf.dynamic_stitch(places, list(map(tf.matmul, groups, maps)))
 
 
 def write_saved_model(model: Embeddings, folder: Path) -> None:

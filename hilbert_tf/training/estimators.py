@@ -15,6 +15,7 @@ from hilbert_tf.training.tile import Draw, Edge, Tile, cut_tile
 
 # Drawing words by their full weight would give the rarest only a few updates in a whole run.
 DRAW_POWER = 0.6
+RELATION_POWER = 0.5
 
 
 class Estimator(Protocol):
@@ -27,20 +28,20 @@ class Dense:
     Words are dealt into blocks by rank, like cards, so every tile has frequent and rare words.
     """
 
-    def __init__(self, target: Target, size: int, seed: int) -> None:
-        self._target, self._seed = target, seed
+    def __init__(self, target: Target, size: int, seed: int, relation: int = 0) -> None:
+        self._target, self._seed, self._relation = target, seed, relation
         self._rows = _deal(target.context.prior.shape[1], size)
         self._columns = _deal(target.focal.prior.shape[1], size)
 
     def __call__(self, step: int) -> Tile:
         rows, columns = len(self._rows), len(self._columns)
         lap, turn = divmod(step, rows * columns)
-        random = np.random.default_rng([self._seed, lap])
+        random = np.random.default_rng([self._seed, lap, self._relation])
         # Along diagonals, so that every block waits about equally long for its next update.
         diagonal, place = divmod(turn, rows)
         row = random.permutation(rows)[place]
         column = (row + random.permutation(columns)[diagonal]) % columns
-        return cut_tile(self._target, 0, self._rows[row], self._columns[column])
+        return cut_tile(self._target, self._relation, self._rows[row], self._columns[column])
 
 
 class Balanced:
@@ -50,17 +51,17 @@ class Balanced:
     chance. The most frequent words are in every tile.
     """
 
-    def __init__(self, target: Target, size: int, seed: int) -> None:
-        self._target, self._seed = target, seed
+    def __init__(self, target: Target, size: int, seed: int, relation: int = 0) -> None:
+        self._target, self._seed, self._relation = target, seed, relation
         self._chances = [
-            [inclusion_chances(weight**DRAW_POWER, size) for weight in side.weight]
+            inclusion_chances(side.weight[relation] ** DRAW_POWER, size)
             for side in (target.context, target.focal)
         ]
 
     def __call__(self, step: int) -> Tile:
-        random = np.random.default_rng([self._seed, step])
-        context, focal = (_draw(chances[0], random) for chances in self._chances)
-        return cut_tile(self._target, 0, context, focal)
+        random = np.random.default_rng([self._seed, step, self._relation])
+        context, focal = (_draw(chances, random) for chances in self._chances)
+        return cut_tile(self._target, self._relation, context, focal)
 
 
 class Naive:
@@ -70,17 +71,18 @@ class Naive:
     show that.
     """
 
-    def __init__(self, target: Target, size: int, seed: int) -> None:
-        self._target, self._seed = target, seed
+    def __init__(self, target: Target, size: int, seed: int, relation: int = 0) -> None:
+        self._target, self._seed, self._relation = target, seed, relation
         self._shape = [min(size, side.prior.shape[1]) for side in (target.context, target.focal)]
         # Half of a tile is for the seen pairs' words, unless it has room for every word.
         whole = max(side.prior.shape[1] for side in (target.context, target.focal)) <= size
         self._draws = size * 8 if whole else size // 2
-        self._matrix = target.counts.matrix()
+        relations = target.counts.relations
+        self._matrix = target.counts.matrix(relations[relation] if relations else None)
         self._running_total = np.cumsum(self._matrix.data)
 
     def __call__(self, step: int) -> Tile:
-        random = np.random.default_rng([self._seed, step])
+        random = np.random.default_rng([self._seed, step, self._relation])
         matrix, draws = self._matrix, self._draws
         picks = np.searchsorted(self._running_total, random.random(draws) * self._running_total[-1])
         seen = np.searchsorted(matrix.indptr, picks, side="right") - 1, matrix.indices[picks]
@@ -88,16 +90,16 @@ class Naive:
         for side, words, size in zip(
             (self._target.context, self._target.focal), seen, self._shape, strict=True
         ):
-            prior = side.prior[0]
+            prior = side.prior[self._relation]
             noise = random.choice(len(prior), draws, p=prior / prior.sum())
             ids = _padded(np.union1d(words, noise), size, len(prior))
             share = np.bincount(np.searchsorted(ids, noise), minlength=size) * prior.sum() / draws
-            tempering = side.weight[0, ids] / prior[ids] * size / len(prior)
+            tempering = side.weight[self._relation, ids] / prior[ids] * size / len(prior)
             edges.append(Edge(ids, share * tempering, tempering / math.sqrt(draws)))
             places.append(np.searchsorted(ids, words))
         drawn = np.zeros(self._shape, np.float32)
         np.add.at(drawn, tuple(places), 1)
-        return Tile(edges[0], edges[1], 0, drawn)
+        return Tile(edges[0], edges[1], self._relation, drawn)
 
 
 def inclusion_chances(weight: np.ndarray, size: int) -> np.ndarray:
@@ -134,3 +136,19 @@ def _padded(ids: np.ndarray, size: int, words: int) -> np.ndarray:
 
 
 ESTIMATORS = {"dense": Dense, "balanced": Balanced, "naive": Naive}
+
+
+def by_relation(name: str, target: Target, size: int, seed: int, steps: int) -> Estimator:
+    """One estimator a relation, each with evenly spaced turns in proportion to sqrt(N_k).
+
+    Dense passes are equally long in every relation, so there the turns are equal.
+    """
+    shares = target.relation_prior ** (0 if name == "dense" else RELATION_POWER)
+    estimators = [ESTIMATORS[name](target, size, seed, k) for k in range(len(shares))]
+    if len(estimators) == 1:
+        return estimators[0]
+    turns = np.ceil(steps * shares / shares.sum()).astype(int)
+    turn = np.concatenate([np.arange(count) for count in turns])
+    relation = np.repeat(np.arange(len(turns)), turns)
+    order = np.argsort((turn + 0.5) / turns[relation], kind="stable")
+    return lambda step: estimators[relation[order[step]]](int(turn[order[step]]))

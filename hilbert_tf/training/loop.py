@@ -7,7 +7,7 @@ import tensorflow as tf
 from hilbert_tf.errors import DivergedError
 from hilbert_tf.layers.score import Score
 from hilbert_tf.progress import progress_bar
-from hilbert_tf.training.estimators import ESTIMATORS, Balanced
+from hilbert_tf.training.estimators import Balanced, by_relation
 from hilbert_tf.training.feed import as_tensors, tile_dataset
 from hilbert_tf.training.objectives import OBJECTIVES
 from hilbert_tf.training.optimiser import RowAdam
@@ -26,7 +26,7 @@ def fit(score: Score, target: Target, recipe: Recipe) -> list[list[float]]:
     """Trains `score` in place. Returns the training curve, as [step, loss] pairs."""
     maths = TileMaths(score, OBJECTIVES[recipe.objective](), recipe.precision)
     optimiser = RowAdam(score.weights, _penalties(target, recipe))
-    estimator = ESTIMATORS[recipe.estimator](target, recipe.tile_size, recipe.seed)
+    estimator = by_relation(recipe.estimator, target, recipe.tile_size, recipe.seed, recipe.steps)
     tiles = tile_dataset(estimator, recipe.steps)
 
     @tf.function(input_signature=[tiles.element_spec, tf.TensorSpec([])], autograph=False)

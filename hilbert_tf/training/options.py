@@ -2,20 +2,35 @@
 
 from dataclasses import dataclass
 
+from hilbert_tf.counts.options import WINDOW_CONTEXTS
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.options import Options, option
+
+_CONTEXTS_THAT_FIT = {
+    "dual": (*WINDOW_CONTEXTS, "dependency", "labelled"),
+    "vector": ("symmetric",),
+    "rmap": (*WINDOW_CONTEXTS, "dependency"),
+    "typed": ("typed",),
+}
 
 
 @dataclass(frozen=True)
 class TrainOptions(Options):
     model: str | None = option(
-        None, "How a pair is scored. Default: dual.", choices=["dual", "vector", "rmap"]
+        None,
+        "How a pair is scored. Default: typed for typed counts, else dual.",
+        choices=list(_CONTEXTS_THAT_FIT),
     )
     objective: str = option("hilbert", "How scores are compared with counts.", choices=["hilbert"])
     estimator: str | None = option(
         None,
         "How tiles are chosen. Default: balanced, which is dense when the vocabulary fits a tile.",
         choices=["dense", "balanced", "naive"],
+    )
+    base: str = option(
+        "conditional",
+        "What a typed score estimates: PMI within the relation, or the paper's PMI*.",
+        choices=["conditional", "unigram"],
     )
     dim: int = option(300, "Length of a vector.", between=(1, 4096))
     temperature: float = option(
@@ -38,9 +53,13 @@ class TrainOptions(Options):
 
     def check_context(self, context: str) -> None:
         """Raises if this model cannot fit counts of that context. Call it before counting."""
-        if self.model == "vector" and context != "symmetric":
+        if self.model and context not in _CONTEXTS_THAT_FIT[self.model]:
+            fitting = [
+                model for model, contexts in _CONTEXTS_THAT_FIT.items() if context in contexts
+            ]
+            kind = "asymmetric counts" if self.model == "vector" else "counts"
             raise HilbertError(
-                f"--model=vector gives both orders of a pair one score, so it cannot fit the "
-                f"asymmetric counts of --context={context}. Use --model=dual, or "
-                "--context=symmetric."
+                f"--model={self.model} cannot fit the {kind} of --context={context}. Use "
+                f"--model={' or '.join(fitting)}, or count with "
+                f"--context={' or '.join(_CONTEXTS_THAT_FIT[self.model])}."
             )

@@ -11,6 +11,7 @@ from hilbert_tf.training.step import fastest_precision
 ROWS_A_WORD = 80  # how often the average word is a row of a tile
 DENSE_PASSES = 2
 FEWEST_STEPS = 600
+FEWEST_TYPED_STEPS = 3000
 
 
 @dataclass(frozen=True)
@@ -30,11 +31,12 @@ def recipe_for(counts: Counts, options: TrainOptions) -> Recipe:
     shape = counts.shards[0].shape
     steps = ROWS_A_WORD * max(shape) // options.tile_size
     if options.estimator == "dense":
-        steps = DENSE_PASSES * math.prod(math.ceil(words / options.tile_size) for words in shape)
+        tiles = math.prod(math.ceil(words / options.tile_size) for words in shape)
+        steps = DENSE_PASSES * tiles * len(counts.shards)
     suited = {
-        "model": "dual",
+        "model": "typed" if counts.relations else "dual",
         "estimator": "balanced",
-        "steps": max(FEWEST_STEPS, steps),
+        "steps": max(FEWEST_TYPED_STEPS if counts.relations else FEWEST_STEPS, steps),
         "precision": fastest_precision(),
     }
     given = {key: value for key, value in dataclasses.asdict(options).items() if value is not None}

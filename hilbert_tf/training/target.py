@@ -7,6 +7,10 @@ import numpy as np
 
 from hilbert_tf.counts.table import Counts
 
+# A base is a mixture of p(i) and p(i | k). A little p(i) gives every word a chance in every
+# relation. With p(i) alone, the target is PMI* = ln p_ijk / (p_i p_j p_k) (eq. 16).
+UNIGRAM_SHARES = {"conditional": 0.01, "unigram": 1.0}
+
 
 class Side(NamedTuple):
     """The context side or the focal side, as [relations, words] arrays.
@@ -26,16 +30,19 @@ class Target:
     context: Side
     focal: Side
     scale: np.ndarray
+    relation_prior: np.ndarray
 
     @classmethod
-    def of(cls, counts: Counts, temperature: float) -> "Target":
+    def of(cls, counts: Counts, temperature: float, base: str = "conditional") -> "Target":
         totals = counts.margins[0].sum(axis=1)
 
         def side(margin: np.ndarray) -> Side:
             # A word that is alone on its lines has no pairs, and ln 0 would spread NaN.
-            prior = np.maximum(margin, 0.5 / counts.denominator) / totals[:, None]
+            unigram = np.maximum(margin.sum(axis=0), 0.5 / counts.denominator) / totals.sum()
+            share = UNIGRAM_SHARES[base] if counts.relations else 1
+            prior = share * unigram + (1 - share) * margin / totals[:, None]
             weight = prior ** (1 / temperature)
             return Side(prior, weight / weight.mean(axis=1, keepdims=True))
 
         context, focal = map(side, counts.margins)
-        return cls(counts, context, focal, 1 / (totals * counts.denominator))
+        return cls(counts, context, focal, 1 / (totals * counts.denominator), totals / totals.sum())

@@ -20,6 +20,7 @@ SCORES: dict[str, type[Score]] = {
     "dual": layers.DualScore,
     "vector": layers.VectorScore,
     "rmap": layers.RMapScore,
+    "typed": layers.TypedScore,
 }
 
 COVECTOR_SHARE = 0.5
@@ -36,7 +37,7 @@ def train(counts: Counts | PathLike, **options: Any) -> Embeddings:
     counts = counts if isinstance(counts, Counts) else load_counts(counts)
     settings.check_context(counts.options.context)
     recipe = recipe_for(counts, settings)
-    target = Target.of(counts, recipe.temperature)
+    target = Target.of(counts, recipe.temperature, recipe.base)
     score = _new_score(counts, recipe)
     curve = fit(score, target, recipe)
 
@@ -45,6 +46,8 @@ def train(counts: Counts | PathLike, **options: Any) -> Embeddings:
         raise diverged(recipe, "some weights are not finite")
     # Where the counts are asymmetric, a word's covector and vector describe different roles.
     share = COVECTOR_SHARE if counts.triangular and recipe.model == "dual" else 0.0
+    if counts.relations:
+        arrays["relation_log_prior"] = np.log(target.relation_prior).astype(np.float32)
     tables = Tables(
         **arrays,
         context_log_prior=np.log(target.context.prior).astype(np.float32),
@@ -64,6 +67,10 @@ def train(counts: Counts | PathLike, **options: Any) -> Embeddings:
 
 
 def _new_score(counts: Counts, recipe: Recipe) -> Score:
-    score = SCORES[recipe.model](len(counts.words), recipe.dim, seed=recipe.seed, dtype="float32")
+    sizes = {"relations": len(counts.relations), "context_dim": len(counts.own_contexts or ())}
+    extra = {name: size for name, size in sizes.items() if size}
+    score = SCORES[recipe.model](
+        len(counts.words), recipe.dim, seed=recipe.seed, dtype="float32", **extra
+    )
     score.build(None)
     return score

@@ -1,0 +1,106 @@
+"""Parsing with spaCy, in batches, on all cores."""
+
+import functools
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from hilbert_tf.corpus.docs import docs_as_conll
+from hilbert_tf.corpus.options import SourceOptions
+from hilbert_tf.corpus.workers import map_in_processes
+from hilbert_tf.errors import HilbertError
+
+LONGEST_TEXT = 10_000  # characters; the parser's memory grows with the text
+BATCH_CHARACTERS = 30_000
+CACHED_LEMMAS = 20_000
+
+# Texts, or lines that are already split into tokens.
+Batch = list[str | list[str]]
+
+_UNUSED_COMPONENTS = ["ner", "entity_linker", "entity_ruler", "spancat", "textcat"]
+
+
+def load_parser(name: str, reason: str) -> Any:
+    """A spaCy pipeline, by name or folder. `reason` tells the user why one is needed."""
+    import spacy
+
+    try:
+        nlp = spacy.load(name, exclude=_UNUSED_COMPONENTS)
+    except (OSError, ValueError, ImportError) as error:
+        if isinstance(error, OSError) and name.isidentifier():
+            raise HilbertError(
+                f'{reason}, but the spaCy model "{name}" is not installed. '
+                f"Run: python -m spacy download {name}"
+            ) from None
+        raise HilbertError(
+            f'{reason}, but "{name}" cannot be loaded. Check --spacy_model. spaCy says: {error}'
+        ) from None
+    if not any("token.dep" in nlp.get_pipe_meta(pipe).assigns for pipe in nlp.pipe_names):
+        raise HilbertError(
+            f'{reason}, but the spaCy model "{name}" has no parser. Pass a --spacy_model that '
+            "has one, such as en_core_web_sm."
+        )
+    return nlp
+
+
+def batches(pieces: Iterable[str | list[list[str]]]) -> Iterator[Batch]:
+    """Batches that depend on the text alone, so that any number of workers gives one result."""
+    batch: Batch = []
+    size = 0
+    for text in _texts(pieces):
+        batch.append(text)
+        size += sum(map(len, text)) if isinstance(text, list) else len(text)
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def parse_batches(nlp: Any, work: Iterable[Batch], options: SourceOptions) -> Iterator[str]:
+    """The CoNLL-U of each batch, in order. Only a few batches are in memory at a time."""
+    return map_in_processes(functools.partial(_parse, nlp), work, options.cores)
+
+
+def _parse(nlp: Any, batch: Batch) -> str:
+    from spacy.tokens import Doc
+
+    for _, component in nlp.pipeline:  # the lemmatiser's cache has no bound of its own
+        if len(cache := getattr(component, "cache", {})) > CACHED_LEMMAS:
+            cache.clear()
+    with nlp.memory_zone():  # or spaCy keeps every string for ever
+        texts = [text if isinstance(text, str) else Doc(nlp.vocab, text) for text in batch]
+        return docs_as_conll(nlp.pipe(texts))
+
+
+def _texts(pieces: Iterable[str | list[list[str]]]) -> Iterator[str | list[str]]:
+    """Lines, with white space collapsed, and long ones cut after a sentence where possible."""
+    rest = ""
+    for piece in pieces:
+        if not isinstance(piece, str):
+            for listed in piece:
+                tokens, most = list(filter(None, map(_tidy, listed))), LONGEST_TEXT // 5
+                yield from (tokens[at : at + most] for at in range(0, len(tokens), most))
+            continue
+        *lines, rest = (rest + piece).split("\n")
+        for line in lines:
+            yield from filter(None, map(_tidy, _cut(line)))
+        *whole, rest = _cut(rest)
+        yield from filter(None, map(_tidy, whole))
+
+
+def _cut(line: str) -> Iterator[str]:
+    start = 0
+    while len(line) - start > LONGEST_TEXT:
+        limit = start + LONGEST_TEXT
+        marks = (line.rfind(mark, start + 1, limit) for mark in (". ", "。", " "))
+        end = next((at + 1 for at in marks if at >= 0), limit)
+        yield line[start:end]
+        start = end
+    yield line[start:]
+
+
+def _tidy(text: str) -> str:
+    return unicodedata.normalize(
+        "NFC", " ".join(text.replace("\0", " ").replace("\ufeff", "").split())
+    )

@@ -1,0 +1,85 @@
+"""Selectional preference: how well a model ranks (head, dependent) pairs by plausibility."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from hilbert_tf.corpus.files import plain_name
+from hilbert_tf.corpus.relations import TWIN_LABELS, relation_path
+from hilbert_tf.corpus.vocabulary import Vocabulary
+from hilbert_tf.counts.table import Counts
+from hilbert_tf.embeddings.conditionals import pair_log_conditionals
+from hilbert_tf.embeddings.model import Embeddings
+from hilbert_tf.embeddings.word_vectors import WordVectors, unit
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.evaluation.rated_pairs import RatedPair
+from hilbert_tf.evaluation.result import Result, rank_correlation
+
+# From the rows of heads and of dependents, to a plausibility for each pair.
+Rater = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def relation_of(file: str) -> str:
+    """dobj_amod_annotation.txt and dobj_amod.tsv both hold the relation dobj_amod."""
+    return re.sub("_annotations?$", "", plain_name(file).stem.lower())
+
+
+def score_preference(
+    source: WordVectors | Counts, relation: str, pairs: Sequence[RatedPair]
+) -> Result:
+    """Plausibility is p(dependent | head, relation), by a model or by raw counts.
+
+    Vectors that estimate no such probability are scored by their cosine.
+    """
+    if isinstance(source, Counts):
+        words, rate = Vocabulary(source.words, source.options.lowercase), _counted(source, relation)
+    else:
+        words, rate = source.vocabulary, _modelled(source, relation)
+    known = [pair for pair in pairs if pair.first in words and pair.second in words]
+    heads, dependents = words.rows(p.first for p in known), words.rows(p.second for p in known)
+    predicted = rate(heads, dependents).tolist() if known else []
+    return rank_correlation(predicted, [pair.rating for pair in known], len(pairs))
+
+
+def _modelled(model: WordVectors, relation: str) -> Rater:
+    if not isinstance(model, Embeddings) or model.context_vocabulary is not model.vocabulary:
+        table = unit(model.word_vectors)
+        return lambda heads, dependents: np.sum(table[heads] * table[dependents], axis=1)
+    tables, path = model.tables, _path(model.relations, model.context, relation)
+    return lambda heads, dependents: pair_log_conditionals(tables, dependents, heads, path, False)
+
+
+def _counted(counts: Counts, relation: str) -> Rater:
+    if counts.own_contexts:
+        raise HilbertError("Labelled counts hold no word pairs. Pass typed or dependency --counts.")
+    hops = []  # p(dependent | head) as [head, dependent]
+    for index in _path(counts.relations, counts.options.context, relation):
+        matrix = counts.matrix(counts.relations[index] if counts.relations else None)
+        by_head = sparse.csr_array(matrix.T)
+        by_head.data /= np.repeat(by_head.sum(axis=1), np.diff(by_head.indptr))
+        hops.append(by_head)
+
+    def rate(heads: np.ndarray, dependents: np.ndarray) -> np.ndarray:
+        distinct, slot = np.unique(heads, return_inverse=True)
+        reached = hops[0][distinct]
+        for hop in hops[1:]:
+            reached = reached @ hop
+        return reached[slot, dependents]
+
+    return rate
+
+
+def _path(relations: Sequence[str], context: str, relation: str) -> list[int]:
+    """The benchmark's relation in either label set. Untyped arcs keep only its number of hops."""
+    hops = relation.split("_")
+    if not relations:
+        return [0] * (len(hops) if context == "dependency" and len(hops) == 2 else 1)
+    name = "_".join(hop if hop in relations else TWIN_LABELS.get(hop, hop) for hop in hops)
+    try:
+        return relation_path(relations, name)
+    except HilbertError as error:
+        raise HilbertError(
+            f"A --preference file must be named after its relation, as in dobj.tsv. {error}"
+        ) from None
