@@ -27,6 +27,7 @@ def main(argv: list[str]) -> None:
     sources: dict[str, ht.Embeddings | ht.Counts] = {
         "typed model": ht.load(output),
         "raw counts": ht.count(corpus, context="typed", lemmas=True),
+        "raw counts, paths summed": ht.count(corpus, context="typed", lemmas=True, paths=""),
     }
     files = find_files(Path(_DATA.value, "sp10k"))
     sets = {relation_of(file): read_rated_pairs(file) for file in files}

@@ -37,7 +37,7 @@ def main(argv: list[str]) -> int:
         with smart_open.open(file, encoding="utf-8") as stream:
             sentences = list(conllu.parse_incr(stream))
         for column in "form", "lemma":
-            everything = {"min_count": 1, "vocab_size": 10**9, "min_relation_share": 0}
+            everything = {"min_count": 1, "vocab_size": 10**9, "min_relation_share": 0, "paths": ""}
             counts = ht.count(file, context="typed", lemmas=column == "lemma", **everything)
             ours = {
                 (counts.words[dependent], counts.words[head], relation): times

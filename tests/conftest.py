@@ -196,7 +196,7 @@ def arcs():
     """Counts a corpus, and returns {(dependent, head, relation): times}."""
 
     def count(corpus, **options):
-        counts = ht.count(corpus, **{"context": "typed", "min_count": 1, **options})
+        counts = ht.count(corpus, **{"context": "typed", "min_count": 1, "paths": "", **options})
         return {
             (counts.contexts[row], counts.words[column], relation): times
             for relation in counts.relations or [None]

@@ -29,7 +29,7 @@ def relation_index(relations: Sequence[str], name: str | None) -> int:
         return 0
     if name in relations:
         return relations.index(name)
-    known = f"The relations are: {', '.join(relations)}."
+    known = f"The relations are: {', '.join(filter(None, relations))}."
     if name is None:
         raise HilbertError(f"Typed counts and models need a relation. {known}")
     twin = TWIN_LABELS.get(name, name.lower())

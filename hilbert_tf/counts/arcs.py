@@ -9,13 +9,14 @@ from scipy import sparse
 
 from hilbert_tf.corpus.conll import NO_HEAD
 from hilbert_tf.corpus.lexicon import LINE_END
+from hilbert_tf.corpus.relations import relation_path
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.corpus.tokens import Tokens, read_tokens
 from hilbert_tf.corpus.vocabulary import most_frequent
-from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.counts.options import CountOptions, listed_names
 from hilbert_tf.counts.subsampling import keep_probabilities, uniforms
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.errors import HilbertError
+from hilbert_tf.errors import HilbertError, UnknownNameError
 from hilbert_tf.progress import logger, progress_bar
 
 PAIRS_AT_ONCE = 1 << 23
@@ -36,7 +37,7 @@ class Treebank:
     def __init__(self, tokens: Tokens, options: CountOptions) -> None:
         self.tokens = tokens
         self.options = dataclasses.replace(options, subsample=options.subsample or 0.0)
-        dropped = {name.strip().lower() for name in options.drop_relations.split(",")}
+        dropped = set(listed_names(options.drop_relations))
         if absent := dropped - {*tokens.labels, CountOptions.drop_relations}:
             logger.warning("--drop_relations: the corpus has no %s.", ", ".join(sorted(absent)))
         self._dropped = np.array([label in dropped for label in tokens.labels])
@@ -69,22 +70,28 @@ def count_arcs(corpus: Corpus, options: CountOptions) -> Counts:
     typed = options.context == "typed"
     with read_tokens(corpus, options, need_heads=True) as tokens:
         treebank = Treebank(tokens, options)
-        size, kinds = len(treebank.words), len(tokens.labels) if typed else 1
+        size, paths = len(treebank.words), _paths(options.paths, tokens.labels) if typed else {}
+        names = [*tokens.labels, *paths] if typed else [""]
 
         def pairs() -> Iterator[tuple[np.ndarray, np.ndarray]]:
             for _, heads, labels, ranks in treebank:
-                arcs = (heads != NO_HEAD) & (ranks >= 0) & (ranks[heads] >= 0)
-                yield ranks[arcs] + typed * size * labels[arcs].astype(np.int64), ranks[heads[arcs]]
+                links = [(heads, labels if typed else np.zeros_like(labels))]
+                for kind, (first, second) in enumerate(paths.values(), len(tokens.labels)):
+                    ends = (heads != NO_HEAD) & (labels == second) & (labels[heads] == first)
+                    links.append((np.where(ends, heads[heads], NO_HEAD), np.full(len(heads), kind)))
+                for above, kinds in links:
+                    arcs = (above != NO_HEAD) & (ranks >= 0) & (ranks[above] >= 0)
+                    yield ranks[arcs] + size * kinds[arcs].astype(np.int64), ranks[above[arcs]]
 
-        stacked = add_up(pairs(), (kinds * size, size))
-    shards = [stacked[kind * size : (kind + 1) * size] for kind in range(kinds)]
-    kept = _common_relations(tokens.labels, shards, options.min_relation_share) if typed else [0]
+        stacked = add_up(pairs(), (len(names) * size, size))
+    shards = [stacked[kind * size : (kind + 1) * size] for kind in range(len(names))]
+    kept = _common_relations(names, shards, options.min_relation_share)
     return Counts(
         words=treebank.words,
         frequencies=treebank.frequencies,
         shards=[shards[kind] for kind in kept],
         options=treebank.options,
-        relations=[tokens.labels[kind] for kind in kept] if typed else [],
+        relations=[names[kind] for kind in kept] if typed else [],
     )
 
 
@@ -115,6 +122,18 @@ def add_up(
             "--drop_relations, or give more text."
         )
     return total
+
+
+def _paths(given: str, labels: list[str]) -> dict[str, list[int]]:
+    """The labels of each path. A default path is left out if the corpus lacks one of them."""
+    paths = {}
+    for name in listed_names(given):
+        try:
+            paths[name] = relation_path(labels, name)
+        except UnknownNameError as error:
+            if name not in listed_names(CountOptions.paths):
+                raise HilbertError(f"--paths: {error}") from None
+    return {name: hops for name, hops in paths.items() if len(hops) == 2}
 
 
 def _common_relations(labels: list[str], shards: list[sparse.csr_array], share: float) -> list[int]:

@@ -26,7 +26,15 @@ class CountOptions(CorpusOptions):
         between=(0, 1),
     )
     drop_relations: str = option("punct", "Relations whose arcs are not counted, with commas.")
+    paths: str = option(
+        "dobj_amod,obj_amod,nsubj_amod",
+        "Two-hop paths that typed counts keep as relations of their own, with commas.",
+    )
     min_relation_share: float = option(
         1e-4, "Typed counts leave out a relation with a smaller share of arcs.", between=(0, 1)
     )
     seed: int = option(0, "Seed of every random choice.", between=(0, 2**31 - 1))
+
+
+def listed_names(option: str) -> list[str]:
+    return [name for part in option.split(",") if (name := part.strip().lower())]

@@ -14,8 +14,9 @@ from hilbert_tf.training.target import Target
 from hilbert_tf.training.tile import Draw, Edge, Tile, cut_tile
 
 # Drawing words by their full weight would give the rarest only a few updates in a whole run.
+# Within a relation most words never occur, and there the full weight does better.
 DRAW_POWER = 0.6
-RELATION_POWER = 0.5
+RELATION_POWER = 0.7
 
 
 class Estimator(Protocol):
@@ -53,8 +54,9 @@ class Balanced:
 
     def __init__(self, target: Target, size: int, seed: int, relation: int = 0) -> None:
         self._target, self._seed, self._relation = target, seed, relation
+        power = 1 if target.counts.relations else DRAW_POWER
         self._chances = [
-            inclusion_chances(side.weight[relation] ** DRAW_POWER, size)
+            inclusion_chances(side.weight[relation] ** power, size)
             for side in (target.context, target.focal)
         ]
 
@@ -139,7 +141,7 @@ ESTIMATORS = {"dense": Dense, "balanced": Balanced, "naive": Naive}
 
 
 def by_relation(name: str, target: Target, size: int, seed: int, steps: int) -> Estimator:
-    """One estimator a relation, each with evenly spaced turns in proportion to sqrt(N_k).
+    """One estimator a relation, each with evenly spaced turns in proportion to N_k^0.7.
 
     Dense passes are equally long in every relation, so there the turns are equal.
     """

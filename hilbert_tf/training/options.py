@@ -1,6 +1,7 @@
 """How a model is trained. Importing this does not import TensorFlow."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from hilbert_tf.counts.options import WINDOW_CONTEXTS
 from hilbert_tf.errors import HilbertError
@@ -13,14 +14,19 @@ _CONTEXTS_THAT_FIT = {
     "typed": ("typed",),
 }
 
+# Typed counts are far sparser than the others, and overfit sooner.
+UNTYPED_DEFAULTS = {"model": "dual", "dim": 300, "temperature": 1.33, "l2": 1e-3}
+TYPED_DEFAULTS = {"model": "typed", "dim": 128, "temperature": 1.0, "l2": 3e-4}
+
+
+def _by_counts(name: str, help: str, **allowed: Any) -> Any:
+    defaults = f"Default: {UNTYPED_DEFAULTS[name]}, or {TYPED_DEFAULTS[name]} for typed counts."
+    return option(None, f"{help} {defaults}", **allowed)
+
 
 @dataclass(frozen=True)
 class TrainOptions(Options):
-    model: str | None = option(
-        None,
-        "How a pair is scored. Default: typed for typed counts, else dual.",
-        choices=list(_CONTEXTS_THAT_FIT),
-    )
+    model: str | None = _by_counts("model", "How a pair is scored.", choices=_CONTEXTS_THAT_FIT)
     objective: str = option("hilbert", "How scores are compared with counts.", choices=["hilbert"])
     estimator: str | None = option(
         None,
@@ -32,17 +38,17 @@ class TrainOptions(Options):
         "What a typed score estimates: PMI within the relation, or the paper's PMI*.",
         choices=["conditional", "unigram"],
     )
-    dim: int = option(300, "Length of a vector.", between=(1, 4096))
-    temperature: float = option(
-        1.33, "Above 1, moves weight from frequent words to rare ones.", between=(0.5, 100)
+    dim: int | None = _by_counts("dim", "Length of a vector.", between=(1, 4096))
+    temperature: float | None = _by_counts(
+        "temperature", "Above 1, moves weight from frequent words to rare ones.", between=(0.5, 100)
     )
     steps: int | None = option(
         None, "Number of tiles to train on. Default: grows with the vocabulary.", between=(1, 10**9)
     )
     tile_size: int = option(1000, "Rows, and columns, of a tile.", between=(2, 20_000))
     learning_rate: float = option(0.03, "Peak learning rate.", between=(1e-9, 1e9))
-    l2: float = option(
-        1e-3, "Pull of vectors towards zero, relative to the noise in the counts.", between=(0, 1e9)
+    l2: float | None = _by_counts(
+        "l2", "Pull of vectors towards zero, relative to the noise in the counts.", between=(0, 1e9)
     )
     precision: str | None = option(
         None,

@@ -5,7 +5,7 @@ import math
 from dataclasses import dataclass
 
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.training.options import TrainOptions
+from hilbert_tf.training.options import TYPED_DEFAULTS, UNTYPED_DEFAULTS, TrainOptions
 from hilbert_tf.training.step import fastest_precision
 
 ROWS_A_WORD = 80  # how often the average word is a row of a tile
@@ -20,7 +20,10 @@ class Recipe(TrainOptions):
 
     model: str
     estimator: str
+    dim: int
+    temperature: float
     steps: int
+    l2: float
     precision: str
 
     def __post_init__(self) -> None:
@@ -34,7 +37,7 @@ def recipe_for(counts: Counts, options: TrainOptions) -> Recipe:
         tiles = math.prod(math.ceil(words / options.tile_size) for words in shape)
         steps = DENSE_PASSES * tiles * len(counts.shards)
     suited = {
-        "model": "typed" if counts.relations else "dual",
+        **(TYPED_DEFAULTS if counts.relations else UNTYPED_DEFAULTS),
         "estimator": "balanced",
         "steps": max(FEWEST_TYPED_STEPS if counts.relations else FEWEST_STEPS, steps),
         "precision": fastest_precision(),

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hilbert_tf.counts.options import listed_names
 from hilbert_tf.counts.table import Counts
 
 # A base is a mixture of p(i) and p(i | k). A little p(i) gives every word a chance in every
 # relation. With p(i) alone, the target is PMI* = ln p_ijk / (p_i p_j p_k) (eq. 16).
-UNIGRAM_SHARES = {"conditional": 0.01, "unigram": 1.0}
+UNIGRAM_SHARES = {"conditional": 0.001, "unigram": 1.0}
 
 
 class Side(NamedTuple):
@@ -35,10 +36,13 @@ class Target:
     @classmethod
     def of(cls, counts: Counts, temperature: float, base: str = "conditional") -> "Target":
         totals = counts.margins[0].sum(axis=1)
+        paths = listed_names(counts.options.paths)  # they count some words a second time
+        arcs = np.array([name not in paths for name in counts.relations], float)
+        arcs = arcs if arcs.any() else np.ones(len(totals))
 
         def side(margin: np.ndarray) -> Side:
             # A word that is alone on its lines has no pairs, and ln 0 would spread NaN.
-            unigram = np.maximum(margin.sum(axis=0), 0.5 / counts.denominator) / totals.sum()
+            unigram = np.maximum(arcs @ margin, 0.5 / counts.denominator) / (arcs @ totals)
             share = UNIGRAM_SHARES[base] if counts.relations else 1
             prior = share * unigram + (1 - share) * margin / totals[:, None]
             weight = prior ** (1 / temperature)

@@ -56,7 +56,7 @@ def test_the_rules_for_relations_can_be_changed(as_conllu, tmp_path):
     (tmp_path / "a.conllu").write_text(as_conllu(*["a:2:obj b:0:root .:2:punct"] * 9, SPACY))
 
     def count(**options):
-        return ht.count(tmp_path, context="typed", min_count=1, **options)
+        return ht.count(tmp_path, context="typed", min_count=1, paths="", **options)
 
     assert count().relations == ["obj", "amod", "dobj", "nsubj", "pobj", "prep"]
     assert "." not in count().words
@@ -70,7 +70,7 @@ def test_typed_counts_round_trip_and_name_their_relations(treebank, tmp_path):
     counts = ht.load_counts(tmp_path / "counts")
     assert counts.pair("apple", "eat", "dobj") + counts.pair("pear", "eat", "dobj") == 200
     assert counts.pmi("apple", "eat", relation="dobj") == pytest.approx(math.log(2))
-    with pytest.raises(KeyError, match="Did you mean 'dobj'.*amod, dobj, nsubj"):
+    with pytest.raises(KeyError, match="Did you mean 'dobj'.*amod, dobj, dobj_amod, nsubj"):
         counts.pair("apple", "eat", relation="obj")
     with pytest.raises(ht.HilbertError, match="need a relation"):
         counts.pair("apple", "eat")
@@ -81,3 +81,18 @@ def test_subsampling_thins_arcs_whatever_the_blocks(arcs, treebank, monkeypatch)
     assert 0 < sum(thinned.values()) < 0.5 * sum(arcs(treebank).values())
     monkeypatch.setattr(files, "BLOCK_BYTES", 500)
     assert arcs(treebank, subsample=0.02) == thinned
+
+
+def test_paths_are_counted_as_relations_of_their_own(arcs, as_conllu, tmp_path):
+    (tmp_path / "a.conllu").write_text(
+        as_conllu(SPACY, "big:3:amod old:3:amod dogs:4:nsubj bark:0:root")
+    )
+    plain, found = arcs(tmp_path), arcs(tmp_path, paths="nsubj_amod, prep_pobj, obj_amod")
+    assert dict(found.items() - plain.items()) == {
+        ("australian", "discovers", "nsubj_amod"): 1,
+        ("big", "bark", "nsubj_amod"): 1,
+        ("old", "bark", "nsubj_amod"): 1,
+        ("telescope", "discovers", "prep_pobj"): 1,
+    }
+    with pytest.raises(ht.HilbertError, match="--paths: Unknown relation 'obl'"):
+        arcs(tmp_path, paths="obl_amod")
