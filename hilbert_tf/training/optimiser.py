@@ -9,6 +9,11 @@ from hilbert_tf.layers.score import RowGradient
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.99, 1e-12
 
+# A strong collocation is in few tiles, and there its gradient is huge. Unclipped, the score
+# overshoots, and the exponential's answer swells the second moment so far that the row stops
+# learning. So a row's gradient is cut to this many times its running size.
+LARGEST_SURPRISE = 4.0
+
 # Every word moves these weights, and each of their entries moves every score.
 SHARED_WEIGHT_RATES = {"covector_map": 0.1, "relation_maps": 0.1}
 
@@ -53,9 +58,14 @@ def _adam(
     penalty: tf.Tensor,
 ) -> tuple[tf.Tensor, ...]:
     within_row = list(range(1, value.shape.rank))
+    as_rows = [-1] + [1] * len(within_row)
     gradient += penalty * value
+    usual = tf.sqrt(tf.math.divide_no_nan(square, 1 - BETA_2**count))
+    length = tf.sqrt(tf.reduce_mean(gradient**2, within_row))
+    kept = tf.where(usual > 0, tf.minimum(1.0, LARGEST_SURPRISE * usual / (length + EPSILON)), 1.0)
+    gradient *= tf.reshape(kept, as_rows)
     count += 1
     mean = BETA_1 * mean + (1 - BETA_1) * gradient
-    square = BETA_2 * square + (1 - BETA_2) * tf.reduce_mean(gradient**2, within_row)
+    square = BETA_2 * square + (1 - BETA_2) * (kept * length) ** 2
     size = rate / (1 - BETA_1**count) / (tf.sqrt(square / (1 - BETA_2**count)) + EPSILON)
-    return value - tf.reshape(size, [-1] + [1] * len(within_row)) * mean, mean, square, count
+    return value - tf.reshape(size, as_rows) * mean, mean, square, count

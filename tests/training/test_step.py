@@ -62,10 +62,13 @@ def test_row_adam_equals_numpy_and_leaves_other_rows_alone():
     weight = keras.Variable(table.astype("float32"), name="vectors")
     optimiser = RowAdam([weight], {"vectors": 0.5})
     mean, square, count = np.zeros((4, 3)), np.zeros(4), np.zeros(4)
-    for rows in [0, 2], [2, 1], [0, 2]:
-        values = random.normal(size=(2, 3)).astype("float32")
+    for rows, size in ([0, 2], 1), ([2, 1], 1), ([0, 2], 1e6), ([0, 1], 1):
+        values = random.normal(0, size, (2, 3)).astype("float32")
         optimiser.apply([RowGradient(weight, tf.constant(rows), values)], tf.constant(0.1))
         for row, gradient in zip(rows, values + 0.5 * table[rows], strict=True):
+            if count[row]:
+                usual = np.sqrt(square[row] / (1 - 0.99 ** count[row]))
+                gradient *= min(1, 4 * usual / np.sqrt(np.mean(gradient**2)))
             count[row] += 1
             mean[row] = 0.9 * mean[row] + 0.1 * gradient
             square[row] = 0.99 * square[row] + 0.01 * np.mean(gradient**2)

@@ -106,6 +106,16 @@ def test_seeded_runs_repeat(chains, estimator):
     assert not np.allclose(first.vectors, other.vectors)
 
 
+def test_collocations_that_few_tiles_hold_are_learnt():
+    random = np.random.default_rng(0)
+    lines = (random.zipf(1.2, (6000, 12)) % 1000).astype(str).tolist()
+    pairs = [[f"los{number}", f"angeles{number}"] for number in range(20)]
+    counts = ht.count(lines + pairs * 60, context="right", subsample=0)
+    model = ht.train(counts, tile_size=200, steps=1500)
+    misses = [counts.pmi(second, first) - model.score(second, first) for first, second in pairs]
+    assert np.abs(misses).max() < 2
+
+
 def test_word_order_is_learnt(model):
     assert model.score(context="apple", focal="red") > model.score(context="red", focal="apple") + 2
 
