@@ -29,7 +29,7 @@ setup(
     ],
     extras_require={
         "benchmarks": ["conllu", "gensim>=4.4", "psutil"],
-        "test": ["conllu", "gensim>=4.4", "hypothesis", "psutil", "pytest"],
+        "test": ["conllu", "gensim>=4.4", "hypothesis", "psutil", "pytest", "tensorboard"],
         "lint": ["build", "import-linter", "mypy", "ruff"],
     },
     entry_points={"console_scripts": ["hilbert = hilbert_tf.pipelines.main:main"]},

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from hilbert_tf.embeddings.model import load as load
     from hilbert_tf.embeddings.word_vectors import WordVectors as WordVectors
     from hilbert_tf.errors import HilbertError as HilbertError
+    from hilbert_tf.evaluation.downstream.tasks import apply_classifier as apply_classifier
+    from hilbert_tf.evaluation.downstream.tasks import apply_tagger as apply_tagger
+    from hilbert_tf.evaluation.downstream.tasks import classify as classify
+    from hilbert_tf.evaluation.downstream.tasks import tag as tag
     from hilbert_tf.evaluation.suite import evaluate as evaluate
     from hilbert_tf.export.formats import export_vectors as export_vectors
     from hilbert_tf.layers import DualEmbedding as DualEmbedding
@@ -33,6 +37,9 @@ _HOMES = {
     "Embeddings": "embeddings.model",
     "HilbertError": "errors",
     "WordVectors": "embeddings.word_vectors",
+    "apply_classifier": "evaluation.downstream.tasks",
+    "apply_tagger": "evaluation.downstream.tasks",
+    "classify": "evaluation.downstream.tasks",
     "count": "counts.counting",
     "evaluate": "evaluation.suite",
     "export_vectors": "export.formats",
@@ -40,6 +47,7 @@ _HOMES = {
     "load_counts": "counts.table",
     "load_vectors": "embeddings.foreign",
     "parse": "corpus.parse_store",
+    "tag": "evaluation.downstream.tasks",
     "train": "training.trainer",
 }
 __all__ = list(_HOMES)

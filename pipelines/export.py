@@ -2,8 +2,8 @@
 
 import functools
 
-from hilbert_tf.embeddings.model import MODES
-from hilbert_tf.export.formats import WRITERS, export_vectors
+from hilbert_tf.embeddings.word_vectors import MODES
+from hilbert_tf.export.formats import FORMATS, export_vectors
 
 from .command import Command
 
@@ -13,8 +13,8 @@ COMMAND = Command(
     "hilbert export --model_dir=saved_models/news --format=word2vec --output=news.txt",
 )
 COMMAND.flag("model_dir", None, "A model folder.", str)
-COMMAND.output_flags("File to write. A suffix such as .gz compresses it.")
-COMMAND.flag("format", "word2vec", f"One of {', '.join(WRITERS)}.")
+COMMAND.output_flags("File to write, which .gz compresses; a folder for spacy and projector.")
+COMMAND.flag("format", "word2vec", f"One of {', '.join(FORMATS)}.")
 COMMAND.flag("mode", "word", f"One of {', '.join(MODES)}. Which vector stands for a word.")
 
 

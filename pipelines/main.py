@@ -7,7 +7,18 @@ from types import ModuleType
 
 from .command import fail
 
-COMMANDS = ("demo", "parse", "count", "train", "query", "evaluate", "export")
+COMMANDS = (
+    "demo",
+    "parse",
+    "count",
+    "train",
+    "query",
+    "evaluate",
+    "export",
+    "tag",
+    "classify",
+    "reproduce",
+)
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -17,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     elif name in ("help", "-h", "--help"):
         print("Usage: hilbert COMMAND --flag=value ...\n\nCommands:")
         for command in COMMANDS:
-            print(f"  {command:<10}{_binary(command).COMMAND.summary}")
+            print(f"  {command:<11}{_binary(command).COMMAND.summary}")
         print("\nFor a command's flags: hilbert COMMAND --help")
     else:
         fail(f"Unknown command {name!r}. The commands are: {', '.join(COMMANDS)}.")

@@ -84,7 +84,7 @@ def random_model():
             **(typed if relations else {}),
         )
         metadata = {
-            "counts": {"lowercase": lowercase, "context": context},
+            "counts": {"lowercase": lowercase, "context": context, "language": "en"},
             "word_vector": {"covector_share": share},
         }
         return ht.Embeddings(words, tables, metadata, relations)

@@ -13,8 +13,8 @@ from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.errors import HilbertError
 
 NO_HEAD = -1
-SUFFIXES = (".conllu", ".conll", ".conllx")
-FIRST_ROW = re.compile(r"(?:[ \t]*\n|#.*\n)*1(?:-\d+)?(?:\t[^\t\n]+){9}")
+_SUFFIXES = (".conllu", ".conll", ".conllx")
+_FIRST_ROW = re.compile(r"(?:[ \t]*\n|#.*\n)*1(?:-\d+)?(?:\t[^\t\n]+){9}")
 
 _TAB, _NEWLINE, _SPACE, _HASH, _BLANK, _ZERO, _DASH, _DOT = b"\t\n #_0-."
 _FORM, _LEMMA, _HEAD, _RELATION, _COLUMNS = 1, 2, 6, 7, 10
@@ -35,6 +35,11 @@ class Conll(NamedTuple):
     text: str
     source: str
     first_line: int | None = None
+
+
+def is_conll(file: str, start: str) -> bool:
+    """By the file's suffix or, failing that, by the text that it starts with."""
+    return files.plain_name(file).suffix.lower() in _SUFFIXES or bool(_FIRST_ROW.match(start))
 
 
 def conll_pieces(blocks: Iterator[str], file: str) -> Iterator[Conll]:

@@ -19,28 +19,32 @@ _LINE_BREAK = re.compile(r"\r|<br\s*/?>")  # imdb_reviews keeps its HTML
 
 
 def dataset_pieces(source: str, options: SourceOptions) -> Iterator[str | Conll]:
-    builder = _prepared_builder(source, options.tfds_data_dir)
-    features = builder.info.features
+    features, examples = open_split(source, options.tfds_split, options.tfds_data_dir)
+    if not options.tfds_feature and all(key in features for key in ("tokens", "head", "deprel")):
+        return (Conll("".join(map(_as_conll, b)), source) for b in batches(source, examples))
+    name = text_feature(source, features, options.tfds_feature, "--tfds_feature")
+    return (as_text(source, [e[name] for e in batch]) for batch in batches(source, examples))
+
+
+def open_split(source: str, split: str, data_dir: str | None) -> tuple[Any, Any]:
+    """A data set's features, and one split of it as a tf.data.Dataset."""
+    builder = _prepared_builder(source, data_dir)
     try:
-        examples = builder.as_dataset(split=options.tfds_split, shuffle_files=False)
+        return builder.info.features, builder.as_dataset(split=split, shuffle_files=False)
     except (ValueError, AssertionError, KeyError):
         raise HilbertError(
-            f"{source} has no split {options.tfds_split!r}. Pass --tfds_split with one of: "
-            f"{', '.join(builder.info.splits)}."
+            f"{source} has no split {split!r}. Choose one of: {', '.join(builder.info.splits)}."
         ) from None
-    if options.tfds_feature is None and all(
-        key in features for key in ("tokens", "head", "deprel")
-    ):
-        return (Conll("".join(map(_as_conll, b)), source) for b in batches(source, examples))
 
-    texts = [name for name in features if _is_text(features[name])]
-    name = options.tfds_feature or next((n for n in _TEXT_FEATURES if n in texts), None)
+
+def text_feature(source: str, features: Any, chosen: str | None, flag: str) -> str:
+    texts = sorted(name for name in features if _is_text(features[name]))
+    name = chosen or next((name for name in _TEXT_FEATURES if name in texts), _TEXT_FEATURES[0])
     if name not in texts:
         raise HilbertError(
-            f"{source} has no text feature {name or 'of a usual name'!r}. Pass --tfds_feature "
-            f"with one of: {', '.join(texts)}."
+            f"{source} has no text feature {name!r}. Pass {flag} with one of: {', '.join(texts)}."
         )
-    return (_as_text(source, [e[name] for e in batch]) for batch in batches(source, examples))
+    return name
 
 
 def _prepared_builder(source: str, data_dir: str | None) -> Any:
@@ -87,7 +91,7 @@ def _is_text(feature: Any) -> bool:
     return getattr(feature, "shape", None) == () and feature.tf_dtype.name == "string"
 
 
-def _as_text(source: str, batch: list[bytes]) -> str:
+def as_text(source: str, batch: list[bytes]) -> str:
     try:
         text = b"\n".join([*batch, b""]).decode().replace("\ufeff", "")
     except UnicodeDecodeError:

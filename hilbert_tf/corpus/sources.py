@@ -37,6 +37,18 @@ def read_pieces(corpus: Corpus, options: SourceOptions) -> Iterator[Piece]:
     return read_ahead(streams, options.cores)
 
 
+def fingerprint(sources: Iterable[str]) -> list[str]:
+    """Something that changes when the files of a corpus do."""
+    marks = []
+    for source in sources:
+        if source.startswith(datasets.PREFIX) or "://" in source:
+            marks.append(source)
+        else:
+            found = [Path(file).resolve() for file in files.find_files(source)]
+            marks += [f"{file} {file.stat().st_size} {file.stat().st_mtime}" for file in found]
+    return marks
+
+
 def _names_files(corpus: Corpus) -> bool:
     """A list of strings is a list of paths if each exists or looks like one. Else it is text."""
 
@@ -61,14 +73,13 @@ def _streams(source: str, options: SourceOptions) -> list[Iterator[Piece]]:
 
 
 def _file_pieces(file: str, encoding: str) -> Iterator[Piece]:
-    suffix = files.plain_name(file).suffix.lower()
-    if suffix == ".spacy":
+    if files.plain_name(file).suffix.lower() == ".spacy":
         yield from docs.docbin_pieces(file)
         return
     blocks = files.read_blocks(file, encoding, _ENCODING_REMEDY)
     first = next(blocks)
     blocks = itertools.chain([first], blocks, ["\n"])
-    if suffix in conll.SUFFIXES or conll.FIRST_ROW.match(first):
+    if conll.is_conll(file, first):
         yield from conll.conll_pieces(blocks, file)
     else:
         yield from files.cut_at(blocks, "\n \t")

@@ -6,7 +6,7 @@ spaCy splits each chunk on its own, so a corpus needs it once for each distinct 
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from hilbert_tf.errors import HilbertError
@@ -31,7 +31,7 @@ def whitespace_tokenizer(language: str) -> Tokenizer:
 
 
 def spacy_tokenizer(language: str) -> Tokenizer:
-    nlp = _blank_pipeline(language)
+    nlp = blank_pipeline(language)
     nlp.vocab.lex_attr_getters = {}  # halves the time; only the text of a token is used
     rules = getattr(nlp.tokenizer, "rules", None)
     special = {word for case in rules or () for word in re.findall("[A-Za-z]+", case)}
@@ -71,7 +71,7 @@ def spacy_tokenizer(language: str) -> Tokenizer:
     return tokenize
 
 
-def _blank_pipeline(language: str) -> Any:
+def blank_pipeline(language: str) -> Any:
     import spacy
 
     try:
@@ -87,3 +87,10 @@ TOKENIZERS: dict[str, Callable[[str], Tokenizer]] = {
     "spacy": spacy_tokenizer,
     "whitespace": whitespace_tokenizer,
 }
+
+
+def split_texts(texts: Sequence[str], tokenizer: str, language: str) -> list[list[str]]:
+    """The tokens of texts that fit in memory, as counting would find them."""
+    chunks = list({chunk for text in texts for chunk in text.split()})
+    tokens = dict(zip(chunks, TOKENIZERS[tokenizer](language)(chunks), strict=True))
+    return [[token for chunk in text.split() for token in tokens[chunk]] for text in texts]

@@ -12,14 +12,13 @@ from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.embeddings.conditionals import pair_log_conditionals
 from hilbert_tf.embeddings.selection import RANKINGS, Row, selection_row, word_profile
 from hilbert_tf.embeddings.tables import Tables
-from hilbert_tf.embeddings.word_vectors import Words, WordVectors, check_ranking
+from hilbert_tf.embeddings.word_vectors import MODES, Words, WordVectors, check_ranking
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.options import check_choice
 
 ASSETS = "assets.extra"
 MODEL_FORMAT = storage.FolderFormat("model", version=1, metadata_file=f"{ASSETS}/metadata.json")
 
-MODES = ("word", "vector", "covector", "sum", "concat")
 TOPN, AMONG = 5, 2000  # the paper's selection tables
 
 

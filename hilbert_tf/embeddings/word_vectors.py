@@ -8,6 +8,8 @@ import numpy as np
 from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.errors import HilbertError
 
+MODES = ("word", "vector", "covector", "sum", "concat")
+
 Words = str | Iterable[str]
 Terms = str | np.ndarray | Iterable[str | np.ndarray]
 
@@ -44,6 +46,14 @@ class WordVectors:
     def __getitem__(self, words: Words) -> np.ndarray:
         """The default vector of a word, [dim], or of several, [n, dim]."""
         return self._word_vectors_at(self.vocabulary.rows(words))
+
+    def table(self, mode: str = "word") -> np.ndarray:
+        """A row for each word."""
+        if mode not in ("word", "vector"):
+            raise HilbertError(
+                f"mode must be 'word' for vectors that have no covectors, but got {mode!r}."
+            )
+        return self.word_vectors
 
     def similarity(self, first: str, second: str) -> float:
         """The cosine of two words."""

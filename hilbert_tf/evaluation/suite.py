@@ -39,35 +39,45 @@ def evaluate(
         analogy: The same, of analogies.
         preference: The same, of rated (head, dependent) pairs, each named after its relation.
     """
-    rated = {name: read_rated_pairs(file) for name, file in _named_files(similarity).items()}
-    questions: dict[str, list[Analogy]] = {}
-    for name, file in _named_files(analogy).items():
-        layout, analogies = read_analogies(file)
-        questions.setdefault(BATS if layout == "bats" else name, []).extend(analogies)
-    if not (rated or questions or preference):
-        raise HilbertError(
-            "There is nothing to evaluate on. Pass --similarity, --analogy or --preference."
+    suite = Suite(similarity, analogy, preference)
+    return suite.run(model if isinstance(model, WordVectors) else load_vectors(model))
+
+
+class Suite:
+    """Benchmark files, read and checked once, for any number of models. See `evaluate`."""
+
+    def __init__(
+        self, similarity: Sources = (), analogy: Sources = (), preference: Sources = ()
+    ) -> None:
+        self._rated = {name: read_rated_pairs(f) for name, f in _named_files(similarity).items()}
+        self._questions: dict[str, list[Analogy]] = {}
+        for name, file in _named_files(analogy).items():
+            layout, analogies = read_analogies(file)
+            self._questions.setdefault(BATS if layout == "bats" else name, []).extend(analogies)
+        self._plausible = {
+            name.removesuffix("_annotation"): (relation_of(file), read_rated_pairs(file))
+            for name, file in _named_files(preference).items()
+        }
+        if not (self._rated or self._questions or self._plausible):
+            raise HilbertError(
+                "There is nothing to evaluate on. Pass --similarity, --analogy or --preference."
+            )
+
+    def run(self, model: WordVectors) -> Report:
+        vectors = CaselessVectors(model)
+        similarity = {name: score_similarity(vectors, pairs) for name, pairs in self._rated.items()}
+        report = {
+            "similarity": _with_mean(similarity),
+            "analogy": {name: score_analogies(vectors, q) for name, q in self._questions.items()},
+            "preference": self.preference(model),
+        }
+        return {task: results for task, results in report.items() if results}
+
+    def preference(self, source: WordVectors | Counts) -> dict[str, Result]:
+        """Selectional preference of a model or, as a baseline, of raw counts."""
+        return _with_mean(
+            {name: score_preference(source, *s) for name, s in self._plausible.items()}
         )
-
-    model = model if isinstance(model, WordVectors) else load_vectors(model)
-    vectors = CaselessVectors(model)
-    report = {
-        "similarity": _with_mean({name: score_similarity(vectors, rated[name]) for name in rated}),
-        "analogy": {name: score_analogies(vectors, questions[name]) for name in questions},
-        "preference": evaluate_preference(model, preference),
-    }
-    return {task: results for task, results in report.items() if results}
-
-
-def evaluate_preference(source: WordVectors | Counts, preference: Sources) -> dict[str, Result]:
-    """Selectional preference of a model or, as a baseline, of raw counts."""
-    results = {
-        name.removesuffix("_annotation"): score_preference(
-            source, relation_of(file), read_rated_pairs(file)
-        )
-        for name, file in _named_files(preference).items()
-    }
-    return _with_mean(results)
 
 
 def _named_files(sources: Sources) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Writing a model's vectors for other tools."""
 
+import re
 from pathlib import Path
 
 import smart_open
@@ -10,9 +11,20 @@ from hilbert_tf.embeddings.foreign import WORD2VEC_HEADER
 from hilbert_tf.embeddings.model import Embeddings, load
 from hilbert_tf.errors import OutputExistsError
 from hilbert_tf.export import word2vec
+from hilbert_tf.export.projector import write_projector
+from hilbert_tf.export.spacy_vectors import write_spacy
 from hilbert_tf.options import check_choice
 
-WRITERS = {"word2vec": word2vec.write_text, "word2vec-binary": word2vec.write_binary}
+FILE_WRITERS = {
+    "word2vec": word2vec.write_text,
+    "word2vec-binary": word2vec.write_binary,
+    "glove": word2vec.write_glove,
+}
+FOLDER_WRITERS = {"spacy": write_spacy, "projector": write_projector}
+FORMATS = (*FILE_WRITERS, *FOLDER_WRITERS)
+
+_EXPORT_FOLDER = storage.FolderFormat("export", version=1, metadata_file=".metadata.json")
+_GLOVE_ROW = re.compile(rb"\S+( -?\d+(\.\d+)?(e[-+]\d+)?)+\n")
 
 
 def export_vectors(
@@ -22,17 +34,22 @@ def export_vectors(
     mode: str = "word",
     overwrite: bool = False,
 ) -> None:
-    """Writes one vector a word. A suffix such as .gz compresses the file.
+    """Writes one vector a word, to a file (which a suffix such as .gz compresses) or a folder.
 
     Args:
         mode: Which vector; see `Embeddings.table`.
     """
-    check_choice("--format", format, WRITERS)
-    _check_output(Path(output).expanduser(), overwrite)
+    check_choice("--format", format, FORMATS)
+    check_output = _EXPORT_FOLDER.check_output if format in FOLDER_WRITERS else _check_output
+    check_output(Path(output).expanduser(), overwrite)
     model = model if isinstance(model, Embeddings) else load(model)
     table = model.table(mode)
-    with storage.staged(output) as file, smart_open.open(file, "wb") as stream:
-        WRITERS[format](stream, model.words, table)
+    if format in FOLDER_WRITERS:
+        with _EXPORT_FOLDER.writing(output, {"format": format, "mode": mode}, overwrite) as folder:
+            FOLDER_WRITERS[format](folder, model, table)
+    else:
+        with storage.staged(output) as file, smart_open.open(file, "wb") as stream:
+            FILE_WRITERS[format](stream, model.words, table)
 
 
 def _check_output(path: Path, overwrite: bool) -> None:
@@ -50,5 +67,5 @@ def _is_export(path: Path) -> bool:
     if not path.is_file():
         return False
     with open_bytes(str(path)) as stream:
-        start = stream.read(64)
-    return not start or bool(WORD2VEC_HEADER.match(start))
+        start = stream.readline(1 << 20)
+    return not start or bool(WORD2VEC_HEADER.match(start) or _GLOVE_ROW.match(start))

@@ -1,4 +1,4 @@
-"""word2vec's text and binary formats."""
+"""word2vec's text and binary formats, and GloVe's, which is the text with no header."""
 
 import re
 from collections.abc import Sequence
@@ -13,18 +13,22 @@ _WHITE_SPACE = re.compile(r"[\s\0]")
 
 def write_text(stream: IO[bytes], words: Sequence[str], table: np.ndarray) -> None:
     stream.write(b"%d %d\n" % table.shape)
+    write_glove(stream, words, table)
+
+
+def write_glove(stream: IO[bytes], words: Sequence[str], table: np.ndarray) -> None:
     numbers = b" %.9g" * table.shape[1] + b"\n"  # nine digits give a float32 back exactly
-    for word, row in zip(_spaceless(words), table, strict=True):
+    for word, row in zip(spaceless(words), table, strict=True):
         stream.write(word.encode() + numbers % tuple(row.tolist()))
 
 
 def write_binary(stream: IO[bytes], words: Sequence[str], table: np.ndarray) -> None:
     stream.write(b"%d %d\n" % table.shape)
-    for word, row in zip(_spaceless(words), table.astype("<f4"), strict=True):
+    for word, row in zip(spaceless(words), table.astype("<f4"), strict=True):
         stream.write(word.encode() + b" " + row.tobytes() + b"\n")
 
 
-def _spaceless(words: Sequence[str]) -> list[str]:
+def spaceless(words: Sequence[str]) -> list[str]:
     """White space would shift a row, so it becomes "_", with more added until the word is new."""
     taken, renamed = set(words), {}
     for word in filter(_WHITE_SPACE.search, words):

@@ -1,9 +1,19 @@
-"""Keras layers: `DualEmbedding` for users' models, and the scores that training fits."""
+"""Keras layers: `DualEmbedding`, the scores that training fits, and those scores as features."""
 
 from hilbert_tf.layers.dual_embedding import DualEmbedding
 from hilbert_tf.layers.dual_score import DualScore
+from hilbert_tf.layers.neighbour_scores import NeighbourScores
+from hilbert_tf.layers.pairwise_scores import PairwiseScores
 from hilbert_tf.layers.rmap_score import RMapScore
 from hilbert_tf.layers.typed_score import TypedScore
 from hilbert_tf.layers.vector_score import VectorScore
 
-__all__ = ["DualEmbedding", "DualScore", "RMapScore", "TypedScore", "VectorScore"]
+__all__ = [
+    "DualEmbedding",
+    "DualScore",
+    "NeighbourScores",
+    "PairwiseScores",
+    "RMapScore",
+    "TypedScore",
+    "VectorScore",
+]

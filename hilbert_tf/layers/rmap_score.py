@@ -6,6 +6,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from hilbert_tf.embeddings.model import Embeddings
+from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Factors, Ids, RowGradient
 from hilbert_tf.layers.vector_score import VectorScore
 
@@ -21,8 +23,10 @@ class RMapScore(VectorScore):
         TensorShape([2])
     """
 
-    def build(self, input_shape: Any = None) -> None:
-        super().build(input_shape)
+    model_name = "rmap"
+
+    def add_weights(self) -> None:
+        super().add_weights()
         self.covector_map = self._add("covector_map", (self.output_dim,) * 2, "identity")
 
     def factors(self, ids: Ids) -> Factors:
@@ -41,3 +45,10 @@ class RMapScore(VectorScore):
     def arrays(self) -> dict[str, np.ndarray]:
         plain, matrix = super().arrays(), self.covector_map.numpy()
         return {**plain, "covectors": plain["vectors"] @ matrix, "covector_map": matrix}
+
+    @classmethod
+    def _pretrained_parts(
+        cls, model: Embeddings, aligned: Alignment
+    ) -> tuple[dict[str, Any], list[Any]]:
+        arguments, weights = super()._pretrained_parts(model, aligned)
+        return arguments, [*weights, model.tables.covector_map]

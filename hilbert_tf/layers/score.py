@@ -1,13 +1,18 @@
 """What every score layer shares."""
 
+import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.layers.ids import checked_ids
+from hilbert_tf.embeddings.model import Embeddings, load
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.layers.pretrained import Alignment
+from hilbert_tf.layers.word_layer import WordLayer, as_tensor, is_ragged, padding_mask
+from hilbert_tf.storage import PathLike
 
 INITIAL_DEVIATION = 0.03
 
@@ -26,6 +31,14 @@ class Factors(NamedTuple):
     context_bias: tf.Tensor
     focal_bias: tf.Tensor
 
+    def with_biases(self) -> tuple[tf.Tensor, tf.Tensor]:
+        """[covector, b_i, 1] and [vector, 1, b_j], whose product is psi."""
+        context_bias, focal_bias = self.context_bias[..., None], self.focal_bias[..., None]
+        return (
+            tf.concat([self.covector, context_bias, tf.ones_like(context_bias)], axis=-1),
+            tf.concat([self.vector, tf.ones_like(focal_bias), focal_bias], axis=-1),
+        )
+
 
 class RowGradient(NamedTuple):
     """The gradient for some rows of a weight. No row is named twice."""
@@ -35,30 +48,51 @@ class RowGradient(NamedTuple):
     values: tf.Tensor
 
 
-class Score(keras.layers.Layer):
-    """Scores pairs of word ids: `layer([context, focal])`, whose shapes broadcast.
+class Score(WordLayer):
+    """Scores pairs of words or ids: `layer([context, focal])`, whose shapes broadcast.
 
     A subclass gives the factors of its formula, and carries their gradients back to its weights.
     Training scores whole tiles through those two methods.
 
     Args:
-        input_dim: Size of the vocabulary.
-        output_dim: Length of a vector.
         seed: Seed of the initial weights.
+        **kwargs: Those of `WordLayer`. With `mask_zero`, a pair is masked if either word is.
     """
 
+    model_name: ClassVar[str]  # the --model that trains this score
+    roles: ClassVar[tuple[str, ...]] = ("context", "focal")
+
     def __init__(
-        self, input_dim: int, output_dim: int, seed: int | None = None, **kwargs: Any
+        self, input_dim: int, output_dim: int, *, seed: int | None = None, **kwargs: Any
     ) -> None:
-        super().__init__(**{"autocast": False, **kwargs})
-        if min(input_dim, output_dim) < 1:
-            raise ValueError(
-                "input_dim and output_dim must be at least 1, "
-                f"but got {input_dim} and {output_dim}."
-            )
-        self.input_dim = input_dim
-        self.output_dim = output_dim
+        super().__init__(input_dim, output_dim, **kwargs)
         self.seed = seed
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        model: PathLike | Embeddings,
+        trainable: bool = False,
+        vocabulary: Any = None,
+        **kwargs: Any,
+    ) -> Self:
+        """A layer that gives a trained model's scores. See `DualEmbedding.from_pretrained`."""
+        model = model if isinstance(model, Embeddings) else load(model)
+        if (trained := model.metadata["training"]["model"]) != cls.model_name:
+            raise HilbertError(
+                f"{cls.__name__} needs a model trained with --model={cls.model_name}, but this "
+                f"one has --model={trained}. Use the score layer of that name."
+            )
+        aligned = Alignment(model, vocabulary)
+        arguments, weights = cls._pretrained_parts(model, aligned)
+        layer = cls(trainable=trainable, **{**aligned.layer_arguments, **arguments, **kwargs})
+        layer.build()
+        layer.set_weights(weights)
+        layer.coverage = aligned.coverage
+        return layer
+
+    def add_weights(self) -> None:
+        raise NotImplementedError
 
     def factors(self, ids: Ids) -> Factors:
         """[..., dim] rows and [...] biases, for the context ids and for the focal ids."""
@@ -72,24 +106,43 @@ class Score(keras.layers.Layer):
         """The weights, under the names of `Tables`."""
         return {weight.name: weight.numpy() for weight in self.weights}
 
-    def id_ranges(self) -> dict[str, int]:
-        return {"context": self.input_dim, "focal": self.input_dim}
+    def role_ids(self, role: str, tokens: tf.Tensor) -> tf.Tensor:
+        return self.word_ids(tokens, f"A {role} id")
 
-    def call(self, inputs: Sequence[tf.Tensor]) -> tf.Tensor:
-        ranges = self.id_ranges()
-        if not isinstance(inputs, list | tuple) or len(inputs) != len(ranges):
-            raise ValueError(f"{type(self).__name__} takes a list of ids: [{', '.join(ranges)}].")
-        checked = (
-            checked_ids(ids, size, f"A {role} id")
-            for ids, (role, size) in zip(inputs, ranges.items(), strict=True)
-        )
-        covector, vector, context_bias, focal_bias = self.factors(Ids(*checked))
-        score = tf.reduce_sum(covector * vector, axis=-1) + context_bias + focal_bias
-        return tf.cast(score, self.compute_dtype)
+    def build(self, input_shape: Any = None) -> None:
+        if not self.built:
+            self.add_weights()
+
+    def call(self, inputs: Sequence[Any]) -> tf.Tensor | tf.RaggedTensor:
+        if not isinstance(inputs, list | tuple) or len(inputs) != len(self.roles):
+            raise ValueError(f"{type(self).__name__} takes a list: [{', '.join(self.roles)}].")
+        return tf.ragged.map_flat_values(self._scores, *map(as_tensor, inputs))
+
+    def compute_mask(self, inputs: Sequence[Any], previous_mask: Any = None) -> Any:
+        if not self.mask_zero or any(map(is_ragged, inputs)):
+            return None
+        return keras.ops.logical_and(*map(padding_mask, inputs[:2]))
+
+    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
+        return tuple(functools.reduce(tf.broadcast_static_shape, map(tf.TensorShape, input_shape)))
+
+    def compute_output_spec(self, inputs: Sequence[Any]) -> keras.KerasTensor:
+        shape = self.compute_output_shape([tokens.shape for tokens in inputs])
+        return keras.KerasTensor(shape, self.compute_dtype, ragged=any(map(is_ragged, inputs)))
 
     def get_config(self) -> dict[str, Any]:
-        sizes = {"input_dim": self.input_dim, "output_dim": self.output_dim}
-        return {**super().get_config(), **sizes, "seed": self.seed}
+        return {**super().get_config(), "seed": self.seed}
+
+    @classmethod
+    def _pretrained_parts(
+        cls, model: Embeddings, aligned: Alignment
+    ) -> tuple[dict[str, Any], list[Any]]:
+        """Further arguments for the constructor, and the weights in the order they are added."""
+        raise NotImplementedError
+
+    def _scores(self, *inputs: tf.Tensor) -> tf.Tensor:
+        covector, vector, *biases = self.factors(Ids(*map(self.role_ids, self.roles, inputs)))
+        return tf.cast(tf.reduce_sum(covector * vector, axis=-1) + sum(biases), self.compute_dtype)
 
     def _add_table(self, name: str, rows: int) -> keras.Variable:
         seed = None if self.seed is None else (self.seed * 2 + len(self.weights)) % 2**31

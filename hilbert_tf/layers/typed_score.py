@@ -1,13 +1,18 @@
 """The typed score."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.layers.dual_score import DualScore
-from hilbert_tf.layers.ids import take_rows
+from hilbert_tf.layers.ids import checked_ids, take_rows
+from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Factors, Ids, RowGradient
+from hilbert_tf.layers.word_layer import listed, untracked
+from hilbert_tf.layers.word_lookup import UNKNOWN, WordLookup
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")
@@ -17,19 +22,28 @@ class TypedScore(DualScore):
     Called as `layer([context, focal, relation])`. Each R_k starts as the identity.
 
     Args:
-        relations: Number of relations.
+        relations: Their number; or their names, which lets the layer take them as strings.
 
     Example:
         >>> TypedScore(1000, 16, relations=40)([np.array([3]), np.array([7]), np.array([2])]).shape
         TensorShape([1])
     """
 
-    def __init__(self, input_dim: int, output_dim: int, relations: int, **kwargs: Any) -> None:
-        super().__init__(input_dim, output_dim, **kwargs)
-        self.relations = relations
+    model_name = "typed"
+    roles = ("context", "focal", "relation")
 
-    def build(self, input_shape: Any = None) -> None:
-        super().build(input_shape)
+    def __init__(
+        self, input_dim: int, output_dim: int, relations: int | Sequence[str], **kwargs: Any
+    ) -> None:
+        super().__init__(input_dim, output_dim, **kwargs)
+        names = relations if isinstance(relations, Sequence) else None
+        self.relations = len(relations) if isinstance(relations, Sequence) else relations
+        self._relation_names = untracked(names)
+        self.relation_lookup = None if names is None else WordLookup(names, lowercase=False)
+        self.supports_jit = False  # rows are grouped by relation, in shapes that XLA cannot fix
+
+    def add_weights(self) -> None:
+        super().add_weights()
         self.relation_maps = self._add(
             "relation_maps",
             (self.relations, self.output_dim, self.output_dim),
@@ -56,11 +70,29 @@ class TypedScore(DualScore):
             RowGradient(self.relation_bias, relation, tf.reduce_sum(gradient.context_bias)[None]),
         ]
 
-    def id_ranges(self) -> dict[str, int]:
-        return {**super().id_ranges(), "relation": self.relations}
+    def role_ids(self, role: str, tokens: tf.Tensor) -> tf.Tensor:
+        if role != "relation":
+            return super().role_ids(role, tokens)
+        if tokens.dtype != tf.string:
+            return tf.cast(checked_ids(tokens, self.relations, "A relation id"), tf.int32)
+        if self.relation_lookup is None:
+            raise ValueError("This layer has no names for its relations, so give their ids.")
+        ids = tf.where(tokens == "", 0, self.relation_lookup(tokens))  # "" is padding
+        unknown = tf.reshape(tokens, [-1])[tf.reshape(ids, [-1]) == UNKNOWN]
+        message = f"The relations are {', '.join(listed(self._relation_names) or ())}, but got"
+        with tf.control_dependencies([tf.Assert(tf.size(unknown) == 0, [message, unknown])]):
+            return tf.identity(ids)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "relations": self.relations}
+        return {**super().get_config(), "relations": listed(self._relation_names) or self.relations}
+
+    @classmethod
+    def _pretrained_parts(
+        cls, model: Embeddings, aligned: Alignment
+    ) -> tuple[dict[str, Any], list[Any]]:
+        _, weights = super()._pretrained_parts(model, aligned)
+        maps, bias = model.tables.relation_maps, model.tables.relation_bias
+        return {"relations": model.relations}, [*weights, maps, bias]
 
 
 def apply_maps(covectors: tf.Tensor, maps: tf.Variable, relations: tf.Tensor) -> tf.Tensor:

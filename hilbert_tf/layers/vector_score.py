@@ -5,7 +5,9 @@ from typing import Any
 import keras
 import numpy as np
 
+from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.layers.ids import take_rows
+from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Factors, Ids, RowGradient, Score
 
 
@@ -20,7 +22,9 @@ class VectorScore(Score):
         TensorShape([2])
     """
 
-    def build(self, input_shape: Any = None) -> None:
+    model_name = "vector"
+
+    def add_weights(self) -> None:
         self.vectors = self._add_table("vectors", self.input_dim)
         self.word_bias = self._add("word_bias", (self.input_dim,))
 
@@ -43,3 +47,9 @@ class VectorScore(Score):
     def arrays(self) -> dict[str, np.ndarray]:
         vectors, bias = self.vectors.numpy(), self.word_bias.numpy()
         return {"vectors": vectors, "covectors": vectors, "context_bias": bias, "focal_bias": bias}
+
+    @classmethod
+    def _pretrained_parts(
+        cls, model: Embeddings, aligned: Alignment
+    ) -> tuple[dict[str, Any], list[Any]]:
+        return {}, [aligned(model.vectors), aligned(model.tables.focal_bias)]

@@ -28,7 +28,7 @@ class WordLookup(tf.Module):
         self._lowercase = lowercase
         rows: dict[str, int] = {}
         for row, word in enumerate(words):
-            rows.setdefault(unicodedata.normalize("NFD", word), row)
+            rows.setdefault(unicodedata.normalize("NFD", word.lower() if lowercase else word), row)
         # A character matters only if it can turn into letters that some word has.
         alphabet = set().union(*rows)
         mapped = {c: to for c, to in _decompositions(lowercase).items() if alphabet.issuperset(to)}

@@ -44,13 +44,8 @@ class TileMaths:
         return tf.reduce_sum(self._objective.loss(psi, weight, observed)) / tf.reduce_sum(weight)
 
     def _padded_factors(self, tile: Tile) -> tuple[tf.Tensor, tf.Tensor]:
-        covector, vector, context_bias, focal_bias = self._score.factors(_ids(tile))
-        left = [covector, context_bias[:, None], tf.ones_like(context_bias)[:, None]]
-        right = [vector, tf.ones_like(focal_bias)[:, None], focal_bias[:, None]]
-        return (
-            tf.cast(tf.concat(left, axis=1), self._precision),
-            tf.cast(tf.concat(right, axis=1), self._precision),
-        )
+        left, right = self._score.factors(_ids(tile)).with_biases()
+        return tf.cast(left, self._precision), tf.cast(right, self._precision)
 
     def _residual(self, psi: tf.Tensor, tile: Tile) -> tf.Tensor:
         residual = self._objective.residual(tf.cast(psi, tf.float32), *_weight_and_observed(tile))

@@ -5,23 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from hilbert_tf import layers
 from hilbert_tf.counts.table import Counts, load_counts
 from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.embeddings.tables import Tables
+from hilbert_tf.layers.catalogue import SCORES
 from hilbert_tf.layers.score import Score
 from hilbert_tf.storage import PathLike
 from hilbert_tf.training.loop import diverged, fit
 from hilbert_tf.training.options import TrainOptions
 from hilbert_tf.training.recipe import Recipe, recipe_for
 from hilbert_tf.training.target import Target
-
-SCORES: dict[str, type[Score]] = {
-    "dual": layers.DualScore,
-    "vector": layers.VectorScore,
-    "rmap": layers.RMapScore,
-    "typed": layers.TypedScore,
-}
 
 COVECTOR_SHARE = 0.5
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.evaluation.suite import evaluate_preference
+from hilbert_tf.evaluation.suite import Suite
 
 
 def test_the_baseline_is_the_share_of_a_heads_arcs(as_conllu, tmp_path):
@@ -15,7 +15,7 @@ def test_the_baseline_is_the_share_of_a_heads_arcs(as_conllu, tmp_path):
     # Shares of 0, 1/4, 3/4 and 1, in files named by spaCy's labels.
     (tmp_path / "dobj.tsv").write_text("see pie 0\neat fig 1\neat pie 2\nsee fig 3\nsee owl 9\n")
     (tmp_path / "dobj_amod.tsv").write_text("see hot 0\neat dry 1\neat hot 3\nsee dry 2\n")
-    results = evaluate_preference(counts, f"{tmp_path}/*.tsv")
+    results = Suite(preference=f"{tmp_path}/*.tsv").preference(counts)
     scores = {name: result.score for name, result in results.items()}
     assert scores == pytest.approx({"dobj": 1, "dobj_amod": 0.8, "mean": 0.9})
     assert results["dobj"].coverage == 0.8

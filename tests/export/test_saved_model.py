@@ -55,3 +55,13 @@ def test_odd_words_and_sizes(random_model, tmp_path):
     np.testing.assert_array_equal(embed(tokens=tf.constant([words]))["vectors"][0], model.vectors)
     assert embed(tokens=tf.zeros([2, 0], tf.string))["embeddings"].shape == (2, 0, model.dim)
     assert similar(words=tf.constant(["x\ny"]), topn=tf.constant(99))["words"].shape == (1, 3)
+
+
+def test_it_runs_in_a_session_as_tensorflow_serving_loads_it(model, model_dir):
+    with tf.Graph().as_default(), tf.compat.v1.Session() as session:
+        score = tf.compat.v1.saved_model.load(session, ["serve"], str(model_dir)).signature_def[
+            "score"
+        ]
+        feed = {score.inputs["context"].name: ["apple"], score.inputs["focal"].name: ["Red"]}
+        found = session.run(score.outputs["score"].name, feed)
+    assert found[0] == pytest.approx(model.score("apple", "red"), abs=1e-5)

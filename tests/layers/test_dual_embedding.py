@@ -1,5 +1,3 @@
-import shutil
-
 import keras
 import numpy as np
 import pytest
@@ -27,33 +25,28 @@ def test_the_vocabulary_fits_text_vectorization(model):
     np.testing.assert_array_equal(layer(ids), layer(tf.constant([["red", "zebra", "apple"]])))
 
 
-def test_a_fresh_layer_has_two_different_tables():
-    vector, covector = np.split(DualEmbedding(9, 4, mode="concat")(np.arange(9)).numpy(), 2, axis=1)
-    assert not np.allclose(vector, covector)
+def test_ids_can_follow_the_users_text_vectorization(model, caplog):
+    to_ids = keras.layers.TextVectorization(standardize=None)
+    to_ids.adapt(["zebra zebra zebra Fox Fox apple red"])
+    for vocabulary in to_ids, to_ids.get_vocabulary():
+        layer = DualEmbedding.from_pretrained(model, vocabulary=vocabulary)
+        expected = [model["fox"], np.zeros(model.dim), model["red"]]
+        np.testing.assert_allclose(layer(to_ids(["Fox zebra red"]))[0], expected)
+        np.testing.assert_allclose(layer(tf.constant(["Fox", "zebra", "red"])), expected)
+        assert (layer.get_vocabulary(), layer.coverage) == (to_ids.get_vocabulary(), 0.75)
+    assert "3 of the vocabulary's 4 words (75.0%). The others, such as 'zebra'" in caplog.text
+    with pytest.raises(ValueError, match="starts \\['red'"):
+        DualEmbedding.from_pretrained(model, vocabulary=["red", "fox"])
 
 
-@pytest.mark.parametrize("pretrained", [True, False])
-def test_a_keras_model_learns_and_reloads(model_dir, tmp_path, pretrained):
-    keras.utils.set_random_seed(0)
-    if pretrained:
-        shutil.copytree(model_dir, tmp_path / "source")
-        layer = DualEmbedding.from_pretrained(tmp_path / "source")
-        shutil.rmtree(tmp_path / "source")
-        inputs = tf.constant([["red", "apple"], ["wild", "fox"], ["pear", ""], ["dog", ""]])
-    else:
-        layer = DualEmbedding(input_dim=9, output_dim=8, mask_zero=True)
-        inputs = tf.constant([[1, 2], [3, 4], [5, 0], [6, 0]])
-    pool, dense = keras.layers.GlobalAveragePooling1D(), keras.layers.Dense(1, "sigmoid")
-    network = keras.Sequential([keras.Input([None], dtype=inputs.dtype.name), layer, pool, dense])
-    network.compile(keras.optimizers.Adam(0.1), "binary_crossentropy")
-    network.fit(inputs, np.array([0, 1, 0, 1]), epochs=25, verbose=0)
-    predicted = network.predict(inputs, verbose=0)
-    assert predicted.round().ravel().tolist() == [0, 1, 0, 1]
-    np.testing.assert_allclose(network(inputs[2:, :1]), predicted[2:], atol=1e-6)  # masked padding
-
-    network.save(tmp_path / "network.keras")
-    reloaded = keras.saving.load_model(tmp_path / "network.keras")
-    np.testing.assert_allclose(reloaded(inputs), predicted, atol=1e-6)
+def test_a_fresh_layer_equals_keras_own():
+    ours, theirs = DualEmbedding(9, 4, mask_zero=True), keras.layers.Embedding(9, 4, mask_zero=True)
+    ids = np.array([[3, 8, 0]])
+    expected = theirs(ids)
+    ours.build()
+    ours.set_weights(theirs.get_weights())
+    np.testing.assert_array_equal(ours(ids), expected)
+    np.testing.assert_array_equal(ours.compute_mask(ids), theirs.compute_mask(ids))
 
 
 def test_mistakes_are_named(model_dir, tmp_path):

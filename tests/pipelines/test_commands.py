@@ -84,7 +84,7 @@ def test_help_shows_a_commands_own_flags(hilbert, command):
     status, output, _ = hilbert(command, "--help")
     assert status == 0
     assert f"Example: hilbert {command}" in output
-    assert ("--window" in output) == (command in ("count", "train", "demo"))
+    assert ("--window" in output) == (command in ("count", "train", "demo", "reproduce"))
 
 
 @pytest.mark.parametrize(

@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from hilbert_tf.layers.catalogue import SCORES
 from hilbert_tf.layers.score import RowGradient
 from hilbert_tf.training.feed import as_tensors
 from hilbert_tf.training.objectives import HilbertMLE
 from hilbert_tf.training.optimiser import RowAdam
 from hilbert_tf.training.step import TileMaths
 from hilbert_tf.training.tile import Edge, Tile
-from hilbert_tf.training.trainer import SCORES
 
 
 def random_tile(random):
@@ -31,7 +31,7 @@ def test_hand_written_gradients_equal_autodiff(name, precision, tolerance):
     context, focal, relation, counts = tile = random_tile(random)
 
     with tf.GradientTape() as tape:
-        psi = score([context.ids[:, None], focal.ids[None], relation][: len(score.id_ranges())])
+        psi = score([context.ids[:, None], focal.ids[None], relation][: len(score.roles)])
         weight = context.weight[:, None] * focal.weight
         exp_pmi = counts * context.scale[:, None] * focal.scale / weight
         loss = -tf.reduce_sum(weight * (exp_pmi * psi - tf.exp(psi)))  # eq. 13, negated

@@ -1,0 +1,1 @@
+"""What embeddings are worth in a tagger and a text classifier."""

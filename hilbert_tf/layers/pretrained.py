@@ -1,0 +1,58 @@
+"""Lining a trained model's rows up with a layer's ids."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from hilbert_tf.embeddings.word_vectors import WordVectors
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.layers.word_layer import FIRST_WORD_ID, RESERVED_TOKENS
+from hilbert_tf.progress import logger
+
+
+class Alignment:
+    """Which of a model's rows each id of a layer gets.
+
+    Args:
+        vocabulary: None for the model's own words; or a `TextVectorization` layer, or its
+            `get_vocabulary()`, whose ids the layer is to follow.
+    """
+
+    def __init__(self, model: WordVectors, vocabulary: Any = None) -> None:
+        words = model.words if vocabulary is None else _words_of(vocabulary)
+        found = [model.vocabulary.find(word) for word in words]
+        self._rows = np.array([-1] * FIRST_WORD_ID + [-1 if r is None else r for r in found])
+        missing = [word for word, row in zip(words, found, strict=True) if row is None]
+        self.coverage = 1 - len(missing) / len(words)
+        if missing:
+            logger.warning(
+                "The model knows %d of the vocabulary's %d words (%.1f%%). The others, such as "
+                "%s, start as zeros.",
+                *(len(words) - len(missing), len(words), 100 * self.coverage),
+                ", ".join(map(repr, missing[:3])),
+            )
+        self.layer_arguments: dict[str, Any] = {
+            "input_dim": len(self._rows),
+            "output_dim": model.dim,
+            "words": words,
+            "lowercase": model.vocabulary.lowercase,
+            "mask_zero": True,
+        }
+
+    def __call__(self, table: np.ndarray) -> np.ndarray:
+        """A row for each id. Padding and the words that the model lacks get zeros."""
+        aligned = table[self._rows]
+        aligned[self._rows < 0] = 0
+        return aligned
+
+
+def _words_of(vocabulary: Any) -> Sequence[str]:
+    given = vocabulary.get_vocabulary() if hasattr(vocabulary, "get_vocabulary") else vocabulary
+    tokens = list(map(str, given))
+    if tokens[:FIRST_WORD_ID] != RESERVED_TOKENS or len(tokens) == FIRST_WORD_ID:
+        raise HilbertError(
+            f"vocabulary must be {RESERVED_TOKENS} and then the words, as an adapted "
+            f"TextVectorization gives it, but it starts {tokens[:3]}."
+        )
+    return tokens[FIRST_WORD_ID:]

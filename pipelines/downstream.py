@@ -1,0 +1,52 @@
+"""What `hilbert tag` and `hilbert classify` share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.options import Options
+
+from .command import Command, start_tensorflow
+from .printing import print_json, print_table
+
+
+def define_flags(command: Command, options: type[Options], data: str, new_input: str) -> None:
+    command.flag(
+        "model_dir",
+        None,
+        "A model folder, or a word2vec or GloVe file; none, or `random`, for a random start. "
+        "With --input, the --output of an earlier run.",
+        str,
+    )
+    command.paths_flag("train", f"Training data: {data}")
+    command.paths_flag("dev", "Data to stop early on. Default: a tenth of --train.")
+    command.paths_flag("test", "Data to score at the end.")
+    command.flag("input", None, f"Label this file instead of training: {new_input}", str)
+    command.output_flags("Folder for the SavedModel. Default: save nothing.")
+    command.flag("json", False, "Print JSON.")
+    command.option_flags(options)
+
+
+def train_or_apply(
+    command: Command, options: type[Options], function: str, apply: Callable[[str, str], None]
+) -> None:
+    flags, settings = command.flags, command.options(options)
+    if bool(flags.input) == bool(command.paths("train")):
+        raise HilbertError(f"Pass either --train or --input. Example: {command.example}")
+    start_tensorflow()
+    if flags.input:
+        apply(command.required("model_dir"), flags.input)
+        return
+    from hilbert_tf.evaluation.downstream import tasks
+
+    start = None if flags.model_dir == "random" else flags.model_dir
+    data = map(command.paths, ("train", "dev", "test"))
+    results: dict[str, Any] = getattr(tasks, function)(
+        start, *data, flags.output, flags.overwrite, **settings
+    )
+    if flags.json:
+        print_json(results)
+        return
+    splits = [split for split in ("dev", "test") if split in results]
+    rows = ([split, *(f"{value:.4f}" for value in results[split].values())] for split in splits)
+    print_table([f"epoch {results['epoch']}", *results["dev"]], rows)

@@ -1,0 +1,107 @@
+"""hilbert reproduce"""
+
+import dataclasses
+import functools
+import hashlib
+import json
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import hilbert_tf as ht
+from hilbert_tf.corpus.files import Paths
+from hilbert_tf.corpus.sources import fingerprint
+from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.options import Options, check_choice
+from hilbert_tf.progress import logger
+from hilbert_tf.storage import check_writable
+from hilbert_tf.training.options import TrainOptions
+
+from .command import Command, start_tensorflow
+from .printing import print_json, print_results, print_selection
+
+# Each is a flagfile in configs/. The paper trains the last two on its parsed corpus alone.
+MODELS = ("sc", "rc", "lc", "sr", "sv", "sc-naive", "scg", "dcg")
+ON_PARSES = ("scg", "dcg")
+PAPER_WORDS = ("company", "president", "florida", "small", "arrived")
+
+COMMAND = Command(
+    "reproduce",
+    "Rebuild the paper's tables on a corpus. Run it again to go on after an interruption.",
+    "hilbert reproduce --corpus=wiki/ --parses=parses/wiki --similarity=similarity/ --output=paper",
+    arguments="[WORD...]",
+)
+COMMAND.corpus_flag()
+COMMAND.paths_flag("parses", "The parsed corpus of SCG and DCG. Default: --corpus.")
+COMMAND.paths_flag("similarity", "Files, folders or globs of rated word pairs.")
+COMMAND.paths_flag("analogy", "Files, folders or globs of analogies.")
+COMMAND.flag("output", "saved_models/paper", "Folder to keep the counts and models in.")
+COMMAND.flag("models", ",".join(MODELS), "Which models to train.")
+COMMAND.flag("json", False, "Print JSON.")
+COMMAND.option_flags(CountOptions, TrainOptions)
+
+
+def run(words: list[str]) -> None:
+    from hilbert_tf.evaluation.suite import Suite
+
+    corpus = COMMAND.corpus(required=True)
+    jobs = {name: _flags_of(name) for name in COMMAND.flags.models.lower().split(",")}
+    benchmarks = [COMMAND.paths(task) for task in ("similarity", "analogy")]
+    suite = Suite(*benchmarks) if any(benchmarks) else None
+    reports, tables = {}, {}
+    for name, job in jobs.items():
+        model = _trained(name, job, name in ON_PARSES and COMMAND.paths("parses") or corpus)
+        if suite:  # the paper compares raw vectors
+            reports[name.upper()] = suite.run(ht.WordVectors(model.vocabulary, model.vectors))
+        known = [word for word in words or PAPER_WORDS if word in model] or model.words[:5]
+        tables[name.upper()] = model.selection_table(known)
+    if COMMAND.flags.json:
+        print_json({"scores": reports, "selection": tables})
+        return
+    if reports:
+        print_results(reports)
+    for name, table in tables.items():
+        print()
+        print_selection(table, key=name)
+
+
+def _flags_of(name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The counting and training options of a flagfile, under those of the command line."""
+    check_choice("--models", name, MODELS)
+    job = Command(name, "", "")
+    job.option_flags(CountOptions, TrainOptions)
+    job.flags([name, f"--flagfile={resources.files(__package__) / 'configs' / name}.flags"])
+
+    def merged(cls: type[Options]) -> dict[str, Any]:
+        given = {k: v for k, v in COMMAND.options(cls).items() if COMMAND.flags[k].present}
+        return dataclasses.asdict(cls(**{**job.options(cls), **given}))
+
+    counting, training = merged(CountOptions), merged(TrainOptions)
+    TrainOptions(**training).check_context(counting["context"])
+    return counting, training
+
+
+def _trained(name: str, job: tuple[dict[str, Any], dict[str, Any]], corpus: Paths) -> ht.Embeddings:
+    """A folder is named after all that made it, so one that exists is finished and can be used."""
+    counting, training = job
+    made_of = [fingerprint(corpus), {**counting, "workers": None}]
+    counts_dir = Path(COMMAND.flags.output, f"counts-{_digest(made_of)}")
+    model_dir = Path(COMMAND.flags.output, f"{name}-{_digest([made_of, training])}")
+    if not model_dir.exists():
+        logger.info("%s: making %s", name.upper(), model_dir)
+        check_writable(model_dir)
+        if not counts_dir.exists():
+            ht.count(corpus, **counting).save(counts_dir)
+        start_tensorflow(counting["workers"])
+        ht.train(counts_dir, **training).save(model_dir)
+    return ht.load(model_dir)
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
+
+
+main = functools.partial(COMMAND.main, run)
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,43 @@
+"""hilbert tag"""
+
+import functools
+
+import hilbert_tf as ht
+from hilbert_tf.evaluation.downstream.options import TagOptions
+
+from .command import Command
+from .downstream import define_flags, train_or_apply
+from .printing import plain, print_json
+
+COMMAND = Command(
+    "tag",
+    "Train a BiLSTM tagger on embeddings, or tag new text with one.",
+    "hilbert tag --model_dir=saved_models/news --train=train.conllu --output=saved_models/pos",
+)
+define_flags(
+    COMMAND,
+    TagOptions,
+    data="CoNLL-U, or a token and a tag a line with a blank line after each sentence.",
+    new_input="CoNLL-U, or a sentence a line.",
+)
+
+
+def run(arguments: list[str]) -> None:
+    train_or_apply(COMMAND, TagOptions, "tag", _apply)
+
+
+def _apply(folder: str, file: str) -> None:
+    from hilbert_tf.evaluation.downstream.tagged_files import read_sentences
+
+    tagged = ht.apply_tagger(folder, read_sentences(file))
+    if COMMAND.flags.json:
+        print_json(tagged)
+        return
+    for sentence in tagged:
+        print("".join(f"{plain(token)}\t{plain(tag)}\n" for token, tag in sentence))
+
+
+main = functools.partial(COMMAND.main, run)
+
+if __name__ == "__main__":
+    main()
