@@ -3,8 +3,9 @@
 import functools
 
 import hilbert_tf as ht
-from hilbert_tf.corpus.files import find_files, read_lines
+from hilbert_tf.corpus.files import find_files
 from hilbert_tf.evaluation.downstream.options import ClassifyOptions
+from hilbert_tf.evaluation.downstream.tables import read_plain_lines
 
 from .command import Command
 from .downstream import define_flags, train_or_apply
@@ -28,7 +29,7 @@ def run(arguments: list[str]) -> None:
 
 
 def _apply(folder: str, source: str) -> None:
-    texts = [line for file in find_files(source) for _, line in read_lines(file)]
+    texts = [line for file in find_files(source) for line in read_plain_lines(file)]
     labels = ht.apply_classifier(folder, texts)
     if COMMAND.flags.json:
         print_json(labels)

@@ -9,6 +9,8 @@ from hilbert_tf.options import Options
 from .command import Command, start_tensorflow
 from .printing import print_json, print_table
 
+_APPLYING_FLAGS = ("model_dir", "input", "json")
+
 
 def define_flags(command: Command, options: type[Options], data: str, new_input: str) -> None:
     command.flag(
@@ -33,16 +35,20 @@ def train_or_apply(
     flags, settings = command.flags, command.options(options)
     if bool(flags.input) == bool(command.paths("train")):
         raise HilbertError(f"Pass either --train or --input. Example: {command.example}")
+    unused = [name for name in flags if flags[name].present and name not in _APPLYING_FLAGS]
+    if flags.input and unused:
+        raise HilbertError(
+            f"--input prints its labels, and takes no --{unused[0]}. Leave that out."
+        )
     start_tensorflow()
     if flags.input:
         apply(command.required("model_dir"), flags.input)
         return
     from hilbert_tf.evaluation.downstream import tasks
 
-    start = None if flags.model_dir == "random" else flags.model_dir
     data = map(command.paths, ("train", "dev", "test"))
     results: dict[str, Any] = getattr(tasks, function)(
-        start, *data, flags.output, flags.overwrite, **settings
+        flags.model_dir, *data, flags.output, flags.overwrite, **settings
     )
     if flags.json:
         print_json(results)

@@ -12,6 +12,7 @@ import hilbert_tf as ht
 from hilbert_tf.corpus.files import Paths
 from hilbert_tf.corpus.sources import fingerprint
 from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.errors import HilbertError
 from hilbert_tf.options import Options, check_choice
 from hilbert_tf.progress import logger
 from hilbert_tf.storage import check_writable
@@ -46,14 +47,20 @@ def run(words: list[str]) -> None:
 
     corpus = COMMAND.corpus(required=True)
     jobs = {name: _flags_of(name) for name in COMMAND.flags.models.lower().split(",")}
+    for flag in "context", "model", "estimator":
+        if COMMAND.flags[flag].present:
+            raise HilbertError(f"Each of the paper's models sets its own --{flag}. Use --models.")
     benchmarks = [COMMAND.paths(task) for task in ("similarity", "analogy")]
     suite = Suite(*benchmarks) if any(benchmarks) else None
     reports, tables = {}, {}
-    for name, job in jobs.items():
-        model = _trained(name, job, name in ON_PARSES and COMMAND.paths("parses") or corpus)
+    # The model that needs parses goes first, so that a missing file or parser shows at once.
+    for name in sorted(jobs, key=lambda name: name != "dcg"):
+        model = _trained(name, jobs[name], name in ON_PARSES and COMMAND.paths("parses") or corpus)
         if suite:  # the paper compares raw vectors
             reports[name.upper()] = suite.run(ht.WordVectors(model.vocabulary, model.vectors))
         known = [word for word in words or PAPER_WORDS if word in model] or model.words[:5]
+        if missing := [word for word in words if word not in model]:
+            logger.warning("%s does not know %s.", name.upper(), ", ".join(map(repr, missing)))
         tables[name.upper()] = model.selection_table(known)
     if COMMAND.flags.json:
         print_json({"scores": reports, "selection": tables})

@@ -19,12 +19,14 @@ PAGES = [
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples_run(page, request, hilbert, story_file, model_dir, treebank):
     text = page.read_text("utf-8")
-    if "hilbert parse" in text:
+    if "--output=parses" in text:
         request.getfixturevalue("english")
     shutil.copy(story_file, "news.txt")
     shutil.copy(treebank, "treebank.conllu")
     Path("pairs.tsv").write_text("apple\tpear\t9\napple\tfox\t1\n")
     Path("dobj.tsv").write_text("eat\tapple\t9\neat\tmilk\t1\n")
+    Path("tags.tsv").write_text("red\tADJ\napple\tNOUN\n\n" * 9)
+    Path("reviews.csv").write_text("label,text\n" + "fruit,a red apple\nanimal,a wild fox\n" * 9)
     if "--output=saved_models/news" not in text:
         shutil.copytree(model_dir, "saved_models/news")
 

@@ -90,7 +90,7 @@ def _fill(blocks: Spool, corpus: Corpus, options: CorpusOptions, need_heads: boo
                 ids = block[0] if need_heads else block
                 words.tally(ids)
                 blocks.append(block)
-                total += np.count_nonzero(ids != LINE_END)
+                total += int(np.count_nonzero(ids != LINE_END))
                 advance(note=f"{total:,} tokens")
     return Tokens(words.types, words.frequencies, labels.types, blocks)
 

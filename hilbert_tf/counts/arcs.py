@@ -58,7 +58,7 @@ class Treebank:
             if self.options.subsample:
                 places = place + np.cumsum(is_word) - 1
                 ranks[uniforms(self.options.seed, places) >= keep[ranks]] = -1
-                place += np.count_nonzero(is_word)
+                place += int(np.count_nonzero(is_word))
             yield Trees(types, self._kept_heads(heads, labels), labels, ranks)
 
     def _kept_heads(self, heads: np.ndarray, labels: np.ndarray) -> np.ndarray:

@@ -77,7 +77,8 @@ def _selected(
     # Under one relation most words never occur, and their PMI is noise.
     rank_by = rank_by or ("salience" if model.relations else "score")
     if rank_by == "score" and len(path) == 1:
-        values = tables.tile_scores(*((given, top) if reverse else (top, given)), path[0]).ravel()
+        context, focal = (given, top) if reverse else (top, given)
+        values = tables.tile_scores(context, focal, path[0]).ravel()
     else:
         values = path_log_conditionals(tables, given, path, reverse)[0, top]
         prior = tables.focal_log_prior[path[0]] if reverse else tables.context_log_prior[path[-1]]

@@ -1,13 +1,14 @@
 """Writing a model's vectors for other tools."""
 
+import contextlib
 import re
 from pathlib import Path
 
+import numpy as np
 import smart_open
 
 from hilbert_tf import storage
 from hilbert_tf.corpus.files import open_bytes
-from hilbert_tf.embeddings.foreign import WORD2VEC_HEADER
 from hilbert_tf.embeddings.model import Embeddings, load
 from hilbert_tf.errors import OutputExistsError
 from hilbert_tf.export import word2vec
@@ -24,7 +25,6 @@ FOLDER_WRITERS = {"spacy": write_spacy, "projector": write_projector}
 FORMATS = (*FILE_WRITERS, *FOLDER_WRITERS)
 
 _EXPORT_FOLDER = storage.FolderFormat("export", version=1, metadata_file=".metadata.json")
-_GLOVE_ROW = re.compile(rb"\S+( -?\d+(\.\d+)?(e[-+]\d+)?)+\n")
 
 
 def export_vectors(
@@ -64,8 +64,15 @@ def _check_output(path: Path, overwrite: bool) -> None:
 
 
 def _is_export(path: Path) -> bool:
+    """Whether the file starts exactly as `FILE_WRITERS` would have written it."""
     if not path.is_file():
         return False
     with open_bytes(str(path)) as stream:
-        start = stream.readline(1 << 20)
-    return not start or bool(WORD2VEC_HEADER.match(start) or _GLOVE_ROW.match(start))
+        start = stream.read(1 << 20)
+    header = re.match(rb"\d+ (\d+)\n", start)
+    first = start[header.end() if header else 0 :].partition(b" ")[2]
+    numbers = first.partition(b"\n")[0].split(b" ")
+    with contextlib.suppress(ValueError):
+        if all(b"%.9g" % np.float32(number.decode()) == number for number in numbers):
+            return len(numbers) == int(header[1]) if header else b"." in b"".join(numbers)
+    return not start or bool(header and first[4 * int(header[1]) :].startswith(b"\n"))

@@ -36,11 +36,13 @@ class DualEmbedding(WordLayer):
         self,
         input_dim: int,
         output_dim: int,
-        *,
-        mode: str = "vector",
         embeddings_initializer: Any = "uniform",
         embeddings_regularizer: Any = None,
         embeddings_constraint: Any = None,
+        *,
+        mode: str = "vector",
+        weights: Any = None,
+        input_length: int | None = None,  # Keras accepts and ignores it too
         **kwargs: Any,
     ) -> None:
         super().__init__(input_dim, output_dim, **kwargs)
@@ -51,6 +53,9 @@ class DualEmbedding(WordLayer):
         self.embeddings_initializer = keras.initializers.get(embeddings_initializer)
         self.embeddings_regularizer = keras.regularizers.get(embeddings_regularizer)
         self.embeddings_constraint = keras.constraints.get(embeddings_constraint)
+        if weights is not None:
+            self.build()
+            self.set_weights(weights if isinstance(weights, list) else [weights])
 
     @classmethod
     def from_pretrained(

@@ -72,6 +72,7 @@ class Score(WordLayer):
     def from_pretrained(
         cls,
         model: PathLike | Embeddings,
+        *,
         trainable: bool = False,
         vocabulary: Any = None,
         **kwargs: Any,

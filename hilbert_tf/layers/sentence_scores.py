@@ -29,6 +29,8 @@ class SentenceScores(TokenLayer):
                 "labelled model are not words. Use a window, dependency or typed model."
             )
         self.score = score
+        if not self.trainable:  # Keras passes this on only when it is set later
+            score.trainable = False
         self.supports_masking = score.mask_zero
         self.supports_jit = score.supports_jit
 
@@ -36,6 +38,7 @@ class SentenceScores(TokenLayer):
     def from_pretrained(
         cls,
         model: PathLike | Embeddings,
+        *,
         trainable: bool = False,
         vocabulary: Any = None,
         **kwargs: Any,
@@ -44,8 +47,17 @@ class SentenceScores(TokenLayer):
         model = model if isinstance(model, Embeddings) else load(model)
         score = SCORES[model.metadata["training"]["model"]]
         return cls(
-            score.from_pretrained(model, trainable, vocabulary), trainable=trainable, **kwargs
+            score.from_pretrained(model, trainable=trainable, vocabulary=vocabulary),
+            trainable=trainable,
+            **kwargs,
         )
+
+    @property
+    def coverage(self) -> float | None:
+        return self.score.coverage
+
+    def get_vocabulary(self) -> list[str]:
+        return self.score.get_vocabulary()
 
     @property
     def relation_axis(self) -> tuple[int, ...]:

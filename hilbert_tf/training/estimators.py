@@ -6,6 +6,7 @@ weight (p_i p_j)^(1/tau), up to one constant.
 """
 
 import math
+from collections.abc import Callable
 from typing import Protocol
 
 import numpy as np
@@ -137,7 +138,11 @@ def _padded(ids: np.ndarray, size: int, words: int) -> np.ndarray:
     return np.union1d(ids, spare[: size - len(ids)])
 
 
-ESTIMATORS = {"dense": Dense, "balanced": Balanced, "naive": Naive}
+ESTIMATORS: dict[str, Callable[..., Estimator]] = {
+    "dense": Dense,
+    "balanced": Balanced,
+    "naive": Naive,
+}
 
 
 def by_relation(name: str, target: Target, size: int, seed: int, steps: int) -> Estimator:

@@ -14,7 +14,7 @@ FEWEST_STEPS = 600
 FEWEST_TYPED_STEPS = 3000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Recipe(TrainOptions):
     """`TrainOptions` in which nothing is None."""
 

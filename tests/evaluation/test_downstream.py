@@ -109,10 +109,17 @@ def test_tfds_gives_each_role_its_split(story, model, tfds_store):
         ("classify --train=train.tsv --output=test.tsv", "never replaced"),
         ("tag --train=absent", "No such file"),
         ("tag --model_dir=MODEL --input=train.tsv", "not a hilbert_tf tagger folder"),
+        ("classify --model_dir=MODEL --input=train.tsv", "is a table"),
+        ("tag --model_dir=MODEL --input=a --output=b", "takes no --output"),
+        (
+            "tag --train=odd.conll",
+            "odd.conll, line 2: the sentence that starts here has the tag 'o'",
+        ),
     ],
 )
 def test_mistakes_are_named(hilbert, story, model_dir, arguments, message):
     Path("train.tsv").write_text(labelled(story[:20]))
+    Path("odd.conll").write_text("Word\tNER\na\tB-x\nb\to\n")
     Path("test.tsv").write_text("Fruit\tA red pear\n")
     status, _, errors = hilbert(*arguments.replace("MODEL", str(model_dir)).split())
     assert status == 1

@@ -31,6 +31,7 @@ def texts(tmp_path, text, **options):
     [
         ROWS,
         [["Label", "Text"], *ROWS],
+        [["emotion", "text"], *ROWS],
         [["Film reviews", ""], ["", ""], ["label", "text"], *ROWS, ["", ""]],
         [
             ["id", "review", "Sentiment"],
@@ -69,8 +70,9 @@ def test_columns_can_be_named_and_the_rest_are_joined(tmp_path):
         ('a,"x\ny"\nb,\n', "line 3: 'b' has no text"),
         ('a,one\nb,"two\na,three\n', "line 2: unexpected end"),
         ("Topic,Body\n" + "a,x\nb,y\n" * 15, "line 1: .*'Topic'.*--label_column"),
+        ("label,text\npos,Slow, but fine\n", "line 2 has more cells"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_a_bad_row_is_named(tmp_path, text, message):
     with pytest.raises(ht.HilbertError, match=message):

@@ -30,6 +30,9 @@ def test_only_an_earlier_export_is_overwritten(model, tmp_path):
         ht.export_vectors(model, tmp_path / "v.txt")
     ht.export_vectors(model, tmp_path / "v.txt", mode="concat", overwrite=True)
     assert ht.load_vectors(tmp_path / "v.txt").dim == 2 * model.dim
-    (tmp_path / "thesis.txt").write_text("Chapter one")
-    with pytest.raises(FileExistsError, match="never replaced"):
-        ht.export_vectors(model, tmp_path / "thesis.txt", overwrite=True)
+    for format in "word2vec-binary", "glove", "word2vec":
+        ht.export_vectors(model, tmp_path / "v.txt", format, overwrite=True)
+    for text in "Chapter one", "Chapter 1\n", "1 2\n3 4\n", "the 0.418 0.24968\n":
+        (tmp_path / "mine.txt").write_text(text)
+        with pytest.raises(FileExistsError, match="never replaced"):
+            ht.export_vectors(model, tmp_path / "mine.txt", overwrite=True)

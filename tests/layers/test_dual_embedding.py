@@ -49,6 +49,11 @@ def test_a_fresh_layer_equals_keras_own():
     np.testing.assert_array_equal(ours.compute_mask(ids), theirs.compute_mask(ids))
 
 
+def test_it_takes_the_arguments_of_keras_own():
+    layer = DualEmbedding(3, 3, "zeros", weights=[np.eye(3)], input_length=1)
+    np.testing.assert_array_equal(layer(np.array([1])), [[0, 1, 0]])
+
+
 def test_mistakes_are_named(model_dir, tmp_path):
     with pytest.raises(ValueError, match="mode must be one of .* but got 'both'"):
         DualEmbedding.from_pretrained(model_dir, mode="both")

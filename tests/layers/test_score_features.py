@@ -49,3 +49,9 @@ def test_a_labelled_model_scores_its_own_contexts_but_not_sentences(treebank):
     assert float(found) == pytest.approx(model.score("ripe/amod", "pear"), abs=1e-5)
     with pytest.raises(ValueError, match="are not words"):
         layers.PairwiseScores.from_pretrained(model)
+
+
+def test_freezing_the_wrapper_freezes_its_score():
+    layer = layers.NeighbourScores(layers.DualScore(5, 2), trainable=False)
+    layer(np.array([[1, 2]]))
+    assert [weight.trainable for weight in layer.weights] == [False] * 4

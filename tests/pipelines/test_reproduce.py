@@ -13,7 +13,7 @@ def test_the_papers_tables_are_rebuilt_and_only_missing_work_is_redone(
     flags = ["--corpus=text.txt", f"--parses={treebank}", "--similarity=sim.tsv", "--output=paper"]
     flags = ["reproduce", *flags, "--steps=100", "--dim=8", "apple"]
     results = json.loads(hilbert(*flags, "--json")[1])
-    names = ["SC", "RC", "LC", "SR", "SV", "SC-NAIVE", "SCG", "DCG"]
+    names = ["DCG", "SC", "RC", "LC", "SR", "SV", "SC-NAIVE", "SCG"]
     assert list(results["scores"]) == list(results["selection"]) == names
     assert results["scores"]["SC"]["similarity"]["sim"]["score"] > 0.99
     assert results["selection"]["RC"]["apple"]["comes after"][0] in ("falls", "rots", "grows")

@@ -1,10 +1,14 @@
 """Labelled examples, and how predictions for them are scored."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from hilbert_tf.errors import HilbertError
+
 Labels = Sequence[Sequence[str]]
+Metric = Callable[[Labels, Labels], dict[str, float]]
 
 _IOB = re.compile(r"O|[BI]-.+")
 
@@ -36,8 +40,17 @@ def span_f1(truth: Labels, predicted: Labels) -> dict[str, float]:
     }
 
 
-def are_spans(labels: Sequence[str]) -> bool:
-    return all(map(_IOB.fullmatch, labels))
+def tagging_metric(train: Sequence[Example]) -> Metric:
+    """Span F1 if the tags mark spans, and then they must all be IOB. Otherwise accuracy."""
+    if not any(label.startswith("B-") for example in train for label in example.labels):
+        return accuracy
+    for example in train:
+        for label in itertools.filterfalse(_IOB.fullmatch, example.labels):
+            raise HilbertError(
+                f"{example.place}: the sentence that starts here has the tag {label!r}. Tags "
+                "that mark spans must be O, B-type or I-type."
+            )
+    return span_f1
 
 
 def _spans(sentences: Labels) -> set[tuple[int, int, int, str]]:

@@ -1,19 +1,17 @@
 """Training a network, with early stopping on development data."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from hilbert_tf.errors import DivergedError
-from hilbert_tf.evaluation.downstream.examples import Example, Labels
+from hilbert_tf.evaluation.downstream.examples import Example, Metric
 from hilbert_tf.evaluation.downstream.network import Network
 from hilbert_tf.evaluation.downstream.options import NetworkOptions
 from hilbert_tf.layers.word_layer import PADDING_ID
 from hilbert_tf.progress import progress_bar
-
-Metric = Callable[[Labels, Labels], dict[str, float]]
 
 PREDICTION_BATCH = 256
 _IDS = tf.TensorSpec([None, None], tf.int32)

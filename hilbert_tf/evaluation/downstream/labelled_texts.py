@@ -10,7 +10,7 @@ from hilbert_tf.evaluation.downstream.options import ClassifyOptions
 from hilbert_tf.evaluation.downstream.tables import Row, read_rows
 
 _LABEL_HEADS = ("label", "labels", "class", "class index", "category", "sentiment", "target")
-_TEXT_HEADS = ("text", "sentence", "review", "content", "document")
+_TEXT_HEADS = ("text", "sentence", "review", "tweet", "content", "document")
 _ROWS_ABOVE_A_HEADER = 5
 
 
@@ -26,6 +26,11 @@ def read_table(file: str, options: ClassifyOptions) -> list[LabelledText]:
     start, label_at, text_at = _layout(file, rows, options)
     texts = []
     for line, cells in rows[start:]:
+        if start and any(cells[len(rows[start - 1][1]) :]):
+            raise HilbertError(
+                f"{file}, line {line} has more cells than the header. Put a text that holds the "
+                "separator in quotes."
+            )
         label = cells[label_at] if label_at < len(cells) else ""
         others = (at for at in range(len(cells)) if at != label_at and text_at in (None, at))
         text = " ".join(filter(None, (cells[at] for at in others)))
@@ -70,6 +75,8 @@ def _layout(file: str, rows: list[Row], options: ClassifyOptions) -> tuple[int, 
         text = next((heads.index(name) for name in texts if name in heads), None)
         if label is not None and (text is not None or not options.text_column):
             return at + 1, label, text
+        if text is not None and len(heads) == 2 and not options.label_column:
+            return at + 1, 1 - text, text
         if len(list(filter(None, cells))) > 1:  # not a title, so the data has begun
             break
     if named := [name for name in (options.label_column, options.text_column) if name]:

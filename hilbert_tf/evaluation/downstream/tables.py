@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 
-from hilbert_tf.corpus.files import read_blocks
+from hilbert_tf.corpus.files import plain_name, read_blocks, read_lines
 from hilbert_tf.errors import HilbertError
 
 Row = tuple[int, list[str]]  # its first line, and its cells
@@ -27,6 +27,17 @@ def read_rows(file: str, separators: str = "\t;,") -> list[Row]:
             raise
     # Tab-separated files from programs have no quoting: a quote there is text.
     return [_tidy(number, line.split(separator)) for number, line in enumerate(text.split("\n"), 1)]
+
+
+def read_plain_lines(file: str) -> list[str]:
+    """New input, a text a line. A table is refused, or its labels would be read as words."""
+    lines = [line for _, line in read_lines(file)]
+    tabbed = lines and all("\t" in line.strip() for line in lines)
+    if tabbed or plain_name(file).suffix.lower() == ".csv":
+        raise HilbertError(
+            f"{file} is a table, but --input takes plain text. Give one text a line."
+        )
+    return lines
 
 
 def _quoted_rows(file: str, text: str, separator: str, strict: bool) -> Iterator[Row]:

@@ -1,14 +1,15 @@
 """Tagged sentences: CoNLL-U, or two columns with a blank line after each sentence."""
 
+import collections
 from collections.abc import Iterable, Iterator
 
 from hilbert_tf.corpus import conll, files
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.downstream.examples import Example
-from hilbert_tf.evaluation.downstream.tables import read_rows
+from hilbert_tf.evaluation.downstream.tables import read_plain_lines, read_rows
 
 _CONLL_COLUMNS = {"upos": 3, "xpos": 4}
-_HEADERS = {(word, tag) for word in ("token", "word", "form") for tag in ("tag", "label")}
+_TOKEN_HEADS = ("token", "tokens", "word", "words", "form")
 
 # A line's number, token and tag; or None between sentences.
 Entry = tuple[int, str, str] | None
@@ -31,11 +32,13 @@ def read_sentences(source: str) -> Iterator[str | list[str]]:
                 example.tokens for example in _sentences(file, _conll_entries(file, "upos"))
             )
         else:
-            yield from (line for _, line in files.read_lines(file))
+            yield from read_plain_lines(file)
 
 
 def _is_conll(file: str) -> bool:
-    return conll.is_conll(file, next(files.read_blocks(file)))
+    """Two-column files are often named .conll too, so only .conllu is taken at its word."""
+    start = next(files.read_blocks(file))
+    return conll.is_conll("" if files.plain_name(file).suffix == ".conll" else file, start)
 
 
 def _sentences(file: str, entries: Iterable[Entry]) -> Iterator[Example]:
@@ -68,7 +71,9 @@ def _conll_entries(file: str, column: str) -> Iterator[Entry]:
 
 def _two_column_entries(file: str) -> Iterator[Entry]:
     rows = read_rows(file, "\t;, ")
-    headers = [at for at, (_, cells) in enumerate(rows[:5]) if _is_header(cells)]
+    tags = collections.Counter(cells[1] for _, cells in rows if len(cells) > 1)
+    filled = [at for at, (_, cells) in enumerate(rows[:5]) if len(list(filter(None, cells))) > 1]
+    headers = [at for at in filled[:1] if _is_header(rows[at][1], tags)]
     for number, cells in rows[headers[0] + 1 if headers else 0 :]:
         if cells and (len(list(filter(None, cells))) != 2 or not all(cells[:2])):
             raise HilbertError(
@@ -78,5 +83,5 @@ def _two_column_entries(file: str) -> Iterator[Entry]:
         yield (number, cells[0], cells[1]) if cells else None
 
 
-def _is_header(cells: list[str]) -> bool:
-    return tuple(cell.lower() for cell in cells[:2]) in _HEADERS
+def _is_header(cells: list[str], tags: collections.Counter[str]) -> bool:
+    return cells[0].lower() in _TOKEN_HEADS and tags[cells[1]] == 1

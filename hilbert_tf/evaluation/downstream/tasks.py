@@ -16,7 +16,7 @@ from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.embeddings.word_vectors import WordVectors
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.downstream import labelled_texts, stored, tagged_files
-from hilbert_tf.evaluation.downstream.examples import Example, accuracy, are_spans, span_f1
+from hilbert_tf.evaluation.downstream.examples import Example, accuracy, tagging_metric
 from hilbert_tf.evaluation.downstream.fitting import Fitter
 from hilbert_tf.evaluation.downstream.network import Network
 from hilbert_tf.evaluation.downstream.options import ClassifyOptions, NetworkOptions, TagOptions
@@ -31,7 +31,7 @@ HELD_OUT_SHARE = 0.1
 
 
 def tag(
-    model: Start,
+    model_dir: Start,
     train: Sources,
     dev: Sources = (),
     test: Sources = (),
@@ -44,7 +44,7 @@ def tag(
     IOB tags are scored by span F1, and others by accuracy.
 
     Args:
-        model: A model, a model folder, a word2vec or GloVe file, or None for a random start.
+        model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
         train, dev, test: CoNLL-U or two-column files. Without `dev`, a tenth of `train` is used.
         output: A folder for the SavedModel.
         **options: The fields of `TagOptions`, which are the flags of `hilbert tag`.
@@ -56,11 +56,11 @@ def tag(
         return [example for f in found for example in tagged_files.read_tagged(f, settings.column)]
 
     splits = {"train": train, "dev": dev, "test": test}
-    return _run(stored.TAGGER_FORMAT, read, model, splits, output, overwrite, settings)
+    return _run(stored.TAGGER_FORMAT, read, model_dir, splits, output, overwrite, settings)
 
 
 def classify(
-    model: Start,
+    model_dir: Start,
     train: Sources,
     dev: Sources = (),
     test: Sources = (),
@@ -84,7 +84,7 @@ def classify(
         ]
 
     splits = {"train": train, "dev": dev, "test": test}
-    return _run(stored.CLASSIFIER_FORMAT, read, model, splits, output, overwrite, settings)
+    return _run(stored.CLASSIFIER_FORMAT, read, model_dir, splits, output, overwrite, settings)
 
 
 def apply_tagger(
@@ -112,7 +112,7 @@ def _tokenised(metadata: dict[str, Any], given: Iterable[str | Sequence[str]]) -
 def _run(
     form: FolderFormat,
     read: Reader,
-    model: Start,
+    model_dir: Start,
     splits: dict[str, Sources],
     output: PathLike | None,
     overwrite: bool,
@@ -120,6 +120,7 @@ def _run(
 ) -> dict[str, Any]:
     if output is not None:
         form.check_output(output, overwrite)
+    model = None if model_dir == "random" else model_dir
     start = model if model is None or isinstance(model, WordVectors) else load_vectors(model)
     counted = start.metadata["counts"] if isinstance(start, Embeddings) else vars(CorpusOptions())
     tokenising = {name: counted[name] for name in ("tokenizer", "language")}
@@ -127,12 +128,13 @@ def _run(
     labels = sorted({label for example in data["train"] for label in example.labels})
     pooled = form is stored.CLASSIFIER_FORMAT
     _check_labels(labels, data, refuse_unseen=pooled)
+    metric = accuracy if pooled else tagging_metric(data["train"])
     if "dev" not in data:
         data["train"], data["dev"] = _hold_out(data["train"])
 
     keras.utils.set_random_seed(options.seed)
     network = Network(start, data["train"], len(labels), pooled, options)
-    fitter = Fitter(network, labels, span_f1 if are_spans(labels) and not pooled else accuracy)
+    fitter = Fitter(network, labels, metric)
     results: dict[str, Any] = {"epoch": fitter.fit(data["train"], data["dev"], options)}
     results |= {split: fitter.score(data[split]) for split in ("dev", "test") if split in data}
     if output is not None:
