@@ -23,9 +23,13 @@ def read_analogies(file: str) -> tuple[str, list[Analogy]]:
     Google: `a b c d` on a line, under section lines that start with a colon.
     BATS: `word answer/answer` on a line; each ordered pair of lines is a question.
     """
+    lines = list(read_lines(file))
+    if sum("\t" in line.strip() for _, line in lines) > len(lines) / 2:
+        # In a tab-separated file, what comes before the first tab is a title.
+        lines = list(itertools.dropwhile(lambda entry: "\t" not in entry[1].strip(), lines))
     rows = [
         (number, fields)
-        for number, line in read_lines(file)
+        for number, line in lines
         if (fields := re.findall(r'[^\s,;"]+', line)) and not fields[0].startswith((":", "#"))
     ]
     if not rows:

@@ -2,12 +2,14 @@
 
 import csv
 import math
+import re
 from typing import NamedTuple
 
 from hilbert_tf.corpus.files import read_lines
 from hilbert_tf.errors import HilbertError
 
 _SEPARATORS = "\t;,| "
+_SPOILT_RATING = re.compile(r"\d[.,．]\d|^(-?inf(inity)?|nan|n/?a|null|none|[-?]|#.*)$", re.I)
 
 
 class RatedPair(NamedTuple):
@@ -25,20 +27,23 @@ def read_rated_pairs(file: str) -> list[RatedPair]:
     separator = max(
         _SEPARATORS, key=lambda mark: sum(bool(_pair(_split(line, mark))) for _, line in lines[:50])
     )
-    pairs, above = [], []
+    pairs: list[RatedPair] = []
     for number, line in lines:
         fields = _split(line, separator)
         if pair := _pair(fields):
             pairs.append(pair)
-        elif fields and pairs:
+        elif fields and (pairs or not _is_heading(fields, separator)):
             raise _malformed(file, number, line)
-        elif len(fields) >= 3 and separator != " ":
-            above.append((number, line))
     if not pairs:
         raise _malformed(file, *lines[-1]) if lines else HilbertError(f"{file} is empty.")
-    if len(above) > 1:  # one header at most, so this is a pair with a bad rating
-        raise _malformed(file, *above[-1])
     return pairs
+
+
+def _is_heading(fields: list[str], separator: str) -> bool:
+    """A title or a header, as against a first pair whose rating is missing or spoilt."""
+    if len(fields) == 2 and separator == "\t":
+        return False
+    return len(fields) != 3 or not _SPOILT_RATING.search(fields[2]) or "1" in fields[0]
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -48,7 +48,7 @@ def test_analogies_are_answered_as_by_gensims_cosmul(tmp_path, monkeypatch):
 def test_bats_files_are_pooled_and_any_answer_counts(tmp_path):
     model = vectors(cat=[1, 0, 0], cats=[1, 0, 1], dog=[0, 1, 0], dogs=[0, 1, 1], x=[-1, -1, -1])
     (tmp_path / "I01 [plural].txt").write_text("cat\tfelines/cats/\ndog\tdogs\nfox\tfoxes")
-    (tmp_path / "I02 [wrong].txt").write_text("cat\tcats\ndog\tx/dogs")
+    (tmp_path / "I02 [wrong].txt").write_text("A title\t\n\ncat\tcats\ndog\tx/dogs")
     assert ht.evaluate(model, analogy=tmp_path)["analogy"] == {"BATS": Result(1.0, 4, 8)}
 
 
@@ -73,13 +73,14 @@ def test_untidy_pairs_read_as_clean_ones(tmp_path, text):
     [
         (read_rated_pairs, PAIRS + "a\tb\thigh\n", "line 4"),
         (read_rated_pairs, PAIRS + "\na\tb\n", "line 5"),
-        (read_rated_pairs, "a\tb\tnan\nc\td\tnan\n", "line 2"),
+        (read_rated_pairs, "a\tb\tn/a\n" + PAIRS, "line 1"),
+        (read_rated_pairs, "a\tb\t\n" + PAIRS, "line 1"),
         (read_rated_pairs, "\n", "is empty"),
         (read_analogies, ": s\na b c d\na b c\n", "line 3"),
         (read_analogies, ": s\n", "no analogies"),
         (read_analogies, "a b\n" * 1001, "1,000 at most"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_benchmark_names_its_line(tmp_path, read, text, message):
     (tmp_path / "bad.txt").write_text(text)
