@@ -10,7 +10,6 @@ from typing import Any
 
 import hilbert_tf as ht
 from hilbert_tf.corpus.files import Paths
-from hilbert_tf.corpus.sources import fingerprint
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.options import Options, check_choice
@@ -90,6 +89,8 @@ def _flags_of(name: str) -> tuple[dict[str, Any], dict[str, Any]]:
 
 def _trained(name: str, job: tuple[dict[str, Any], dict[str, Any]], corpus: Paths) -> ht.Embeddings:
     """A folder is named after all that made it, so one that exists is finished and can be used."""
+    from hilbert_tf.corpus.sources import fingerprint
+
     counting, training = job
     made_of = [fingerprint(corpus), {**counting, "workers": None}]
     counts_dir = Path(COMMAND.flags.output, f"counts-{_digest(made_of)}")

@@ -102,6 +102,7 @@ def test_tfds_gives_each_role_its_split(story, model, tfds_store):
     [
         ("classify", "either --train or --input"),
         ("classify --train=train.tsv --test=test.tsv", "test.tsv, line 1: the label 'Fruit'"),
+        ("classify --train=train.tsv,test.tsv", "'Fruit' and 'fruit' differ only"),
         ("classify --train=test.tsv", "only the label 'Fruit'"),
         ("classify --train=train.tsv --score_window=1", "needs covectors"),
         ("classify --train=train.tsv --mode=both", "--mode must be one of"),

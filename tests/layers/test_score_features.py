@@ -35,7 +35,9 @@ def test_the_matrix_is_context_by_focal_by_relation(model, typed_dir):
 
 def test_an_unknown_relation_is_named(typed_dir):
     layer = layers.TypedScore.from_pretrained(typed_dir)
-    with pytest.raises(tf.errors.InvalidArgumentError, match="(?s)amod, dobj, nsubj.*pobj"):
+    with pytest.raises(
+        tf.errors.InvalidArgumentError, match="(?s)amod, dobj, dobj_amod, nsubj.*pobj"
+    ):
         layer([tf.constant([word]) for word in ("apple", "eat", "pobj")])
 
 

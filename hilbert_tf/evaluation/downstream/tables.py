@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 
 from hilbert_tf.corpus.files import plain_name, read_blocks, read_lines
+from hilbert_tf.corpus.vocabulary import normalise
 from hilbert_tf.errors import HilbertError
 
 Row = tuple[int, list[str]]  # its first line, and its cells
@@ -54,7 +55,7 @@ def _quoted_rows(file: str, text: str, separator: str, strict: bool) -> Iterator
 
 
 def _tidy(line: int, cells: list[str]) -> Row:
-    cells = [cell.strip() for cell in cells]
+    cells = [normalise(cell.strip(), lowercase=False) for cell in cells]
     return line, cells if any(cells) else []
 
 

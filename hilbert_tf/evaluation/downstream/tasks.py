@@ -161,6 +161,14 @@ def _check_labels(labels: list[str], data: dict[str, list[Example]], refuse_unse
     """A large tag set may lack a rare tag in training. An unseen class is a mistake."""
     if len(labels) < 2:
         raise HilbertError(f"--train has only the label {labels[0]!r}. Give at least two.")
+    spellings: dict[str, str] = {}
+    for example in data["train"]:
+        for label in example.labels:
+            if (first := spellings.setdefault(label.casefold(), label)) != label:
+                raise HilbertError(
+                    f"{example.place}: the labels {label!r} and {first!r} differ only in letter "
+                    "case. Spell them alike, or rename one."
+                )
     seen = set(labels)
     for example in (example for examples in data.values() for example in examples):
         for label in sorted(set(example.labels) - seen):
