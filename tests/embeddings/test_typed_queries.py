@@ -45,7 +45,7 @@ def test_python_and_the_saved_model_give_the_typed_formula(toy, psi, tmp_path):
     assert served["known"].numpy().tolist() == [True] * psi.size + [False]
 
 
-@pytest.mark.parametrize(("first", "second"), itertools.product(range(3), repeat=2))
+@pytest.mark.parametrize(("first", "second"), list(itertools.product(range(3), repeat=2)))
 def test_two_hops_sum_over_the_middle_word(toy, joint, monkeypatch, first, second):
     monkeypatch.setattr(conditionals, "CELLS_AT_ONCE", 20)
     for given, axis in ("focal", 1), ("context", 2):

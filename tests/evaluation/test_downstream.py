@@ -7,6 +7,8 @@ import tensorflow_datasets as tfds
 
 import hilbert_tf as ht
 from hilbert_tf.evaluation.downstream.fitting import Fitter
+from hilbert_tf.evaluation.downstream.network import Network
+from hilbert_tf.evaluation.downstream.options import NetworkOptions
 
 QUICK = {"hidden": 8, "epochs": 4, "learning_rate": 0.03, "dim": 8, "batch_size": 16}
 FLAGS = [f"--{name}={value}" for name, value in QUICK.items()]
@@ -56,6 +58,14 @@ def test_a_classifier_learns_from_other_starts(hilbert, story, model, start):
     assert "dev       1.0000" in hilbert("classify", *flags, *FLAGS)[1]
     Path("new.txt").write_text("The hungry dog barks\nA ripe plum falls\n")
     assert hilbert("classify", "--model_dir=classifier", "--input=new.txt")[1] == "animal\nfruit\n"
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("pooled", [False, True])
+def test_padding_changes_no_prediction(model, pooled):
+    network = Network(model, [], 3, pooled, NetworkOptions(hidden=4, score_window=1))
+    padded, plain = (network(tf.constant([ids])).numpy() for ids in ([2, 5, 0, 0], [2, 5]))
+    assert (padded if pooled else padded[:, :2]) == pytest.approx(plain, abs=1e-6)
 
 
 def test_the_saved_model_holds_its_embeddings_once(tmp_path, story, random_model):

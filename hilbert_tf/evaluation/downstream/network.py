@@ -1,6 +1,7 @@
 """The paper's BiLSTM tagger and BiLSTM-max classifier."""
 
 import collections
+import warnings
 from collections.abc import Sequence
 
 import keras
@@ -51,7 +52,10 @@ class Network(keras.Model):
         features = self.embedding(ids)
         if self.scores is not None:
             features = tf.concat([features, SCORE_SCALE * self.scores(ids)], axis=-1)
-        states = self.encoder(self.dropout(features, training=training), mask=mask)
+        with warnings.catch_warnings():
+            # Keras's LSTM obeys the mask, and warns only because it does not pass it on.
+            warnings.filterwarnings("ignore", ".*does not support masking")
+            states = self.encoder(self.dropout(features, training=training), mask=mask)
         if self.pooled:  # a state is never below -1
             states = tf.reduce_max(tf.where(mask[..., None], states, -1.0), axis=1)
         return self.classes(self.dropout(states, training=training))
