@@ -1,4 +1,7 @@
-"""Runs every `python` block of the manual, and every `hilbert` line of its `sh` blocks."""
+"""Runs every `python` block of the manual, and every `hilbert` line of its `sh` blocks.
+
+The examples of each release's manual must keep running too.
+"""
 
 import re
 import shlex
@@ -15,9 +18,10 @@ PAGES = [
     for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
     if BLOCK.search(p.read_text("utf-8"))
 ]
+RELEASED = sorted(ROOT.glob("tests/fixtures/release-*/examples/*.md"))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES + RELEASED, ids=lambda p: f"{p.parent.name}/{p.name}")
 def test_examples_run(page, request, hilbert, story_file, model_dir, treebank):
     text = page.read_text("utf-8")
     if "--output=parses" in text:
