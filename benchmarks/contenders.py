@@ -10,12 +10,12 @@ import numpy as np
 
 import hilbert_tf as ht
 from benchmarks.measure import Cost, run, run_hilbert, run_python
-from hilbert_tf.corpus.finding import Paths
 from hilbert_tf.corpus.lexicon import LINE_END
 from hilbert_tf.corpus.token_store import read_tokens
 from hilbert_tf.counts.lexicons import choose_words
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.export.word2vec import write_binary
+from hilbert_tf.io.finding import Paths
 
 DIM, WINDOW = 300, 5
 

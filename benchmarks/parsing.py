@@ -8,8 +8,8 @@ import numpy as np
 from absl import app, flags
 
 from benchmarks.measure import machine, print_markdown, run_hilbert, run_python
-from hilbert_tf.corpus.files import read_lines
 from hilbert_tf.corpus.options import ParseOptions
+from hilbert_tf.io.files import read_lines
 
 _CORPUS = flags.DEFINE_string("corpus", None, "A file of plain text.", required=True)
 _LINES = flags.DEFINE_integer("lines", 12_000, "How many of its lines to parse.")

@@ -7,10 +7,10 @@ from absl import app, flags
 
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown, run_hilbert
-from hilbert_tf.corpus.finding import find_files
 from hilbert_tf.evaluation.preference import relation_of, score_preference
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.evaluation.result import mean_result
+from hilbert_tf.io.finding import find_files
 
 _DATA = flags.DEFINE_string(
     "data", None, "Folder that holds corpus/enwiki-parsed and sp10k.", required=True

@@ -9,10 +9,10 @@ from absl import app, flags
 
 from benchmarks.measure import machine, print_markdown
 from hilbert_tf.training import trainer
-from hilbert_tf.training.estimators import estimator_for
-from hilbert_tf.training.feed import as_tensors, tile_dataset
-from hilbert_tf.training.loop import Learner
-from hilbert_tf.training.tile_trainer import new_score, tile_target
+from hilbert_tf.training.tiles.estimators import estimator_for
+from hilbert_tf.training.tiles.feed import as_tensors, tile_dataset
+from hilbert_tf.training.tiles.loop import Learner
+from hilbert_tf.training.tiles.tile_trainer import new_score, tile_target
 
 _COUNTS = flags.DEFINE_string("counts", None, "Stored counts.", required=True)
 _SIZES = flags.DEFINE_list("tile_sizes", "1000,2000,4000", "Tile sizes to time.")

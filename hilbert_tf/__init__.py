@@ -14,19 +14,19 @@ if TYPE_CHECKING:
     from hilbert_tf.counts.growing import add_counts as add_counts
     from hilbert_tf.counts.table import Counts as Counts
     from hilbert_tf.counts.table import load_counts as load_counts
-    from hilbert_tf.embeddings.foreign import load_vectors as load_vectors
-    from hilbert_tf.embeddings.model import Embeddings as Embeddings
-    from hilbert_tf.embeddings.model import load as load
-    from hilbert_tf.embeddings.transforms import transform as transform
-    from hilbert_tf.embeddings.word_vectors import WordVectors as WordVectors
+    from hilbert_tf.downstream.tasks import apply_classifier as apply_classifier
+    from hilbert_tf.downstream.tasks import apply_tagger as apply_tagger
+    from hilbert_tf.downstream.tasks import classify as classify
+    from hilbert_tf.downstream.tasks import tag as tag
     from hilbert_tf.errors import HilbertError as HilbertError
-    from hilbert_tf.evaluation.downstream.tasks import apply_classifier as apply_classifier
-    from hilbert_tf.evaluation.downstream.tasks import apply_tagger as apply_tagger
-    from hilbert_tf.evaluation.downstream.tasks import classify as classify
-    from hilbert_tf.evaluation.downstream.tasks import tag as tag
     from hilbert_tf.evaluation.suite import evaluate as evaluate
     from hilbert_tf.export.formats import export_vectors as export_vectors
     from hilbert_tf.layers import DualEmbedding as DualEmbedding
+    from hilbert_tf.model.embeddings import Embeddings as Embeddings
+    from hilbert_tf.model.embeddings import load as load
+    from hilbert_tf.model.foreign import load_vectors as load_vectors
+    from hilbert_tf.model.transforms import transform as transform
+    from hilbert_tf.model.word_vectors import WordVectors as WordVectors
     from hilbert_tf.training.trainer import train as train
 
 # TensorFlow reads this once, on import, and leaves oneDNN off on AMD processors without it.
@@ -36,23 +36,23 @@ if "tensorflow" not in sys.modules:
 _HOMES = {
     "Counts": "counts.table",
     "DualEmbedding": "layers",
-    "Embeddings": "embeddings.model",
+    "Embeddings": "model.embeddings",
     "HilbertError": "errors",
-    "WordVectors": "embeddings.word_vectors",
+    "WordVectors": "model.word_vectors",
     "add_counts": "counts.growing",
-    "apply_classifier": "evaluation.downstream.tasks",
-    "apply_tagger": "evaluation.downstream.tasks",
-    "classify": "evaluation.downstream.tasks",
+    "apply_classifier": "downstream.tasks",
+    "apply_tagger": "downstream.tasks",
+    "classify": "downstream.tasks",
     "count": "counts.counting",
     "evaluate": "evaluation.suite",
     "export_vectors": "export.formats",
-    "load": "embeddings.model",
+    "load": "model.embeddings",
     "load_counts": "counts.table",
-    "load_vectors": "embeddings.foreign",
+    "load_vectors": "model.foreign",
     "parse": "corpus.parse_store",
-    "tag": "evaluation.downstream.tasks",
+    "tag": "downstream.tasks",
     "train": "training.trainer",
-    "transform": "embeddings.transforms",
+    "transform": "model.transforms",
 }
 _PACKAGES = ("analysis", "layers")
 __all__ = list(_HOMES)

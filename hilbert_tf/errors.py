@@ -20,6 +20,10 @@ class UnknownNameError(HilbertError, KeyError):
         return str(self.args[0])  # KeyError would print the message's repr
 
 
+class UnknownOptionError(HilbertError, TypeError):
+    """A function has no keyword argument of that name."""
+
+
 class DivergedError(HilbertError):
     """Training blew up."""
 

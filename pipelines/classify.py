@@ -3,9 +3,9 @@
 import functools
 
 import hilbert_tf as ht
-from hilbert_tf.corpus.finding import find_files
-from hilbert_tf.evaluation.downstream.options import ClassifyOptions
-from hilbert_tf.evaluation.downstream.tables import read_plain_lines
+from hilbert_tf.downstream.options import ClassifyOptions
+from hilbert_tf.downstream.tables import read_plain_lines
+from hilbert_tf.io.finding import find_files
 
 from .command import Command
 from .downstream import define_flags, train_or_apply

@@ -13,10 +13,10 @@ from typing import Any, NoReturn
 
 from absl import flags
 
-from hilbert_tf.corpus.finding import Paths
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.options import Options, option_type
-from hilbert_tf.progress import logger
+from hilbert_tf.io.finding import Paths
+from hilbert_tf.log import logger
+from hilbert_tf.options import Options, option_fields, option_help, option_type
 
 _DEFINERS: dict[type, Callable[..., Any]] = {
     bool: flags.DEFINE_bool,
@@ -52,10 +52,8 @@ class Command:
 
     def option_flags(self, *classes: type[Options]) -> None:
         """A flag for each field. Where two classes have one field, one flag sets both."""
-        for field in {f.name: f for cls in classes for f in dataclasses.fields(cls)}.values():
-            choices = ", ".join(field.metadata["choices"])
-            help = (f"One of {choices}. " if choices else "") + field.metadata["help"]
-            self.flag(field.name, field.default, help, option_type(field))
+        for name, field in option_fields(*classes).items():
+            self.flag(name, field.default, option_help(field), option_type(field))
 
     def options(self, cls: type[Options]) -> dict[str, Any]:
         """The flags' values as keyword arguments, checked."""
@@ -150,7 +148,7 @@ def start_tensorflow(threads: int | None = None, distributed: bool = False) -> N
 
             tf.config.threading.set_intra_op_parallelism_threads(threads or 0)
             if distributed:  # a cluster must be joined before the first operation
-                from hilbert_tf.training.replicas import default_strategy
+                from hilbert_tf.training.tiles.replicas import default_strategy
 
                 default_strategy()
             tf.function(tf.exp, jit_compile=True, autograph=False)(tf.zeros([]))  # XLA's greeting

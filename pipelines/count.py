@@ -6,7 +6,7 @@ import hilbert_tf as ht
 from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.staging import unfinished
+from hilbert_tf.io.staging import unfinished
 
 from .command import Command
 

@@ -44,7 +44,7 @@ def train_or_apply(
     if flags.input:
         apply(command.required("model_dir"), flags.input)
         return
-    from hilbert_tf.evaluation.downstream import tasks
+    from hilbert_tf.downstream import tasks
 
     data = map(command.paths, ("train", "dev", "test"))
     results: dict[str, Any] = getattr(tasks, function)(

@@ -2,8 +2,8 @@
 
 import functools
 
-from hilbert_tf.embeddings.word_vectors import MODES
 from hilbert_tf.export.formats import FORMATS, export_vectors
+from hilbert_tf.model.word_vectors import MODES
 
 from .command import Command
 

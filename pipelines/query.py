@@ -4,9 +4,9 @@ import functools
 from typing import Any
 
 import hilbert_tf as ht
-from hilbert_tf.embeddings.model import AMONG, TOPN
-from hilbert_tf.embeddings.selection import RANKINGS
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.model.embeddings import AMONG, TOPN
+from hilbert_tf.model.selection import RANKINGS
 
 from .command import Command
 from .printing import print_json, print_selection

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import hilbert_tf as ht
-from hilbert_tf.corpus.finding import Paths
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.finding import Paths
+from hilbert_tf.io.staging import digest, unfinished
+from hilbert_tf.io.storage import check_writable
+from hilbert_tf.log import logger
 from hilbert_tf.options import Options, check_choice
-from hilbert_tf.progress import logger
-from hilbert_tf.staging import digest, unfinished
-from hilbert_tf.storage import check_writable
 from hilbert_tf.training.options import TrainOptions
 
 from .command import Command, start_tensorflow

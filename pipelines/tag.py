@@ -3,7 +3,7 @@
 import functools
 
 import hilbert_tf as ht
-from hilbert_tf.evaluation.downstream.options import TagOptions
+from hilbert_tf.downstream.options import TagOptions
 
 from .command import Command
 from .downstream import define_flags, train_or_apply
@@ -27,7 +27,7 @@ def run(arguments: list[str]) -> None:
 
 
 def _apply(folder: str, file: str) -> None:
-    from hilbert_tf.evaluation.downstream.tagged_files import read_sentences
+    from hilbert_tf.downstream.tagged_files import read_sentences
 
     tagged = ht.apply_tagger(folder, read_sentences(file))
     if COMMAND.flags.json:

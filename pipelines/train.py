@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import hilbert_tf as ht
 from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.counts.options import CountOptions
-from hilbert_tf.embeddings.model import MODEL_FORMAT
 from hilbert_tf.errors import HilbertError, OutputExistsError
-from hilbert_tf.staging import unfinished
+from hilbert_tf.io.staging import unfinished
+from hilbert_tf.model.embeddings import MODEL_FORMAT
+from hilbert_tf.runtime.tf_config import is_chief
 from hilbert_tf.training.options import CHECKPOINT, TrainOptions
-from hilbert_tf.training.tf_config import is_chief
 
 from .command import Command, start_tensorflow
 

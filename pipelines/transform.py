@@ -2,8 +2,8 @@
 
 import functools
 
-from hilbert_tf.embeddings.model import MODEL_FORMAT
-from hilbert_tf.embeddings.transforms import TransformOptions, transform
+from hilbert_tf.model.embeddings import MODEL_FORMAT
+from hilbert_tf.model.transforms import TransformOptions, transform
 
 from .command import Command, start_tensorflow
 

@@ -66,7 +66,7 @@ def model_dir(model, tmp_path_factory):
 @pytest.fixture(scope="session")
 def random_model():
     """Makes a model of given words with random tables, without training."""
-    from hilbert_tf.embeddings.tables import Tables
+    from hilbert_tf.model.tables import Tables
 
     def make(words, dim=6, lowercase=True, context="right", relations=(), share=0.5):
         random, size, kinds = np.random.default_rng(1), len(words), len(relations) or 1
@@ -134,7 +134,7 @@ def checkout():
 @pytest.fixture(autouse=True)
 def library_logging():
     """A command sends the package's log to its own standard error; this undoes that."""
-    from hilbert_tf.progress import logger
+    from hilbert_tf.log import logger
 
     yield
     logger.handlers, logger.propagate = [], True

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hilbert_tf as ht
+from hilbert_tf.downstream.labelled_texts import read_table
+from hilbert_tf.downstream.options import ClassifyOptions
+from hilbert_tf.downstream.tagged_files import read_tagged
 from hilbert_tf.evaluation.analogy_files import read_analogies
-from hilbert_tf.evaluation.downstream.labelled_texts import read_table
-from hilbert_tf.evaluation.downstream.options import ClassifyOptions
-from hilbert_tf.evaluation.downstream.tagged_files import read_tagged
 from hilbert_tf.evaluation.entailment import read_entailments
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 

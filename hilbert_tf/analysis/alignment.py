@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hilbert_tf.analysis.inputs import plain_vectors, shared_tables
-from hilbert_tf.embeddings.foreign import Source
-from hilbert_tf.embeddings.word_vectors import unit
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.model.foreign import Source
+from hilbert_tf.model.word_vectors import unit
 
 MOST_TRANSPORTED_WORDS = 5000  # the time grows with their cube
 

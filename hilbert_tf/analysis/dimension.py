@@ -7,7 +7,7 @@ import numpy as np
 from hilbert_tf.analysis.inputs import count_block
 from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.storage import PathLike
+from hilbert_tf.io.storage import PathLike
 
 MOST_WORDS = 10_000  # the time grows with their cube
 

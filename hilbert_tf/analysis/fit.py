@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from hilbert_tf.analysis.inputs import count_block, trained_model
-from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.counts.table import Counts, as_counts
-from hilbert_tf.embeddings.conditionals import log_conditionals
-from hilbert_tf.embeddings.foreign import Source
-from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.analogy_files import Analogy
-from hilbert_tf.storage import PathLike
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.model.conditionals import log_conditionals
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.foreign import Source
+from hilbert_tf.text.vocabulary import Vocabulary
 
 BAND_EDGES = (0, 100, 1000, 10_000, 2**62)
 WORDS_A_BAND, CONTEXTS = 100, 5000

@@ -7,11 +7,11 @@ from scipy import special
 
 from hilbert_tf.analysis.inputs import plain_vectors
 from hilbert_tf.counts.table import Counts, as_counts
-from hilbert_tf.embeddings.foreign import Source
-from hilbert_tf.embeddings.model import Embeddings
-from hilbert_tf.embeddings.word_vectors import unit
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.storage import PathLike
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.foreign import Source
+from hilbert_tf.model.word_vectors import unit
 
 
 class Cone(NamedTuple):

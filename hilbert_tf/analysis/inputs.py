@@ -6,11 +6,11 @@ import numpy as np
 
 from hilbert_tf.counts.cells import cut_block
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.embeddings.foreign import Source, as_vectors
-from hilbert_tf.embeddings.model import Embeddings
-from hilbert_tf.embeddings.transforms import flattened, shared_words
-from hilbert_tf.embeddings.word_vectors import WordVectors
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.foreign import Source, as_vectors
+from hilbert_tf.model.transforms import flattened, shared_words
+from hilbert_tf.model.word_vectors import WordVectors
 
 
 def plain_vectors(model: Source) -> WordVectors:

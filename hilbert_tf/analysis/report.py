@@ -7,20 +7,20 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from hilbert_tf import storage
 from hilbert_tf.analysis import quality_sections, space_sections, word_map, word_table
 from hilbert_tf.analysis.inputs import plain_vectors
 from hilbert_tf.analysis.search_index import search_index
 from hilbert_tf.analysis.sections import Section, Subject
 from hilbert_tf.analysis.senses import Atoms, discourse_atoms
 from hilbert_tf.counts.table import Counts, as_counts
-from hilbert_tf.embeddings.foreign import Source, as_vectors
-from hilbert_tf.embeddings.model import Embeddings
-from hilbert_tf.embeddings.word_vectors import WordVectors
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.suite import Sources, Suite
-from hilbert_tf.progress import progress_bar
-from hilbert_tf.storage import PathLike
+from hilbert_tf.io import storage
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.foreign import Source, as_vectors
+from hilbert_tf.model.word_vectors import WordVectors
+from hilbert_tf.runtime.progress import progress_bar
 
 START = b'<!DOCTYPE html>\n<html lang="en" data-generator="hilbert_tf">'
 ATOM_WORDS = 10_000

@@ -8,10 +8,10 @@ from scipy import special
 
 from hilbert_tf.analysis.inputs import top_rows
 from hilbert_tf.analysis.senses import Atoms, strongest
-from hilbert_tf.embeddings.geometric import GeometricEmbeddings
-from hilbert_tf.embeddings.model import AMONG, TOPN, Embeddings
-from hilbert_tf.embeddings.selection import COLUMN_HEADS, SMALLEST_SHARE, selection_values
-from hilbert_tf.embeddings.word_vectors import WordVectors, unit
+from hilbert_tf.model.embeddings import AMONG, TOPN, Embeddings
+from hilbert_tf.model.geometric import GeometricEmbeddings
+from hilbert_tf.model.selection import COLUMN_HEADS, SMALLEST_SHARE, selection_values
+from hilbert_tf.model.word_vectors import WordVectors, unit
 
 # A word of a typed model, or of a geometry, takes far more work and room than the others.
 MOST_WORDS, MOST_COSTLY_WORDS = 50_000, 3000

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.embeddings.word_vectors import WordVectors
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.details import Answers
 from hilbert_tf.evaluation.suite import Suite
+from hilbert_tf.model.word_vectors import WordVectors
 
 Found = TypeVar("Found")
 

@@ -5,8 +5,8 @@ import numpy as np
 from hilbert_tf.analysis import alignment, comparison, geometry
 from hilbert_tf.analysis.pictures import chart
 from hilbert_tf.analysis.sections import Section, Subject, Table
-from hilbert_tf.embeddings.transforms import shared_words
-from hilbert_tf.embeddings.word_vectors import WordVectors
+from hilbert_tf.model.transforms import shared_words
+from hilbert_tf.model.word_vectors import WordVectors
 
 MOST_POINTS = 5000
 LISTED_WORDS = 15

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hilbert_tf.embeddings.word_vectors import WordVectors, unit
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.model.word_vectors import WordVectors, unit
 
 WORDS = 700
 WIDTH, HEIGHT, MARGIN = 1000, 720, 50

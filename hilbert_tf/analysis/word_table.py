@@ -9,7 +9,7 @@ import numpy as np
 
 from hilbert_tf.analysis.alignment import procrustes
 from hilbert_tf.analysis.comparison import neighbour_overlap
-from hilbert_tf.embeddings.word_vectors import WordVectors
+from hilbert_tf.model.word_vectors import WordVectors
 
 START = "\ufeffword,rank,length".encode()  # with a BOM, Excel reads it as UTF-8
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hilbert_tf.corpus.interning import with_room
-from hilbert_tf.corpus.vocabulary import normalise
+from hilbert_tf.text.vocabulary import normalise
 
 LINE_END = 0  # the id of the empty string, which is never a word
 

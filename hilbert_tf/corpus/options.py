@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.memory import machine_memory, parse_size, size_text
 from hilbert_tf.options import Options, option
+from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
 
 # Options of the machinery, on which no result depends.
 RUN_OPTIONS = ("workers", "memory", "scheduler")

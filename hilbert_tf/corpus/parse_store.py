@@ -9,14 +9,15 @@ from typing import Any
 
 import more_itertools
 
-from hilbert_tf import storage
 from hilbert_tf.corpus import parser
-from hilbert_tf.corpus.conll import Conll
+from hilbert_tf.corpus.formats.conll import Conll
 from hilbert_tf.corpus.options import ParseOptions
 from hilbert_tf.corpus.sources import PARSES_FORMAT, Corpus, Piece, read_pieces
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.progress import logger, progress_bar
-from hilbert_tf.staging import SHARD_SUFFIX, digest, unfinished
+from hilbert_tf.io import storage
+from hilbert_tf.io.staging import SHARD_SUFFIX, digest, unfinished
+from hilbert_tf.log import logger
+from hilbert_tf.runtime.progress import progress_bar
 
 
 def parse(

@@ -6,11 +6,11 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from hilbert_tf.corpus.cluster import map_on_cluster
-from hilbert_tf.corpus.docs import docs_as_conll
+from hilbert_tf.corpus.formats.docs import docs_as_conll
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.corpus.workers import map_in_processes
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.runtime.cluster import map_on_cluster
+from hilbert_tf.runtime.workers import map_in_processes
 
 LONGEST_TEXT = 10_000  # characters; the parser's memory grows with the text
 BATCH_CHARACTERS = 30_000

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 import more_itertools
 
-from hilbert_tf.corpus import conll, datasets, docs, files, finding, records
-from hilbert_tf.corpus.conll import Conll
+from hilbert_tf.corpus.formats import conll, datasets, docs, records
+from hilbert_tf.corpus.formats.conll import Conll
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.corpus.read_ahead import read_ahead
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.storage import FolderFormat, PathLike
+from hilbert_tf.io import files, finding
+from hilbert_tf.io.storage import FolderFormat, PathLike
+from hilbert_tf.runtime.read_ahead import read_ahead
 
 Corpus = PathLike | Iterable[Any]
 

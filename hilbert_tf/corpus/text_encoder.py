@@ -10,8 +10,8 @@ import numpy as np
 
 from hilbert_tf.corpus.interning import Interner, with_room
 from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
-from hilbert_tf.corpus.tokenizers import Tokenizer
-from hilbert_tf.corpus.workers import map_in_processes
+from hilbert_tf.runtime.workers import map_in_processes
+from hilbert_tf.text.tokenizers import Tokenizer
 
 BLOCKS_BEFORE_WORKERS = 2  # a small corpus is done before processes could start
 

@@ -16,15 +16,16 @@ from typing import Any, NamedTuple
 import more_itertools
 import numpy as np
 
-from hilbert_tf import storage
-from hilbert_tf.corpus.cluster import cluster_threads, map_on_cluster
 from hilbert_tf.corpus.lexicon import LINE_END
 from hilbert_tf.corpus.options import CorpusOptions
 from hilbert_tf.corpus.sources import Corpus, Part, split_corpus
 from hilbert_tf.corpus.tokens import Encoder, parsed
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.progress import logger, progress_bar
-from hilbert_tf.staging import SHARD_SUFFIX, digest
+from hilbert_tf.io import storage
+from hilbert_tf.io.staging import SHARD_SUFFIX, digest
+from hilbert_tf.log import logger
+from hilbert_tf.runtime.cluster import cluster_threads, map_on_cluster
+from hilbert_tf.runtime.progress import progress_bar
 
 SHARD_FORMAT = storage.FolderFormat("shard", version=1, durable=False)
 

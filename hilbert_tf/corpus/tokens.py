@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.corpus import parser
-from hilbert_tf.corpus.conll import Conll, ConllEncoder
+from hilbert_tf.corpus.formats.conll import Conll, ConllEncoder
 from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.corpus.options import CorpusOptions
 from hilbert_tf.corpus.sources import Piece
 from hilbert_tf.corpus.text_encoder import TextEncoder
-from hilbert_tf.corpus.tokenizers import TOKENIZERS
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.progress import logger
+from hilbert_tf.log import logger
+from hilbert_tf.text.tokenizers import TOKENIZERS
 
 BYTES_A_STRING = 150  # in a lexicon or in the table of chunks, with the slack of their growth
 

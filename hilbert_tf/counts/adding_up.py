@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.corpus.cluster import map_on_cluster
 from hilbert_tf.corpus.token_store import SHARD_FORMAT, TokenShard, is_finished
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.spill import Spill, summed_strips
-from hilbert_tf.progress import progress_bar
-from hilbert_tf.staging import SHARD_SUFFIX, digest
+from hilbert_tf.io.staging import SHARD_SUFFIX, digest
+from hilbert_tf.runtime.cluster import map_on_cluster
+from hilbert_tf.runtime.progress import progress_bar
 
 PAIRS_AT_ONCE = 1 << 23
 CELLS_AT_ONCE = 1 << 24

@@ -4,7 +4,7 @@ import numba
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.memory import release
+from hilbert_tf.io.storage import release
 
 _STRIP_ROWS = 32  # few enough to be transposed within the cache
 _CELLS_AT_ONCE = 1 << 22

@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 
 from hilbert_tf.corpus.sources import Corpus
-from hilbert_tf.corpus.vocabulary import normalise
-from hilbert_tf.counts.arcs import count_arcs
-from hilbert_tf.counts.documents import count_documents
-from hilbert_tf.counts.labelled import count_labelled
+from hilbert_tf.counts.contexts.arcs import count_arcs
+from hilbert_tf.counts.contexts.documents import count_documents
+from hilbert_tf.counts.contexts.labelled import count_labelled
+from hilbert_tf.counts.contexts.pairs import count_pairs
+from hilbert_tf.counts.contexts.window import count_windows
 from hilbert_tf.counts.options import WINDOW_CONTEXTS, CountOptions
-from hilbert_tf.counts.pairs import count_pairs
 from hilbert_tf.counts.table import Counts, load_counts
-from hilbert_tf.counts.window import count_windows
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.storage import PathLike
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.text.vocabulary import normalise
 
 COUNTERS: dict[str, Callable[[Corpus, CountOptions, Path, Sequence[str] | None], Counts]] = {
     **dict.fromkeys(WINDOW_CONTEXTS, count_windows),

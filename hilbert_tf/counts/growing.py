@@ -8,16 +8,15 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.corpus.vocabulary import by_frequency
 from hilbert_tf.counts.adding_up import BYTES_A_PAIR, CELLS_AT_ONCE, summed
 from hilbert_tf.counts.cells import row_strip
 from hilbert_tf.counts.options import WINDOW_CONTEXTS, CountOptions
 from hilbert_tf.counts.spill import Spill, strip_bounds
 from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.memory import release
-from hilbert_tf.progress import logger
-from hilbert_tf.storage import PathLike
+from hilbert_tf.io.storage import PathLike, release
+from hilbert_tf.log import logger
+from hilbert_tf.text.vocabulary import by_frequency
 
 _SHARED_OPTIONS = ("context", "lowercase", "lemmas")
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from hilbert_tf.corpus.token_store import Tokens, TokenShard
 from hilbert_tf.corpus.tokens import BYTES_A_STRING
-from hilbert_tf.corpus.vocabulary import by_frequency, check_frequencies
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.memory import size_text
+from hilbert_tf.runtime.memory import size_text
+from hilbert_tf.text.vocabulary import by_frequency, check_frequencies
 
 BYTES_A_WORD = 400  # of the vocabulary: its text, its rank, and its place in a few arrays
 

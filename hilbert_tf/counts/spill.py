@@ -9,8 +9,8 @@ from typing import IO
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf import storage
 from hilbert_tf.counts.cells import as_csr
+from hilbert_tf.io import storage
 
 _HEADER_BYTES = 128  # of an .npy file with one axis, however long
 

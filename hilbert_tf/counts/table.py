@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf import storage
-from hilbert_tf.corpus.relations import relation_index
-from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.counts import cells
 from hilbert_tf.counts.options import CountOptions
-from hilbert_tf.staging import digest
+from hilbert_tf.io import storage
+from hilbert_tf.io.staging import digest
+from hilbert_tf.text.relations import relation_index
+from hilbert_tf.text.vocabulary import Vocabulary
 
 COUNTS_FORMAT = storage.FolderFormat("counts", version=2)
 

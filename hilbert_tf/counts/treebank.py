@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.corpus.conll import NO_HEAD
+from hilbert_tf.corpus.formats.conll import NO_HEAD
 from hilbert_tf.corpus.lexicon import LINE_END
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.corpus.token_store import Tokens, TokenShard, read_tokens
@@ -18,7 +18,7 @@ from hilbert_tf.counts.lexicons import choose_words
 from hilbert_tf.counts.options import CountOptions, listed_names
 from hilbert_tf.counts.subsampling import keep_probabilities, uniforms
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.progress import logger
+from hilbert_tf.log import logger
 
 Pairs = Iterator[tuple[np.ndarray, np.ndarray]]  # rows, and their columns
 

@@ -5,8 +5,8 @@ import itertools
 import re
 from typing import NamedTuple
 
-from hilbert_tf.corpus.files import plain_name, read_lines
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.files import plain_name, read_lines
 
 
 class Analogy(NamedTuple):

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hilbert_tf.corpus.rows import read_rows
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.lookup import CaselessVectors
 from hilbert_tf.evaluation.rated_pairs import RatedPair, read_rated_pairs
 from hilbert_tf.evaluation.result import Result, rank_correlation
+from hilbert_tf.io.rows import read_rows
 
 HYPERNYM_LABELS = ("hyper", "hypernym", "isa", "is-a")
 

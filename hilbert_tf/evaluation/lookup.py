@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hilbert_tf.corpus.vocabulary import normalise
-from hilbert_tf.embeddings.word_vectors import WordVectors, unit
+from hilbert_tf.model.word_vectors import WordVectors, unit
+from hilbert_tf.text.vocabulary import normalise
 
 
 class CaselessVectors:

@@ -6,16 +6,16 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.corpus.files import plain_name
-from hilbert_tf.corpus.relations import TWIN_LABELS, relation_path
-from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.embeddings.conditionals import pair_log_conditionals
-from hilbert_tf.embeddings.model import Embeddings
-from hilbert_tf.embeddings.word_vectors import WordVectors, unit
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.rated_pairs import RatedPair
 from hilbert_tf.evaluation.result import Result, rank_correlation
+from hilbert_tf.io.files import plain_name
+from hilbert_tf.model.conditionals import pair_log_conditionals
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.word_vectors import WordVectors, unit
+from hilbert_tf.text.relations import TWIN_LABELS, relation_path
+from hilbert_tf.text.vocabulary import Vocabulary
 
 # From the rows of heads and of dependents, to a plausibility for each pair.
 Rater = Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -5,8 +5,8 @@ import math
 import re
 from typing import NamedTuple
 
-from hilbert_tf.corpus.files import read_lines
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.files import read_lines
 
 _SEPARATORS = "\t;,| "
 _SPOILT_RATING = re.compile(r"\d[.,．]\d|^(-?inf(inity)?|nan|n/?a|null|none|[-?]|#.*)$", re.I)

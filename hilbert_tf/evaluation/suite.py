@@ -2,11 +2,7 @@
 
 from collections.abc import Iterable
 
-from hilbert_tf.corpus.files import plain_name
-from hilbert_tf.corpus.finding import find_files
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.embeddings.foreign import as_vectors
-from hilbert_tf.embeddings.word_vectors import WordVectors
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.analogy import score_analogies
 from hilbert_tf.evaluation.analogy_files import Analogy, read_categories
@@ -16,7 +12,11 @@ from hilbert_tf.evaluation.preference import relation_of, score_preference
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.evaluation.result import Result, mean_result
 from hilbert_tf.evaluation.similarity import score_similarity
-from hilbert_tf.storage import PathLike
+from hilbert_tf.io.files import plain_name
+from hilbert_tf.io.finding import find_files
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.model.foreign import as_vectors
+from hilbert_tf.model.word_vectors import WordVectors
 
 Sources = PathLike | Iterable[PathLike]
 Report = dict[str, dict[str, Result]]

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import smart_open
 
-from hilbert_tf import storage
-from hilbert_tf.corpus.files import open_bytes
-from hilbert_tf.embeddings.model import Embeddings, as_model
 from hilbert_tf.export import word2vec
 from hilbert_tf.export.projector import write_projector
 from hilbert_tf.export.spacy_vectors import write_spacy
+from hilbert_tf.io import storage
+from hilbert_tf.io.files import open_bytes
+from hilbert_tf.log import logger
+from hilbert_tf.model.embeddings import Embeddings, as_model
 from hilbert_tf.options import check_choice
-from hilbert_tf.progress import logger
 
 FILE_WRITERS = {
     "word2vec": word2vec.write_text,

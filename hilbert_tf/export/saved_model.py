@@ -8,11 +8,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.embeddings.geometry import Geometry
-from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.layers.subwords import made_up_vectors
 from hilbert_tf.layers.typed_score import apply_maps
 from hilbert_tf.layers.word_lookup import UNKNOWN, WordLookup
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.geometry import Geometry
 
 Outputs = dict[str, tf.Tensor]
 

@@ -6,7 +6,7 @@ from typing import IO
 
 import numpy as np
 
-from hilbert_tf.progress import logger
+from hilbert_tf.log import logger
 
 _WHITE_SPACE = re.compile(r"[\s\0]")
 

@@ -5,14 +5,14 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from hilbert_tf.embeddings.foreign import as_vectors
-from hilbert_tf.embeddings.word_vectors import MODES, WordVectors
+from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.ids import take_rows
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.subwords import made_up_vectors
 from hilbert_tf.layers.word_layer import UNKNOWN_ID, WordLayer, as_tensor, is_ragged, padding_mask
+from hilbert_tf.model.foreign import as_vectors
+from hilbert_tf.model.word_vectors import MODES, WordVectors
 from hilbert_tf.options import check_choice
-from hilbert_tf.storage import PathLike
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")

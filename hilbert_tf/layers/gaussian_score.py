@@ -6,11 +6,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.embeddings.geometry import Gaussians
-from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.layers.ids import take_rows
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Ids, Score
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.geometry import Gaussians
 from hilbert_tf.options import check_choice
 
 

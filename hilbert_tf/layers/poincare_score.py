@@ -5,11 +5,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from hilbert_tf.embeddings.geometry import LONGEST_IN_THE_BALL, PoincareBall
-from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.layers.ids import take_rows
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Ids, Score
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.geometry import LONGEST_IN_THE_BALL, PoincareBall
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hilbert_tf.embeddings.word_vectors import WordVectors
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.layers.word_layer import FIRST_WORD_ID, RESERVED_TOKENS
-from hilbert_tf.progress import logger
+from hilbert_tf.log import logger
+from hilbert_tf.model.word_vectors import WordVectors
 
 
 class Alignment:

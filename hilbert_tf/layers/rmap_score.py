@@ -6,10 +6,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Factors, Ids, RowGradient
 from hilbert_tf.layers.vector_score import VectorScore
+from hilbert_tf.model.embeddings import Embeddings
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")

@@ -8,11 +8,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.embeddings.model import Embeddings, as_model
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.word_layer import WordLayer, as_tensor, is_ragged, padding_mask
-from hilbert_tf.storage import PathLike
+from hilbert_tf.model.embeddings import Embeddings, as_model
 
 INITIAL_DEVIATION = 0.03
 

@@ -5,13 +5,13 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
-from hilbert_tf.embeddings.model import Embeddings, as_model
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.catalogue import SCORES
 from hilbert_tf.layers.score import Ids, Score
 from hilbert_tf.layers.typed_score import TypedScore
 from hilbert_tf.layers.word_layer import TokenLayer, as_tensor, is_ragged, padding_mask
-from hilbert_tf.storage import PathLike
+from hilbert_tf.model.embeddings import Embeddings, as_model
 
 
 class SentenceScores(TokenLayer):

@@ -2,8 +2,8 @@
 
 import tensorflow as tf
 
-from hilbert_tf.embeddings.subwords import END, START, ngrams
 from hilbert_tf.layers.word_lookup import WordLookup
+from hilbert_tf.text.ngrams import END, START, ngrams
 
 
 def made_up_vectors(

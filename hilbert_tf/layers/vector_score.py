@@ -5,10 +5,10 @@ from typing import Any
 import keras
 import numpy as np
 
-from hilbert_tf.embeddings.model import Embeddings
 from hilbert_tf.layers.ids import take_rows
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Factors, Ids, RowGradient, Score
+from hilbert_tf.model.embeddings import Embeddings
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")

@@ -4,10 +4,11 @@ import psutil
 
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.memory import machine_memory, parse_size, release, size_text
-from hilbert_tf.training.estimators import Estimator
+from hilbert_tf.io.storage import release
+from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
 from hilbert_tf.training.recipe import Recipe
-from hilbert_tf.training.tile import Tile
+from hilbert_tf.training.tiles.estimators import Estimator
+from hilbert_tf.training.tiles.tile import Tile
 
 FLOAT = 4
 TABLE_COPIES = 4  # with the optimiser's state; later with the word vectors and the SavedModel's

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from hilbert_tf.corpus.options import MEMORY_HELP
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.memory import parse_size
+from hilbert_tf.io.staging import SHARD_SUFFIX
 from hilbert_tf.options import Options, option
-from hilbert_tf.staging import SHARD_SUFFIX
+from hilbert_tf.runtime.memory import parse_size
 from hilbert_tf.training.methods import (
     CONTEXTS_THAT_FIT,
     GEOMETRIC_LOSSES,

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.embeddings.model import Embeddings
-from hilbert_tf.staging import digest
+from hilbert_tf.io.staging import digest
+from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.training.recipe import Recipe
-from hilbert_tf.training.replicas import Replicas
+from hilbert_tf.training.tiles.replicas import Replicas
 
 
 class Plan(NamedTuple):

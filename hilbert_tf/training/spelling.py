@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.embeddings.subwords import ngram_matrix
+from hilbert_tf.text.ngrams import ngram_matrix
 
 RIDGE = 0.3
 # An n-gram that n words share is scaled by n to this power. So a common ending is trusted less

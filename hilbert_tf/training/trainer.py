@@ -8,24 +8,24 @@ import numpy as np
 import tensorflow as tf
 
 from hilbert_tf.counts.table import Counts, as_counts
-from hilbert_tf.embeddings.model import Embeddings, as_model, assembled
-from hilbert_tf.embeddings.tables import Tables
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.staging import digest
-from hilbert_tf.storage import PathLike
+from hilbert_tf.io.staging import digest
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.model.embeddings import Embeddings, as_model, assembled
+from hilbert_tf.model.tables import Tables
 from hilbert_tf.training.footprint import check_fits, release_counts
-from hilbert_tf.training.gaussian import train_gaussians
-from hilbert_tf.training.loop import diverged
 from hilbert_tf.training.methods import WITH_SMOOTHING
 from hilbert_tf.training.options import TrainOptions
+from hilbert_tf.training.pairs.gaussian import train_gaussians
+from hilbert_tf.training.pairs.poincare import train_in_the_ball
 from hilbert_tf.training.plan import Fitted, Plan
-from hilbert_tf.training.poincare import train_in_the_ball
 from hilbert_tf.training.recipe import recipe_for
-from hilbert_tf.training.replicas import Replicas, default_strategy
-from hilbert_tf.training.spectral import factorise
+from hilbert_tf.training.spectral.svd import factorise
 from hilbert_tf.training.target import Target, smoothing_gap
-from hilbert_tf.training.tile_trainer import train_on_tiles
-from hilbert_tf.training.warm_start import inherited_options
+from hilbert_tf.training.tiles.loop import diverged
+from hilbert_tf.training.tiles.replicas import Replicas, default_strategy
+from hilbert_tf.training.tiles.tile_trainer import train_on_tiles
+from hilbert_tf.training.tiles.warm_start import inherited_options
 from hilbert_tf.training.word_vector import word_tables
 
 TRAINERS: dict[str, Callable[[Plan, PathLike | None], Fitted]] = {

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.embeddings.word_vectors import unit
+from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.training.recipe import Recipe
 from hilbert_tf.training.spelling import Spelling
 

@@ -9,8 +9,8 @@ from scipy import stats
 import hilbert_tf as ht
 from hilbert_tf import analysis
 from hilbert_tf.analysis.dimension import dimension_of
-from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.evaluation.analogy_files import Analogy
+from hilbert_tf.text.vocabulary import Vocabulary
 
 RANDOM = np.random.default_rng(0)
 TABLE = RANDOM.normal(size=(200, 8)) * np.linspace(2, 0.5, 8)

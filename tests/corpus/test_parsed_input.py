@@ -5,7 +5,7 @@ from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 
 import hilbert_tf as ht
-from hilbert_tf.corpus import files
+from hilbert_tf.io import files
 
 CONLLU = """\
 # text = Dogs don't bark.

@@ -6,7 +6,8 @@ import unicodedata
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.corpus import files, read_ahead
+from hilbert_tf.io import files
+from hilbert_tf.runtime import read_ahead
 
 LINES = ["The café isn't open.", "We ate (two) red apples,", "the apples were red"]
 TEXT = "\n".join(LINES) + "\n"

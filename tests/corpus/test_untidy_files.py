@@ -12,7 +12,7 @@ import zipfile
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.corpus import files
+from hilbert_tf.io import files
 
 LINES = ["Café au lait, please", 'a "red" apple; a pear', "the end"]
 TEXT = "\n".join(LINES)

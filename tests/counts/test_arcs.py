@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import hilbert_tf as ht
 from benchmarks.treebank import independent_arcs
-from hilbert_tf.corpus import files
 from hilbert_tf.counts import adding_up
+from hilbert_tf.io import files
 
 SPACY = (
     "Australian:2:amod scientist:3:nsubj discovers:0:ROOT star:3:dobj with:3:prep telescope:5:pobj"

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.corpus import files, sources, token_store
+from hilbert_tf.corpus import sources, token_store
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.counts import adding_up, cells, lexicons, window
+from hilbert_tf.counts import adding_up, cells, lexicons
+from hilbert_tf.counts.contexts import window
 from hilbert_tf.counts.spill import Spill
+from hilbert_tf.io import files
 
 CONTEXTS = ["symmetric", "right", "dependency", "typed", "labelled"]
 

@@ -10,8 +10,8 @@ import distributed
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.corpus import cluster as cluster_module
 from hilbert_tf.corpus import parser
+from hilbert_tf.runtime import cluster as cluster_module
 
 
 @contextlib.contextmanager

@@ -2,9 +2,11 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.corpus import files, sources
+from hilbert_tf.corpus import sources
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.counts import documents, lexicons
+from hilbert_tf.counts import lexicons
+from hilbert_tf.counts.contexts import documents
+from hilbert_tf.io import files
 
 PAIRS = {("new york", "city", None): 3.5, ("dog", "animal", None): 1}
 

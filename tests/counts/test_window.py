@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import hilbert_tf as ht
 from hilbert_tf.corpus import sources
-from hilbert_tf.counts import window as window_module
 from hilbert_tf.counts.cells import cut_block
+from hilbert_tf.counts.contexts import window as window_module
 
 FOX = ["The quick brown fox jumped over the lazy dog"]
 CONTEXTS = ["symmetric", "left", "right"]

@@ -5,11 +5,11 @@ import pytest
 from gensim.models import KeyedVectors
 
 import hilbert_tf as ht
-from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.evaluation import analogy
 from hilbert_tf.evaluation.analogy_files import read_analogies
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.evaluation.result import Result
+from hilbert_tf.text.vocabulary import Vocabulary
 
 PAIRS = "cat\tdog\t8.5\nice cream\tMilk\t6\nsun\tspoon\t0.25\n"
 

@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 import hilbert_tf as ht
-from hilbert_tf.corpus.vocabulary import Vocabulary
 from hilbert_tf.evaluation.details import Answers, bootstrap_intervals, paired_test
 from hilbert_tf.evaluation.suite import Suite
+from hilbert_tf.text.vocabulary import Vocabulary
 
 WORDS = [f"w{number}" for number in range(60)]
 

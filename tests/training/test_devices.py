@@ -3,10 +3,11 @@
 import tensorflow as tf
 from tensorflow.python.framework import kernels
 
-from hilbert_tf.training import feed, hardware, recipe, trainer
-from hilbert_tf.training.estimators import estimator_for
-from hilbert_tf.training.loop import Learner
-from hilbert_tf.training.tile_trainer import new_score, tile_target
+from hilbert_tf.training import hardware, recipe, trainer
+from hilbert_tf.training.tiles import feed
+from hilbert_tf.training.tiles.estimators import estimator_for
+from hilbert_tf.training.tiles.loop import Learner
+from hilbert_tf.training.tiles.tile_trainer import new_score, tile_target
 
 
 def test_the_tile_and_the_precision_follow_the_device(story_counts, monkeypatch):

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.training.tf_config import cluster_size, is_chief
+from hilbert_tf.runtime.tf_config import cluster_size, is_chief
 
 OPTIONS = {"dim": 12, "steps": 500, "tile_size": 12}
 MIRRORED = f"""

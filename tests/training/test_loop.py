@@ -3,10 +3,11 @@ import gc
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.training import feed, trainer
-from hilbert_tf.training.estimators import estimator_for
-from hilbert_tf.training.loop import Learner
-from hilbert_tf.training.tile_trainer import new_score, tile_target
+from hilbert_tf.training import trainer
+from hilbert_tf.training.tiles import feed
+from hilbert_tf.training.tiles.estimators import estimator_for
+from hilbert_tf.training.tiles.loop import Learner
+from hilbert_tf.training.tiles.tile_trainer import new_score, tile_target
 
 
 def test_a_step_that_feeds_itself_takes_the_tiles_in_order_and_survives_a_collection(story_counts):

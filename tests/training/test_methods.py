@@ -6,13 +6,14 @@ import tensorflow as tf
 
 import hilbert_tf as ht
 from hilbert_tf.layers.score import Ids
-from hilbert_tf.training import spectral, trainer
-from hilbert_tf.training.estimators import Dense
-from hilbert_tf.training.feed import as_tensors
+from hilbert_tf.training import trainer
 from hilbert_tf.training.methods import METHODS, OBJECTIVE_NAMES
-from hilbert_tf.training.objectives import OBJECTIVES
-from hilbert_tf.training.step import TileMaths
-from hilbert_tf.training.tile_trainer import new_score, tile_target
+from hilbert_tf.training.spectral import svd as spectral
+from hilbert_tf.training.tiles.estimators import Dense
+from hilbert_tf.training.tiles.feed import as_tensors
+from hilbert_tf.training.tiles.objectives import OBJECTIVES
+from hilbert_tf.training.tiles.step import TileMaths
+from hilbert_tf.training.tiles.tile_trainer import new_score, tile_target
 
 
 def pmi(table, smoothing=1.0):

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.training import footprint, loop
+from hilbert_tf.training import footprint
+from hilbert_tf.training.tiles import loop
 
 FLAGS = ["--counts=counts", "--dim=6", "--steps=40", "--tile_size=8"]
 

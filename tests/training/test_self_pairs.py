@@ -5,11 +5,11 @@ from scipy import sparse
 
 from hilbert_tf.counts.cells import diagonal
 from hilbert_tf.layers.catalogue import SCORES
-from hilbert_tf.training.estimators import Dense
-from hilbert_tf.training.feed import as_tensors
-from hilbert_tf.training.objectives import HilbertMLE
-from hilbert_tf.training.self_pairs import SelfPairMaths
 from hilbert_tf.training.target import Target
+from hilbert_tf.training.tiles.estimators import Dense
+from hilbert_tf.training.tiles.feed import as_tensors
+from hilbert_tf.training.tiles.objectives import HilbertMLE
+from hilbert_tf.training.tiles.self_pairs import SelfPairMaths
 
 
 def random_score(name):

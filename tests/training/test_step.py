@@ -5,11 +5,11 @@ import tensorflow as tf
 
 from hilbert_tf.layers.catalogue import SCORES
 from hilbert_tf.layers.score import RowGradient
-from hilbert_tf.training.feed import as_tensors
-from hilbert_tf.training.objectives import HilbertMLE
-from hilbert_tf.training.optimiser import RowAdam
-from hilbert_tf.training.step import TileMaths
-from hilbert_tf.training.tile import Edge, Tile
+from hilbert_tf.training.tiles.feed import as_tensors
+from hilbert_tf.training.tiles.objectives import HilbertMLE
+from hilbert_tf.training.tiles.optimiser import RowAdam
+from hilbert_tf.training.tiles.step import TileMaths
+from hilbert_tf.training.tiles.tile import Edge, Tile
 
 
 def random_tile(random):

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 import hilbert_tf as ht
 from hilbert_tf.training import hardware
-from hilbert_tf.training.estimators import ESTIMATORS, Mirrored
-from hilbert_tf.training.sampler import inclusion_chances
 from hilbert_tf.training.target import Target
+from hilbert_tf.training.tiles.estimators import ESTIMATORS, Mirrored
+from hilbert_tf.training.tiles.sampler import inclusion_chances
 
 
 def misfit(model, counts):

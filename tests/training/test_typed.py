@@ -6,8 +6,8 @@ import tensorflow as tf
 
 import hilbert_tf as ht
 from hilbert_tf import DualEmbedding
-from hilbert_tf.training.estimators import by_relation
 from hilbert_tf.training.target import Target
+from hilbert_tf.training.tiles.estimators import by_relation
 
 WORDS, RELATIONS = list("abcdefghijkl"), ["amod", "dobj", "nsubj"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.embeddings.word_vectors import unit
+from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.training import spelling
 from hilbert_tf.training.word_vector import whitened
 

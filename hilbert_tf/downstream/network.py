@@ -1,0 +1,80 @@
+"""The paper's BiLSTM tagger and BiLSTM-max classifier."""
+
+import collections
+import warnings
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from hilbert_tf.downstream.examples import Example
+from hilbert_tf.downstream.options import NetworkOptions
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.layers import DualEmbedding, NeighbourScores
+from hilbert_tf.layers.word_layer import FIRST_WORD_ID, padding_mask
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.word_vectors import WordVectors
+from hilbert_tf.text.vocabulary import normalise
+
+# Every start is scaled to this deviation, so that no tool gains from the length of its vectors.
+INPUT_DEVIATION = 0.3
+SCORE_SCALE = 0.3
+
+
+class Network(keras.Model):
+    """From [batch, time] ids or strings to logits: for each token or, if `pooled`, each text."""
+
+    def __init__(
+        self,
+        start: WordVectors | None,
+        train: Sequence[Example],
+        labels: int,
+        pooled: bool,
+        options: NetworkOptions,
+    ) -> None:
+        super().__init__()
+        self.pooled = pooled
+        self.embedding = _random(train, options) if start is None else _pretrained(start, options)
+        self.scores = None
+        if options.score_window:
+            if not isinstance(start, Embeddings):
+                raise HilbertError("--score_window needs covectors: pass a --model_dir of ours.")
+            self.scores = NeighbourScores.from_pretrained(start, window=options.score_window)
+        self.dropout = keras.layers.Dropout(options.dropout)
+        lstm = keras.layers.LSTM(options.hidden, return_sequences=True)
+        self.encoder = keras.layers.Bidirectional(lstm)
+        self.classes = keras.layers.Dense(labels)
+        self(tf.ones([1, 1], tf.int32))
+
+    def call(self, tokens: tf.Tensor, training: bool = False) -> tf.Tensor:
+        mask = padding_mask(tokens)
+        features = self.embedding(tokens)
+        if self.scores is not None:
+            features = tf.concat(
+                [features, SCORE_SCALE * self.scores(self.embedding.word_ids(tokens))], axis=-1
+            )
+        with warnings.catch_warnings():
+            # Keras's LSTM obeys the mask, and warns only because it does not pass it on.
+            warnings.filterwarnings("ignore", ".*does not support masking")
+            states = self.encoder(self.dropout(features, training=training), mask=mask)
+        if self.pooled:  # a state is never below -1
+            states = tf.reduce_max(tf.where(mask[..., None], states, -1.0), axis=1)
+        return self.classes(self.dropout(states, training=training))
+
+
+def _pretrained(start: WordVectors, options: NetworkOptions) -> DualEmbedding:
+    layer = DualEmbedding.from_pretrained(start, options.mode, trainable=options.fine_tune)
+    scale = INPUT_DEVIATION / max(np.sqrt(np.mean(layer.embeddings.numpy() ** 2)), 1e-12)
+    for table in layer.weights:
+        table.assign(table.numpy() * scale)
+    return layer
+
+
+def _random(train: Sequence[Example], options: NetworkOptions) -> DualEmbedding:
+    times = collections.Counter(normalise(t, True) for example in train for t in example.tokens)
+    # Words seen once stay unknown, so that the unknown word's vector is learnt too.
+    words = [word for word, seen in times.most_common() if seen > 1] or list(times)
+    return DualEmbedding(
+        FIRST_WORD_ID + len(words), options.dim, words=words, lowercase=True, mask_zero=True
+    )

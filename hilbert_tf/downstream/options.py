@@ -1,0 +1,44 @@
+"""How a tagger or classifier is trained. Importing this does not import TensorFlow."""
+
+from dataclasses import dataclass
+
+from hilbert_tf.model.word_vectors import MODES
+from hilbert_tf.options import Options, option
+
+
+@dataclass(frozen=True)
+class NetworkOptions(Options):
+    mode: str = option("word", "Which vector stands for a word.", choices=MODES)
+    fine_tune: bool = option(False, "Train pretrained embeddings too. A random start always is.")
+    score_window: int = option(
+        0, "Add the model's scores with this many neighbours a side as features.", between=(0, 20)
+    )
+    dim: int = option(300, "Length of a vector in a random start.", between=(1, 4096))
+    hidden: int = option(128, "LSTM units in each direction.", between=(1, 4096))
+    dropout: float = option(
+        0.2, "Share of the LSTM's inputs and outputs to drop.", between=(0, 0.9)
+    )
+    learning_rate: float = option(0.003, "Adam's learning rate.", between=(1e-9, 1))
+    batch_size: int = option(64, "Examples in a step.", between=(1, 100_000))
+    epochs: int = option(30, "Most passes over the training data.", between=(1, 10_000))
+    patience: int = option(
+        3, "Stop after this many passes with no gain on development data.", between=(1, 10_000)
+    )
+    seed: int = option(0, "Seed of every random choice.", between=(0, 2**31 - 1))
+
+
+@dataclass(frozen=True)
+class TagOptions(NetworkOptions):
+    column: str = option("upos", "Which tags of a CoNLL-U file to learn.", choices=["upos", "xpos"])
+
+
+@dataclass(frozen=True)
+class ClassifyOptions(NetworkOptions):
+    max_tokens: int = option(400, "Read only this many tokens of a text.", between=(1, 100_000))
+    label_column: str | None = option(
+        None, "Header of the labels. Default: a usual name such as label, else the first column."
+    )
+    text_column: str | None = option(
+        None, "Header, or TFDS feature, of the text. Default: text, else all other columns."
+    )
+    tfds_data_dir: str | None = option(None, "Where TFDS keeps data sets. Default: its own choice.")

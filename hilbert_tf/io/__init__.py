@@ -1,0 +1,1 @@
+"""Stored folders, locks, work folders, and the lines and rows of files."""

@@ -1,0 +1,130 @@
+"""Reading files as text."""
+
+import codecs
+import contextlib
+import io
+import lzma
+import re
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.finding import STANDARD_INPUT, archive_of, open_archive
+from hilbert_tf.io.finding import Paths as Paths
+from hilbert_tf.io.finding import find_files as find_files
+
+BLOCK_BYTES = 1 << 22
+COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+
+# In characters. Each must be held whole, so without a limit one bad file would fill the memory.
+LONGEST_LINE = 1 << 24
+LONGEST_RUN = 1 << 22
+
+_READ_ERRORS = (OSError, EOFError, ImportError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+
+
+def plain_name(file: str) -> Path:
+    """The file's name without its compression suffix."""
+    path = Path(Path(file).name)
+    return path.with_suffix("") if path.suffix.lower() in COMPRESSION_SUFFIXES else path
+
+
+@contextlib.contextmanager
+def open_bytes(file: str) -> Iterator[IO[bytes]]:
+    """Opens a file for reading, decompressed as its suffix says."""
+    from smart_open.compression import compression_wrapper  # slow, and a query never needs it
+
+    suffix = Path(file).suffix.lower()
+    compression = suffix if suffix in COMPRESSION_SUFFIXES else "disable"
+    try:
+        with _source(file) as raw, compression_wrapper(raw, "rb", compression) as stream:
+            yield stream
+    except _READ_ERRORS as error:
+        raise HilbertError(
+            f"Cannot read {file}: {error}. Check that it is whole and is what its suffix says."
+        ) from None
+
+
+def _source(file: str) -> IO[bytes]:
+    import smart_open
+
+    if file == STANDARD_INPUT:
+        # Not sys.stdin itself, whose lock a forked worker could inherit while it is held.
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    if not (found := archive_of(file)):
+        return smart_open.open(file, "rb", compression="disable")
+    try:
+        return open_archive(found[0]).open(found[1])
+    except (KeyError, RuntimeError, UnicodeError) as error:  # absent, encrypted or unsupported
+        raise OSError(error) from None
+
+
+def read_blocks(
+    file: str, encoding: str = "utf-8", remedy: str = "Save it as UTF-8."
+) -> Iterator[str]:
+    """The text of a file in blocks of a few megabytes, with "\\n" line ends and no BOM."""
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
+    line = 1
+    with open_bytes(file) as stream:
+        while True:
+            data = stream.read(BLOCK_BYTES)
+            try:
+                text = decoder.decode(data, final=not data)
+            except UnicodeError as error:
+                good = getattr(error, "object", b"")[: getattr(error, "start", 0)]
+                line += len((good + b".").splitlines()) - 1
+                raise HilbertError(f"{file}, line {line}: not {encoding} text. {remedy}") from None
+            if "\0" in text:
+                line += text.count("\n", 0, text.index("\0"))
+                raise HilbertError(
+                    f"{file}, line {line}: a NUL byte, so this is not {encoding} text. {remedy}"
+                )
+            line += text.count("\n")
+            yield text.replace("\ufeff", "")
+            if not data:
+                return
+
+
+def cut_at(
+    blocks: Iterable[str], marks: Iterable[str], file: str, what: str, limit: int = LONGEST_LINE
+) -> Iterator[str]:
+    """The same text, in blocks that end after the first character of a mark, or with a newline.
+
+    Args:
+        what: The name of the text between two marks, of which `limit` characters are allowed.
+    """
+    rest, line = "", 1
+    for block in blocks:
+        rest += block
+        first = min((at for mark in marks if (at := rest.find(mark)) >= 0), default=len(rest))
+        if first > limit:
+            raise HilbertError(
+                f"{file}, line {line}: {what} has more than {limit:,} characters, which is the "
+                "limit. Break it up, or leave the file out."
+            )
+        if end := max(rest.rfind(mark) for mark in marks) + 1:
+            line += rest.count("\n", 0, end)
+            yield rest[:end]
+            rest = rest[end:]
+    if rest:
+        yield rest + "\n"
+
+
+def split_lines(blocks: Iterable[str], file: str) -> Iterator[tuple[int, str]]:
+    """The number and text of each line."""
+    whole = cut_at(blocks, "\n", file, "a line")
+    return enumerate((line for block in whole for line in block.split("\n")[:-1]), 1)
+
+
+def read_lines(file: str) -> Iterator[tuple[int, str]]:
+    """The number and text of each line of a UTF-8 file that is not blank."""
+    return ((n, line) for n, line in split_lines(read_blocks(file), file) if line.strip())
+
+
+def as_block(texts: Iterable[str]) -> str:
+    """Strings, each ending a line, as `read_blocks` would give them."""
+    return re.sub("\r\n?", "\n", "\n".join(texts) + "\n").replace("\ufeff", "")

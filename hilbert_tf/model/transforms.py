@@ -1,0 +1,142 @@
+"""Post-processing: a new model from the default word vectors of one or more others."""
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.log import logger
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.foreign import Source, as_vectors
+from hilbert_tf.model.geometric import GeometricEmbeddings
+from hilbert_tf.model.tables import Tables
+from hilbert_tf.model.word_vectors import WordVectors
+from hilbert_tf.options import Options, option
+from hilbert_tf.text.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class TransformOptions(Options):
+    centre: bool = option(False, "Subtract the mean vector. The two options below imply it.")
+    remove_top: int = option(0, "Remove this many leading principal components.", between=(0, 4096))
+    dim: int | None = option(
+        None, "Then keep this many principal components. Default: all.", between=(1, 4096)
+    )
+
+
+def transform(*models: Source, **options: Any) -> Embeddings:
+    """Concatenates models on the words that all have, then centres, removes and reduces.
+
+    One model keeps its scores, as closely as `dim` allows. The result of several, of a geometry,
+    of another tool's vectors or of a reduced typed model scores by the dot product of its words.
+
+    Args:
+        *models: Models, model folders, or word2vec or GloVe files.
+        **options: The fields of `TransformOptions`, which are the flags of `hilbert transform`.
+    """
+    settings, sources = TransformOptions(**options), list(map(as_vectors, models))
+    if not sources:
+        raise HilbertError("There is no model to transform. Give at least one.")
+    if any(source.geometry for source in sources):
+        logger.warning("The model's geometry is lost: its points are taken as plain vectors.")
+    joined = flattened(sources[0]) if len(sources) == 1 else _concatenated(sources)
+    if settings.remove_top + (settings.dim or 1) > joined.dim:
+        raise HilbertError(
+            f"The vectors have {joined.dim} dimensions, too few to remove {settings.remove_top} "
+            f"and keep {settings.dim or 'any'}. Lower --remove_top or --dim."
+        )
+    table, subwords = np.array(joined.word_vectors, np.float32), joined.subword_vectors
+    if settings.centre or settings.remove_top or settings.dim:
+        table -= table.mean(axis=0)
+    if settings.remove_top or settings.dim:
+        axes = np.linalg.eigh(table.T.astype(np.float64) @ table)[1][:, ::-1].astype(np.float32)
+        axes = axes[:, settings.remove_top :]
+        projection = axes[:, : settings.dim] if settings.dim else axes @ axes.T
+        table, subwords = table @ projection, None if subwords is None else subwords @ projection
+    step = {**dataclasses.asdict(settings), "models": len(sources)}
+    if isinstance(joined, Embeddings) and not (joined.relations and settings.dim):
+        return _with_scores(joined, table, subwords, step)
+    counted = sources[0].metadata["counts"] if isinstance(sources[0], Embeddings) else {}
+    return _without_scores(joined.vocabulary, table, subwords, step, counted.get("language", "xx"))
+
+
+def flattened(model: WordVectors) -> WordVectors:
+    """The model itself, unless it has a geometry in which vectors cannot be added."""
+    if not isinstance(model, GeometricEmbeddings):
+        return model
+    table = model.geometry.flattened(model.points()).astype(np.float32)
+    return WordVectors(model.vocabulary, table)
+
+
+def shared_words(models: Sequence[WordVectors]) -> list[str]:
+    """In the order of the first."""
+    words = [word for word in models[0].words if all(word in other for other in models[1:])]
+    if not words:
+        raise HilbertError("The models have no words in common. Give models of one language.")
+    return words
+
+
+def _concatenated(models: Sequence[WordVectors]) -> WordVectors:
+    """Each is scaled to a mean squared length of 1, so that each counts as much as the others."""
+    words = shared_words(models)
+    if left_out := len(models[0]) - len(words):
+        logger.info("Left out %d words of the first model, which not all others have.", left_out)
+    parts = [flattened(model)[words] for model in models]
+    scaled = [part / max(np.linalg.norm(part) / len(words) ** 0.5, 1e-12) for part in parts]
+    return WordVectors(Vocabulary(words, models[0].vocabulary.lowercase), np.hstack(scaled))
+
+
+def _with_scores(
+    model: Embeddings, table: np.ndarray, subwords: np.ndarray | None, step: dict[str, Any]
+) -> Embeddings:
+    tables = dataclasses.replace(model.tables, word_vectors=table, subword_vectors=subwords)
+    metadata = {name: value for name, value in model.metadata.items() if name != "run"}
+    metadata["transforms"] = [*metadata.get("transforms", []), step]
+    described = metadata["word_vector"].get("formula", "vector")
+    metadata["word_vector"] = {**metadata["word_vector"], "formula": f"{described}, transformed"}
+    if step["dim"]:
+        tables = _of_lower_rank(tables, step["dim"])
+        metadata["training"] = {**metadata.get("training", {}), "model": "dual", "dim": step["dim"]}
+    own_contexts = None if model.context_vocabulary is model.vocabulary else model.contexts
+    return Embeddings(model.words, tables, metadata, model.relations, own_contexts)
+
+
+def _of_lower_rank(tables: Tables, dim: int) -> Tables:
+    """The closest scores that `dim` dimensions and the biases can give."""
+    sides = [np.asarray(side, np.float64) for side in (tables.covectors, tables.vectors)]
+    context_mean, focal_mean = (side.mean(axis=0) for side in sides)
+    (left, first), (right, second) = (np.linalg.qr(side - side.mean(axis=0)) for side in sides)
+    u, values, v = np.linalg.svd(first @ second.T, full_matrices=False)
+    roots, padding = np.sqrt(values[:dim]), ((0, 0), (0, max(0, dim - len(values))))
+    arrays = {
+        "covectors": np.pad(left @ u[:, :dim] * roots, padding),
+        "vectors": np.pad(right @ v[:dim].T * roots, padding),
+        "context_bias": tables.context_bias + (sides[0] - context_mean) @ focal_mean,
+        "focal_bias": tables.focal_bias + sides[1] @ context_mean,
+        "word_centre": np.zeros(dim),
+    }
+    arrays = {name: array.astype(np.float32) for name, array in arrays.items()}
+    return dataclasses.replace(tables, covector_map=None, **arrays)
+
+
+def _without_scores(
+    vocabulary: Vocabulary,
+    table: np.ndarray,
+    subwords: np.ndarray | None,
+    step: dict[str, Any],
+    language: str,
+) -> Embeddings:
+    bias, centre = np.zeros(len(table), np.float32), np.zeros(table.shape[1], np.float32)
+    prior = bias[None] - np.float32(np.log(len(table)))
+    tables = Tables(table, table, bias, bias, prior, prior, centre, subword_vectors=subwords)
+    metadata = {
+        "counts": {"context": "none", "lowercase": vocabulary.lowercase, "language": language},
+        "training": {"model": "vector", "dim": table.shape[1]},
+        "score": {"estimates": "the dot product of word vectors", "gives_pmi": False},
+        "transforms": [step],
+        "word_vector": {"formula": "vector", "covector_share": 0.0},
+    }
+    return Embeddings(vocabulary.words, tables, metadata)

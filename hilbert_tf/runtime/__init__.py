@@ -1,0 +1,1 @@
+"""Memory, cores, worker processes, clusters and progress."""

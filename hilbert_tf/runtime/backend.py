@@ -1,0 +1,49 @@
+"""Which Keras backend is in use, and starting it quietly. Importing this imports none of them."""
+
+import contextlib
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+
+class _Ops:
+    """`keras.ops`, imported on first use, so that a formula can be declared beside its options."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(importlib.import_module("keras").ops, name)
+
+
+ops = _Ops()
+
+
+def backend_name() -> str:
+    if "keras" in sys.modules:
+        return str(sys.modules["keras"].backend.backend())
+    return os.environ.get("KERAS_BACKEND") or "tensorflow"
+
+
+def start_tensorflow(threads: int | None = None) -> None:
+    """Imports TensorFlow in silence, unless the program already has."""
+    if "tensorflow" not in sys.modules:
+        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+        with silenced():
+            import tensorflow as tf
+
+            tf.config.threading.set_intra_op_parallelism_threads(threads or 0)
+            tf.config.list_physical_devices()
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """Drops what is written to standard error. TensorFlow's first lines ignore every setting."""
+    standard_error = os.dup(2)
+    try:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), 2)
+            yield
+    finally:
+        os.dup2(standard_error, 2)
+        os.close(standard_error)

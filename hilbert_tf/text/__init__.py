@@ -1,0 +1,1 @@
+"""Strings to words: normalisation, tokenising, n-grams and the vocabulary."""

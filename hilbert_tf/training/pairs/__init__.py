@@ -1,0 +1,1 @@
+"""Geometries, which learn from one pair at a time."""

@@ -1,0 +1,124 @@
+"""Riemannian gradient descent in the Poincaré ball (Nickel and Kiela 2017).
+
+The loss is the softmax, by negative distance, of a context's focal word among noise words that it
+has less often.
+"""
+
+import numba
+import numpy as np
+
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.model.geometry import LONGEST_IN_THE_BALL
+from hilbert_tf.training.pairs.pair_loop import learn_from_pairs
+from hilbert_tf.training.plan import Fitted, Plan
+
+INITIAL_RANGE = 1e-3
+# A slow start lets the directions settle before points move outwards.
+BURN_IN_SHARE, BURN_IN_RATE = 0.05, 0.1
+
+
+def train_in_the_ball(plan: Plan, work_dir: PathLike | None = None) -> Fitted:
+    counts, recipe = plan.counts, plan.recipe
+    shard, shape = counts.shards[0], (len(counts.words), recipe.dim)
+    points = np.random.default_rng(recipe.seed).uniform(-INITIAL_RANGE, INITIAL_RANGE, shape)
+    cells = shard.indptr, shard.indices, shard.data, counts.triangular
+
+    def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
+        rate = recipe.learning_rate * (BURN_IN_RATE if done < BURN_IN_SHARE else 1 - done)
+        return _learn(points, pairs, cells, recipe.negatives, rate, random)
+
+    curve = learn_from_pairs(counts, recipe, learn)
+    table = points.astype(np.float32)
+    return Fitted({"vectors": table, "covectors": table}, curve)
+
+
+@numba.njit(cache=True, nogil=True, error_model="numpy")
+def _learn(
+    points: np.ndarray,
+    pairs: np.ndarray,
+    cells: tuple,
+    negatives: int,
+    rate: float,
+    random: np.random.Generator,
+) -> float:
+    others, total = np.empty(negatives + 1, np.int64), 0.0
+    work, pull = np.empty((negatives + 1, 4)), np.empty(points.shape[1])
+    for at in range(len(pairs)):
+        word, others[0], found = pairs[at, 0], pairs[at, 1], 1
+        if word == others[0]:
+            continue
+        count = _count(cells, word, others[0])
+        for _ in range(negatives):
+            other = int(random.random() * len(points))
+            if other != word and _count(cells, word, other) < count:
+                others[found] = other
+                found += 1
+        total += descend(points, word, others[:found], rate, work, pull)
+    return total / max(len(pairs), 1)
+
+
+@numba.njit(cache=True, nogil=True, inline="always")
+def _count(cells: tuple, row: int, column: int) -> float:
+    offsets, indices, data, triangular = cells
+    if triangular and column > row:
+        row, column = column, row
+    low, high = offsets[row], offsets[row + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if indices[middle] == column:
+            return float(data[middle])
+        low, high = (middle + 1, high) if indices[middle] < column else (low, middle)
+    return 0.0
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def descend(
+    points: np.ndarray,
+    word: int,
+    others: np.ndarray,
+    rate: float,
+    work: np.ndarray,
+    pull: np.ndarray,
+) -> float:
+    """One step on -ln softmax(-distance)[0], which it returns. `work` and `pull` are scratch.
+
+    With a = 1 - |u|^2, b = 1 - |v|^2 and g = cosh d = 1 + 2 |u - v|^2 / (a b), the derivative of d
+    by u is 4 (u - v + u |u - v|^2 / a) / (a b sinh d). The metric scales it by a^2 / 4.
+    """
+    dim, a, total = points.shape[1], 1.0, 0.0
+    for at in range(dim):
+        a -= points[word, at] ** 2
+        pull[at] = 0.0
+    for number, other in enumerate(others):
+        b, gap = 1.0, 0.0
+        for at in range(dim):
+            b -= points[other, at] ** 2
+            gap += (points[word, at] - points[other, at]) ** 2
+        excess = max(2 * gap / (a * b), 1e-15)
+        sinh = np.sqrt(excess * (excess + 2))
+        odds = 1 / (1 + excess + sinh)  # exp(-d)
+        work[number, 0], work[number, 1], work[number, 2], work[number, 3] = odds, b, gap, sinh
+        total += odds
+    for number, other in enumerate(others):
+        odds, b, gap, sinh = work[number, 0], work[number, 1], work[number, 2], work[number, 3]
+        step = rate * ((number == 0) - odds / total) / (a * b * sinh)
+        own, theirs = 1 + gap / a, 1 + gap / b
+        for at in range(dim):
+            u, v = points[word, at], points[other, at]
+            pull[at] += step * a * a * (own * u - v)
+            points[other, at] = v - step * b * b * (theirs * v - u)
+        _keep_inside(points, other)
+    for at in range(dim):
+        points[word, at] -= pull[at]
+    _keep_inside(points, word)
+    return np.log(total / work[0, 0])
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
+def _keep_inside(points: np.ndarray, row: int) -> None:
+    square = 0.0
+    for at in range(points.shape[1]):
+        square += points[row, at] ** 2
+    if square > LONGEST_IN_THE_BALL**2:
+        for at in range(points.shape[1]):
+            points[row, at] *= LONGEST_IN_THE_BALL / np.sqrt(square)

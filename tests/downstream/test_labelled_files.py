@@ -1,0 +1,111 @@
+import csv
+import io
+
+import pytest
+
+import hilbert_tf as ht
+from hilbert_tf.downstream.examples import span_f1
+from hilbert_tf.downstream.labelled_texts import read_table
+from hilbert_tf.downstream.options import ClassifyOptions
+from hilbert_tf.downstream.tagged_files import read_tagged
+
+ROWS = [["pos", '"Great", she said; twice'], ["neg", "Dull, and\nlong"], ["pos", "Fine, really"]]
+TAGGED = [(['"', "New York", ","], ["O", "B-loc", "O"]), (["#1", ";"], ["O", "O"])]
+
+
+def spreadsheet(rows, separator):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(rows)
+    return text.getvalue()
+
+
+def texts(tmp_path, text, **options):
+    (tmp_path / "data").write_bytes(text.encode())
+    rows = read_table(str(tmp_path / "data"), ClassifyOptions(**options))
+    return [[row.label, " ".join(row.text.split())] for row in rows]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ROWS,
+        [["Label", "Text"], *ROWS],
+        [["emotion", "text"], *ROWS],
+        [["Film reviews", ""], ["", ""], ["label", "text"], *ROWS, ["", ""]],
+        [
+            ["id", "review", "Sentiment"],
+            *([n, text, label] for n, (label, text) in enumerate(ROWS)),
+        ],
+    ],
+)
+def test_a_spreadsheets_file_reads_as_a_clean_one(tmp_path, rows, separator):
+    clean = "".join(f"{label}\t{' '.join(text.split())}\n" for label, text in ROWS)
+    expected = [[label, " ".join(text.split())] for label, text in ROWS]
+    assert texts(tmp_path, "\ufeff" + spreadsheet(rows, separator)) == expected
+    assert texts(tmp_path, clean) == expected
+
+
+def test_a_stray_quote_swallows_no_row(tmp_path):
+    assert texts(tmp_path, 'a\t"open\nb\tplain\na\t12"\n') == [
+        ["a", '"open'],
+        ["b", "plain"],
+        ["a", '12"'],
+    ]
+
+
+def test_columns_can_be_named_and_the_rest_are_joined(tmp_path):
+    text = "Title,Topic,Body\nRain,weather,all day\n"
+    assert texts(tmp_path, text, label_column="topic") == [["weather", "Rain all day"]]
+    assert texts(tmp_path, text, label_column="topic", text_column="Body") == [
+        ["weather", "all day"]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a\tone\n\ttwo\nb\tthree\n", "line 2: 'two' has no label"),
+        ("a\tone\nb\ttwo\nthree words here\n", "line 3: .* has no label"),
+        ('a,"x\ny"\nb,\n', "line 3: 'b' has no text"),
+        ('a,one\nb,"two\na,three\n', "line 2: unexpected end"),
+        ("Topic,Body\n" + "a,x\nb,y\n" * 15, "line 1: .*'Topic'.*--label_column"),
+        ("label,text\npos,Slow, but fine\n", "line 2 has more cells"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_row_is_named(tmp_path, text, message):
+    with pytest.raises(ht.HilbertError, match=message):
+        texts(tmp_path, text)
+
+
+@pytest.mark.parametrize("separator", ["raw", "\t", ",", ";"])
+@pytest.mark.parametrize("header", [[], [["Token", "Tag"]]])
+def test_two_column_files(tmp_path, separator, header):
+    rows = header + [row for sentence in TAGGED for row in [*zip(*sentence, strict=True), ["", ""]]]
+    raw = "\n".join("\t".join(row).strip("\t") for row in rows)
+    (tmp_path / "a").write_bytes(
+        (raw if separator == "raw" else spreadsheet(rows, separator)).encode()
+    )
+    assert [example[:2] for example in read_tagged(str(tmp_path / "a"), "upos")] == TAGGED
+
+
+def test_conllu_tags_skip_ranges_and_must_be_present(tmp_path):
+    rest = "\t_" * 5
+    file = tmp_path / "a.conllu"
+    file.write_text(
+        f"# c\n1-2\tI'm\t_\t_\t_{rest}\n1\tI\t_\tPRON\tPRP{rest}\n2\t'm\t_\tAUX\t_{rest}\n"
+    )
+    assert read_tagged(str(file), "upos")[0][:2] == (["I", "'m"], ["PRON", "AUX"])
+    with pytest.raises(ht.HilbertError, match='line 4: "\'m" has no tag'):
+        read_tagged(str(file), "xpos")
+
+
+def test_span_f1_by_hand():
+    truth = [["B-a", "I-a", "O", "B-b", "B-b"], ["B-a", "I-a"]]
+    found = [
+        ["B-a", "I-a", "O", "I-b", "B-a"],
+        ["B-a", "I-b"],
+    ]  # five spans, of which two are right
+    expected = {"span_f1": 4 / 9, "precision": 2 / 5, "recall": 2 / 4, "accuracy": 4 / 7}
+    assert span_f1(truth, found) == pytest.approx(expected)
