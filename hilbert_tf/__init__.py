@@ -8,6 +8,8 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any
 
+from hilbert_tf import provided
+
 if TYPE_CHECKING:
     from hilbert_tf.corpus.parse_store import parse as parse
     from hilbert_tf.counts.counting import count as count
@@ -56,6 +58,11 @@ _HOMES = {
 }
 _PACKAGES = ("analysis", "layers")
 __all__ = list(_HOMES)
+
+provided.HOMES |= {
+    "add_counts": "hilbert_tf.counts.growing:add_counts",
+    "write_saved_model": "hilbert_tf.export.saved_model:write_saved_model",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -15,6 +15,7 @@ from hilbert_tf.counts import cells
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.io import storage
 from hilbert_tf.io.staging import digest
+from hilbert_tf.provided import provided
 from hilbert_tf.text.relations import relation_index
 from hilbert_tf.text.vocabulary import Vocabulary
 
@@ -112,9 +113,7 @@ class Counts:
 
     def __add__(self, other: "Counts") -> "Counts":
         """See `add_counts`."""
-        from hilbert_tf.counts.growing import add_counts  # which needs this class
-
-        return add_counts(self, other) if isinstance(other, Counts) else NotImplemented
+        return provided("add_counts")(self, other) if isinstance(other, Counts) else NotImplemented
 
     def __repr__(self) -> str:
         return f"Counts({len(self.words):,} words, context={self.options.context!r})"

@@ -14,6 +14,7 @@ from hilbert_tf.model.selection import RANKINGS, Row, selection_row, word_profil
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.model.word_vectors import MODES, Words, WordVectors, check_ranking
 from hilbert_tf.options import check_choice
+from hilbert_tf.provided import provided
 from hilbert_tf.text.relations import relation_path
 from hilbert_tf.text.vocabulary import Vocabulary
 
@@ -183,12 +184,10 @@ class Embeddings(WordVectors):
 
     def save(self, path: storage.PathLike, overwrite: bool = False) -> None:
         """Writes a folder that both `load` and `tf.saved_model.load` open."""
-        from hilbert_tf.export.saved_model import write_saved_model  # imports TensorFlow
-
         own_contexts = None if self.context_vocabulary is self.vocabulary else self.contexts
         names = {"words": self.words, "contexts": own_contexts, "relations": self.relations}
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
-            write_saved_model(self, folder)
+            provided("write_saved_model")(self, folder)
             storage.write_json(folder / ASSETS / "vocabulary.json", names)
             self.tables.write(folder / ASSETS)
 
