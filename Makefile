@@ -2,13 +2,21 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-.PHONY: demo test lint install
+PYTEST = $(VENV)/bin/python -m pytest --numprocesses=2 --dist=worksteal
+
+.PHONY: demo test test-slow test-all lint install
 
 demo: $(VENV)/.base
 	@$(VENV)/bin/hilbert demo $(if $(CORPUS),--corpus="$$CORPUS") $(FLAGS)
 
 test: $(VENV)/.test
-	$(VENV)/bin/python -m pytest --numprocesses=2 --dist=loadfile $(FLAGS)
+	$(PYTEST) -m "not slow" $(FLAGS)
+
+test-slow: $(VENV)/.test
+	$(PYTEST) -m slow $(FLAGS)
+
+test-all: $(VENV)/.test
+	$(PYTEST) $(FLAGS)
 
 lint: $(VENV)/.lint
 	$(VENV)/bin/ruff check .

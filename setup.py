@@ -47,6 +47,7 @@ setup(
             *BENCHMARKS,
             *CLUSTER,
             "hypothesis",
+            "jax",
             "playwright",
             "pytest",
             "pytest-xdist",

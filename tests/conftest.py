@@ -21,6 +21,16 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+SLOW_FIXTURES = {"browser", "english", "free_port", "python"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
+
+
 ADJECTIVES = {"fruit": ["red", "ripe", "sweet"], "animal": ["wild", "hungry", "sleepy"]}
 NOUNS = {"fruit": ["apple", "pear", "plum"], "animal": ["fox", "dog", "cat"]}
 VERBS = {"fruit": ["falls", "rots", "grows"], "animal": ["runs", "jumped", "barks"]}

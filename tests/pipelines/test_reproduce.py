@@ -2,9 +2,12 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 import hilbert_tf as ht
 
 
+@pytest.mark.slow
 def test_the_papers_tables_are_rebuilt_and_only_missing_work_is_redone(
     hilbert, story_file, treebank
 ):
