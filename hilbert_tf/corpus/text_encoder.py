@@ -11,7 +11,7 @@ import numpy as np
 from hilbert_tf.corpus.interning import Interner, with_room
 from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.runtime.workers import map_in_processes
-from hilbert_tf.text.tokenizers import Tokenizer
+from hilbert_tf.text.tokenizer import Tokenizer
 
 BLOCKS_BEFORE_WORKERS = 2  # a small corpus is done before processes could start
 
@@ -67,7 +67,7 @@ def _split(tokenizer: Tokenizer, lowercase: bool, chunks: list[str]) -> Split:
     local = Lexicon(lowercase)
     ids: list[int] = []
     ends = []
-    for chunk, tokens in zip(chunks, tokenizer(chunks), strict=True):
+    for chunk, tokens in zip(chunks, tokenizer.split_chunks(chunks), strict=True):
         ids += [LINE_END] if chunk == "\n" else map(local.__getitem__, tokens)
         ends.append(len(ids))
     return local.types, np.array(ids, np.int32), np.array(ends, np.int64)

@@ -15,7 +15,7 @@ from hilbert_tf.corpus.sources import Piece
 from hilbert_tf.corpus.text_encoder import TextEncoder
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
-from hilbert_tf.text.tokenizers import TOKENIZERS
+from hilbert_tf.text.tokenizer import Tokenizer
 
 BYTES_A_STRING = 150  # in a lexicon or in the table of chunks, with the slack of their growth
 
@@ -52,7 +52,7 @@ class Encoder:
         if kind is not str:
             return map(self._encode_lines, run)
         if self._text is None:
-            tokenizer = TOKENIZERS[self._options.tokenizer](self._options.language)
+            tokenizer = Tokenizer.from_options(vars(self._options))
             self._text = TextEncoder(self.words, tokenizer, self._options.processes)
         return self._text(run)
 

@@ -22,7 +22,7 @@ from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign import load_vectors
 from hilbert_tf.model.word_vectors import WordVectors
-from hilbert_tf.text.tokenizers import split_texts
+from hilbert_tf.text.tokenizer import Tokenizer
 
 Start = WordVectors | PathLike | None
 Sources = PathLike | Iterable[PathLike]
@@ -78,7 +78,7 @@ def classify(
         else:
             found = find_files(source)
             rows = [row for file in found for row in labelled_texts.read_table(file, settings)]
-        texts = split_texts([row.text for row in rows], **tokenising)
+        texts = Tokenizer.from_options(tokenising).split(row.text for row in rows)
         return [
             Example(tokens[: settings.max_tokens] or [""], [row.label], row.place)
             for tokens, row in zip(texts, rows, strict=True)
@@ -106,7 +106,7 @@ def apply_classifier(folder: PathLike, texts: Iterable[str | Sequence[str]]) -> 
 def _tokenised(metadata: dict[str, Any], given: Iterable[str | Sequence[str]]) -> list[list[str]]:
     items = [given] if isinstance(given, str) else list(given)
     texts = [item for item in items if isinstance(item, str)]
-    split = iter(split_texts(texts, **metadata["tokenising"]))
+    split = iter(Tokenizer.from_options(metadata["tokenising"]).split(texts))
     return [next(split) if isinstance(item, str) else list(filter(None, item)) for item in items]
 
 

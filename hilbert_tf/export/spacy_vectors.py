@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.text.tokenizers import blank_pipeline
+from hilbert_tf.text.splitters import blank_pipeline
 
 
 def write_spacy(folder: Path, model: Embeddings, table: np.ndarray) -> None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import hilbert_tf as ht
 from hilbert_tf.corpus.docstrings import docstring_paragraphs
 from hilbert_tf.corpus.interning import Interner
-from hilbert_tf.text.tokenizers import spacy_tokenizer
+from hilbert_tf.text.splitters import spacy_splitter
 
 
 def spacy_words(nlp, text):
@@ -23,7 +23,7 @@ def test_the_english_shortcut_agrees_with_spacy():
     marks = ["", ".", ",", ":", ";", '"', ")", "'s"]
     parts = itertools.product(["", "(", '"', '("'], words, marks, marks, ["", '"', "."])
     chunks = ["".join(part) for part in parts]
-    assert list(spacy_tokenizer("en")(chunks)) == [spacy_words(nlp, chunk) for chunk in chunks]
+    assert list(spacy_splitter("en")(chunks)) == [spacy_words(nlp, chunk) for chunk in chunks]
 
 
 @pytest.mark.parametrize("language", ["en", "de", "fr"])
@@ -40,7 +40,7 @@ def test_real_text_is_counted_as_spacy_splits_it(language):
 
 def test_junk_is_kept_whole():
     junk = "a.b-" * 100_000
-    assert list(spacy_tokenizer("en")([junk])) == [[junk]]
+    assert list(spacy_splitter("en")([junk])) == [[junk]]
 
 
 def test_an_unknown_language_is_named():

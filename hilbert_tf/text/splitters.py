@@ -3,16 +3,18 @@
 spaCy splits each chunk on its own, so a corpus needs it once for each distinct chunk.
 """
 
+import functools
 import re
+import threading
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import more_itertools
 
 from hilbert_tf.errors import HilbertError
 
-Tokenizer = Callable[[Iterable[str]], Iterator[list[str]]]
+Splitter = Callable[[Iterable[str]], Iterator[list[str]]]
 
 # spaCy's affix rules take quadratic time on junk such as a megabyte of base64.
 LONGEST_SPLIT_CHUNK = 1000
@@ -27,15 +29,17 @@ _PLAIN_ENGLISH = re.compile(
 _PLAIN_TOKEN = re.compile(r"[A-Za-z]+|'s|.")
 
 
-def whitespace_tokenizer(language: str) -> Tokenizer:
+def whitespace_splitter(language: str) -> Splitter:
     return lambda chunks: map(str.split, chunks)
 
 
-def spacy_tokenizer(language: str) -> Tokenizer:
+@functools.cache
+def spacy_splitter(language: str) -> Splitter:
     nlp = blank_pipeline(language)
     nlp.vocab.lex_attr_getters = {}  # halves the time; only the text of a token is used
     rules = getattr(nlp.tokenizer, "rules", None)
     special = {word for case in rules or () for word in re.findall("[A-Za-z]+", case)}
+    one_at_a_time = threading.Lock()  # threads cannot share a memory zone
 
     def shortcut(chunk: str) -> list[str] | None:
         if language == "en" and _PLAIN_ENGLISH.fullmatch(chunk):
@@ -50,7 +54,7 @@ def spacy_tokenizer(language: str) -> Tokenizer:
         # The rule-based tokeniser is much faster on one text of many lines.
         texts = chunks if rules is None else ["\n".join(chunks)]
         split: list[list[str]] = []
-        with nlp.memory_zone():  # or spaCy keeps every string for ever
+        with one_at_a_time, nlp.memory_zone():  # or spaCy keeps every string for ever
             for text in texts:
                 split.append([])
                 for token in nlp.tokenizer(unicodedata.normalize("NFC", text)):
@@ -60,7 +64,7 @@ def spacy_tokenizer(language: str) -> Tokenizer:
                         split[-1].append(word)
         return split
 
-    def tokenize(chunks: Iterable[str]) -> Iterator[list[str]]:
+    def split_all(chunks: Iterable[str]) -> Iterator[list[str]]:
         for batch in more_itertools.chunked(chunks, CHUNKS_AT_ONCE):
             quick = list(map(shortcut, batch))
             slow = iter(
@@ -68,7 +72,7 @@ def spacy_tokenizer(language: str) -> Tokenizer:
             )
             yield from (next(slow) if tokens is None else tokens for tokens in quick)
 
-    return tokenize
+    return split_all
 
 
 def blank_pipeline(language: str) -> Any:
@@ -83,14 +87,7 @@ def blank_pipeline(language: str) -> Any:
         ) from None
 
 
-TOKENIZERS: dict[str, Callable[[str], Tokenizer]] = {
-    "spacy": spacy_tokenizer,
-    "whitespace": whitespace_tokenizer,
+SPLITTERS: dict[str, Callable[[str], Splitter]] = {
+    "spacy": spacy_splitter,
+    "whitespace": whitespace_splitter,
 }
-
-
-def split_texts(texts: Sequence[str], tokenizer: str, language: str) -> list[list[str]]:
-    """The tokens of texts that fit in memory, as counting would find them."""
-    chunks = list({chunk for text in texts for chunk in text.split()})
-    tokens = dict(zip(chunks, TOKENIZERS[tokenizer](language)(chunks), strict=True))
-    return [[token for chunk in text.split() for token in tokens[chunk]] for text in texts]
