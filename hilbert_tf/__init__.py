@@ -25,8 +25,8 @@ if TYPE_CHECKING:
     from hilbert_tf.export.formats import export_vectors as export_vectors
     from hilbert_tf.layers import DualEmbedding as DualEmbedding
     from hilbert_tf.model.embeddings import Embeddings as Embeddings
-    from hilbert_tf.model.embeddings import load as load
     from hilbert_tf.model.foreign import load_vectors as load_vectors
+    from hilbert_tf.model.stored import load as load
     from hilbert_tf.model.transforms import transform as transform
     from hilbert_tf.model.word_vectors import WordVectors as WordVectors
     from hilbert_tf.training.trainer import train as train
@@ -48,7 +48,7 @@ _HOMES = {
     "count": "counts.counting",
     "evaluate": "evaluation.suite",
     "export_vectors": "export.formats",
-    "load": "model.embeddings",
+    "load": "model.stored",
     "load_counts": "counts.table",
     "load_vectors": "model.foreign",
     "parse": "corpus.parse_store",

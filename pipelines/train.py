@@ -11,7 +11,7 @@ from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.errors import HilbertError, OutputExistsError
 from hilbert_tf.io.staging import unfinished
-from hilbert_tf.model.embeddings import MODEL_FORMAT
+from hilbert_tf.model.stored import MODEL_FORMAT
 from hilbert_tf.runtime.tf_config import is_chief
 from hilbert_tf.training.options import CHECKPOINT, TrainOptions
 

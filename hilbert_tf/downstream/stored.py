@@ -9,7 +9,7 @@ import tensorflow as tf
 from hilbert_tf.downstream.fitting import PREDICTION_BATCH, length_batches, padded
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.io import storage
-from hilbert_tf.model.embeddings import MODEL_FORMAT
+from hilbert_tf.model.stored import MODEL_FORMAT
 
 TAGGER_FORMAT = storage.FolderFormat("tagger", 1, MODEL_FORMAT.metadata_file)
 CLASSIFIER_FORMAT = storage.FolderFormat("classifier", 1, MODEL_FORMAT.metadata_file)

@@ -19,10 +19,12 @@ Question = tuple[int, int, int, int, list[int]]  # its number, a, b, c and the r
 
 
 def score_analogies(vectors: CaselessVectors, analogies: Sequence[Analogy]) -> Result:
+    """Accuracy by 3CosMul."""
     return accuracy(analogy_outcomes(vectors, analogies, all_rules=False)[:, 0])
 
 
 def accuracy(outcomes: np.ndarray) -> Result:
+    """The share of ones, among the outcomes that are not NaN."""
     known = outcomes[~np.isnan(outcomes)]
     return Result(float(known.mean()) if len(known) else None, len(known), len(outcomes))
 

@@ -47,9 +47,9 @@ def score_entailment(vectors: CaselessVectors, name: str, given: Entailments) ->
     known = [(first, second, rating) for first, second, rating in found if first and second]
     specific, general = [pair[0] for pair in known], [pair[1] for pair in known]
     ratings, model = np.array([pair[2] for pair in known]), vectors.model
-    scores = model.entailment(specific, general)
+    scores = np.asarray(model.entailment(specific, general))
     if given.graded:
-        return {name: rank_correlation(scores.tolist(), ratings.tolist(), len(given.pairs))}
+        return {name: rank_correlation(zip(scores, ratings, strict=True), len(given.pairs))}
     hypernyms = sum(pair.rating == 1 for pair in given.pairs)
 
     def direction(lead: np.ndarray) -> Result:
@@ -59,7 +59,7 @@ def score_entailment(vectors: CaselessVectors, name: str, given: Entailments) ->
     rows = model.vocabulary.rows
     return {
         f"{name} detection": Result(_precision(scores, ratings), len(known), len(given.pairs)),
-        f"{name} direction": direction(model.generality(general) - model.generality(specific)),
+        f"{name} direction": direction(np.subtract(*map(model.generality, (general, specific)))),
         f"{name} direction by frequency": direction(rows(specific) - rows(general)),
     }
 

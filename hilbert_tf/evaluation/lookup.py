@@ -19,6 +19,7 @@ class CaselessVectors:
         self.table: np.ndarray = unit(model.word_vectors[list(first.values())])
 
     def find(self, word: str) -> int | None:
+        """The word's row of `table`."""
         return self._rows.get(normalise(word, lowercase=True))
 
     def spelling(self, word: str) -> str | None:

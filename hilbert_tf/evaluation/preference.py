@@ -40,7 +40,7 @@ def score_preference(
     known = [pair for pair in pairs if pair.first in words and pair.second in words]
     heads, dependents = words.rows(p.first for p in known), words.rows(p.second for p in known)
     predicted = rate(heads, dependents).tolist() if known else []
-    return rank_correlation(predicted, [pair.rating for pair in known], len(pairs))
+    return rank_correlation(zip(predicted, (p.rating for p in known), strict=True), len(pairs))
 
 
 def _modelled(model: WordVectors, relation: str) -> Rater:

@@ -13,6 +13,8 @@ _SPOILT_RATING = re.compile(r"\d[.,．]\d|^(-?inf(inity)?|nan|n/?a|null|none|[-?
 
 
 class RatedPair(NamedTuple):
+    """One row of such a file."""
+
     first: str
     second: str
     rating: float

@@ -1,5 +1,6 @@
 """The outcome of one benchmark."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,11 +17,13 @@ class Result:
 
     @property
     def coverage(self) -> float:
+        """The share of items that were scored."""
         return self.covered / self.total if self.total else 0.0
 
 
-def rank_correlation(predicted: list[float], rated: list[float], total: int) -> Result:
-    """Spearman's coefficient, which needs both sides to vary."""
+def rank_correlation(pairs: Iterable[tuple[float | None, float]], total: int) -> Result:
+    """Spearman's coefficient of (prediction or None, rating), which needs both sides to vary."""
+    predicted, rated = np.reshape([pair for pair in pairs if pair[0] is not None], (-1, 2)).T
     defined = len(set(predicted)) > 1 and len(set(rated)) > 1
     score = float(stats.spearmanr(predicted, rated).statistic) if defined else None
     return Result(score, len(rated), total)

@@ -8,9 +8,6 @@ from hilbert_tf.evaluation.result import Result, rank_correlation
 
 
 def score_similarity(vectors: CaselessVectors, pairs: Sequence[RatedPair]) -> Result:
-    cosines, ratings = [], []
-    for first, second, rating in pairs:
-        if (cosine := vectors.similarity(first, second)) is not None:
-            cosines.append(cosine)
-            ratings.append(rating)
-    return rank_correlation(cosines, ratings, len(pairs))
+    """Spearman's coefficient, over the pairs whose words are known."""
+    found = ((vectors.similarity(first, second), rating) for first, second, rating in pairs)
+    return rank_correlation(found, len(pairs))

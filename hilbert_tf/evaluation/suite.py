@@ -72,18 +72,19 @@ class Suite:
             name: [analogy for analogies in categories.values() for analogy in analogies]
             for name, categories in self.categories.items()
         }
-        self._plausible = {
+        self.plausible = {
             name.removesuffix("_annotation"): (relation_of(file), read_rated_pairs(file))
             for name, file in _named_files(preference).items()
         }
         self._entailed = {n: read_entailments(f) for n, f in _named_files(entailment).items()}
-        if not (self.rated or self.questions or self._plausible or self._entailed):
+        if not (self.rated or self.questions or self.plausible or self._entailed):
             raise HilbertError(
                 "There is nothing to evaluate on. Pass --similarity, --analogy, --preference or "
                 "--entailment."
             )
 
     def run(self, model: WordVectors) -> Report:
+        """{task: {benchmark: Result}}, for each task that has files."""
         report = {}
         if self.rated or self.questions or self._entailed:
             vectors = CaselessVectors(model)
@@ -99,7 +100,7 @@ class Suite:
     def preference(self, source: WordVectors | Counts) -> dict[str, Result]:
         """Selectional preference of a model or, as a baseline, of raw counts."""
         return _with_mean(
-            {name: score_preference(source, *s) for name, s in self._plausible.items()}
+            {name: score_preference(source, *s) for name, s in self.plausible.items()}
         )
 
 

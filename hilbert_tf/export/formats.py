@@ -13,7 +13,8 @@ from hilbert_tf.export.spacy_vectors import write_spacy
 from hilbert_tf.io import storage
 from hilbert_tf.io.files import open_bytes
 from hilbert_tf.log import logger
-from hilbert_tf.model.embeddings import Embeddings, as_model
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.stored import as_model
 from hilbert_tf.options import check_choice
 
 FILE_WRITERS = {

@@ -12,7 +12,8 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.word_layer import WordLayer, as_tensor, is_ragged, padding_mask
-from hilbert_tf.model.embeddings import Embeddings, as_model
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.stored import as_model
 
 INITIAL_DEVIATION = 0.03
 

@@ -11,7 +11,8 @@ from hilbert_tf.layers.catalogue import SCORES
 from hilbert_tf.layers.score import Ids, Score
 from hilbert_tf.layers.typed_score import TypedScore
 from hilbert_tf.layers.word_layer import TokenLayer, as_tensor, is_ragged, padding_mask
-from hilbert_tf.model.embeddings import Embeddings, as_model
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.stored import as_model
 
 
 class SentenceScores(TokenLayer):

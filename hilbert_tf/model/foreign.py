@@ -11,7 +11,7 @@ import numpy as np
 from hilbert_tf.errors import HilbertError, MissingFileError
 from hilbert_tf.io import files
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.model.embeddings import load
+from hilbert_tf.model.stored import load
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.vocabulary import Vocabulary
 
@@ -57,6 +57,7 @@ def load_vectors(path: PathLike) -> WordVectors:
 
 
 def as_vectors(model: Source) -> WordVectors:
+    """The model itself, or the one in that folder or file."""
     return model if isinstance(model, WordVectors) else load_vectors(model)
 
 

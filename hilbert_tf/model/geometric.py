@@ -1,16 +1,14 @@
 """A trained model whose queries use a geometry of its own."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.geometry import Geometry
-from hilbert_tf.model.word_vectors import Terms, Words, check_ranking, top_words
-
-Rows = np.ndarray | slice
+from hilbert_tf.model.tables import Rows
+from hilbert_tf.model.word_vectors import Terms, Values, Words, check_ranking, top_words
 
 
 class GeometricEmbeddings(Embeddings):
@@ -20,11 +18,8 @@ class GeometricEmbeddings(Embeddings):
 
     def points(self, rows: Rows = slice(None), as_context: bool = False) -> np.ndarray:
         """In float64, which distances near the edge of the ball need."""
-        tables = self.tables
-        context, focal = (
-            (self.covectors, tables.context_variances),
-            (self.vectors, tables.variances),
-        )
+        context = self.covectors, self.tables.context_variances
+        focal = self.vectors, self.tables.variances
         parts = [part[rows] for part in (context if as_context else focal) if part is not None]
         return np.concatenate(parts, axis=-1, dtype=np.float64)
 
@@ -32,11 +27,11 @@ class GeometricEmbeddings(Embeddings):
         """The geometry's own: at most 0, which is for a word and itself."""
         return float(self._between(self.geometry.similarity, first, second))
 
-    def entailment(self, specific: Words, general: Words) -> Any:
+    def entailment(self, specific: Words, general: Words) -> Values:
         """How far the first word is a kind of the second. Takes lists too."""
         return self._between(self.geometry.entailment, specific, general)
 
-    def generality(self, words: Words) -> Any:
+    def generality(self, words: Words) -> Values:
         """Greater for a broader word. Takes a list too."""
         return self._between(self.geometry.generality, words)
 
@@ -60,6 +55,6 @@ class GeometricEmbeddings(Embeddings):
     def tile_scores(self, context: Rows, focal: Rows, relation: int) -> np.ndarray:
         return self.geometry.score(self.points(context, True)[:, None], self.points(focal))
 
-    def _between(self, formula: Callable[..., np.ndarray], *words: Words) -> Any:
+    def _between(self, formula: Callable[..., np.ndarray], *words: Words) -> Values:
         values = formula(*(self.points(self.vocabulary.rows(given)) for given in words))
         return values if np.ndim(values) else float(values)

@@ -1,16 +1,13 @@
 """The selection table: what a word's vector picks out, what its covector does, and its like."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.conditionals import path_log_conditionals, relation_shares
-from hilbert_tf.model.word_vectors import top_words
+from hilbert_tf.model.scoring import ScoredVectors
+from hilbert_tf.model.word_vectors import check_ranking, top_words
+from hilbert_tf.options import check_choice
 from hilbert_tf.text.relations import relation_path
-
-if TYPE_CHECKING:
-    from hilbert_tf.model.embeddings import Embeddings
 
 Row = dict[str, list[str]]
 
@@ -32,13 +29,14 @@ SMALLEST_SHARE = 0.01  # of a word's arcs, for a relation to show in its profile
 
 
 def selection_row(
-    model: "Embeddings",
+    model: ScoredVectors,
     word: str,
     topn: int,
     among: int | None,
     relation: str | None,
     rank_by: str | None,
 ) -> Row:
+    """One word's row of `Embeddings.selection_table`."""
     path = relation_path(model.relations, relation)
     unseen = model.subwords and word not in model  # it has neighbours, but no scores
     row = {
@@ -50,8 +48,9 @@ def selection_row(
 
 
 def word_profile(
-    model: "Embeddings", word: str, topn: int, among: int | None, rank_by: str | None
+    model: ScoredVectors, word: str, topn: int, among: int | None, rank_by: str | None
 ) -> dict[str, Row]:
+    """See `Embeddings.profile`."""
     if not model.relations:
         raise HilbertError("Only a typed model has relations to make a profile of.")
     shares = relation_shares(model.tables, model.vocabulary.row(word))
@@ -68,7 +67,7 @@ def word_profile(
 
 
 def _selected(
-    model: "Embeddings",
+    model: ScoredVectors,
     word: str,
     path: list[int],
     reverse: bool,
@@ -77,6 +76,7 @@ def _selected(
     rank_by: str | None,
 ) -> list[str]:
     """The best contexts of a focal word or, with `reverse`, the best focal words of a context."""
+    check_ranking(topn, among)
     given = model.vocabulary.rows([word])
     (values,) = selection_values(model, given, path, reverse, among, rank_by)
     names = model.vocabulary if reverse else model.context_vocabulary
@@ -85,7 +85,7 @@ def _selected(
 
 
 def selection_values(
-    model: "Embeddings",
+    model: ScoredVectors,
     given: np.ndarray,
     path: list[int],
     reverse: bool,
@@ -96,6 +96,7 @@ def selection_values(
     top = slice(None if model.context == "document" else among)  # lines are not in order of size
     # Under one relation most words never occur, and their PMI is noise.
     rank_by = rank_by or ("salience" if model.relations else "score")
+    check_choice("--rank_by", rank_by, RANKINGS)
     if rank_by == "score" and len(path) == 1:
         if reverse:
             return model.tile_scores(given, top, path[0])

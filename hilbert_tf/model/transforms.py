@@ -12,9 +12,10 @@ from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign import Source, as_vectors
 from hilbert_tf.model.geometric import GeometricEmbeddings
+from hilbert_tf.model.stored import plain_model
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.model.word_vectors import WordVectors
-from hilbert_tf.options import Options, option
+from hilbert_tf.options import Options, option, takes
 from hilbert_tf.text.vocabulary import Vocabulary
 
 
@@ -27,6 +28,7 @@ class TransformOptions(Options):
     )
 
 
+@takes(TransformOptions)
 def transform(*models: Source, **options: Any) -> Embeddings:
     """Concatenates models on the words that all have, then centres, removes and reduces.
 
@@ -35,7 +37,6 @@ def transform(*models: Source, **options: Any) -> Embeddings:
 
     Args:
         *models: Models, model folders, or word2vec or GloVe files.
-        **options: The fields of `TransformOptions`, which are the flags of `hilbert transform`.
     """
     settings, sources = TransformOptions(**options), list(map(as_vectors, models))
     if not sources:
@@ -59,8 +60,9 @@ def transform(*models: Source, **options: Any) -> Embeddings:
     step = {**dataclasses.asdict(settings), "models": len(sources)}
     if isinstance(joined, Embeddings) and not (joined.relations and settings.dim):
         return _with_scores(joined, table, subwords, step)
-    counted = sources[0].metadata["counts"] if isinstance(sources[0], Embeddings) else {}
-    return _without_scores(joined.vocabulary, table, subwords, step, counted.get("language", "xx"))
+    frequencies = sources[0].frequencies[sources[0].vocabulary.rows(joined.words)]
+    arrays = {"vectors": table, "subword_vectors": subwords, "frequencies": frequencies}
+    return plain_model(joined.words, arrays, sources[0].tokenizer, transforms=[step])
 
 
 def flattened(model: WordVectors) -> WordVectors:
@@ -120,23 +122,3 @@ def _of_lower_rank(tables: Tables, dim: int) -> Tables:
     }
     arrays = {name: array.astype(np.float32) for name, array in arrays.items()}
     return dataclasses.replace(tables, covector_map=None, **arrays)
-
-
-def _without_scores(
-    vocabulary: Vocabulary,
-    table: np.ndarray,
-    subwords: np.ndarray | None,
-    step: dict[str, Any],
-    language: str,
-) -> Embeddings:
-    bias, centre = np.zeros(len(table), np.float32), np.zeros(table.shape[1], np.float32)
-    prior = bias[None] - np.float32(np.log(len(table)))
-    tables = Tables(table, table, bias, bias, prior, prior, centre, subword_vectors=subwords)
-    metadata = {
-        "counts": {"context": "none", "lowercase": vocabulary.lowercase, "language": language},
-        "training": {"model": "vector", "dim": table.shape[1]},
-        "score": {"estimates": "the dot product of word vectors", "gives_pmi": False},
-        "transforms": [step],
-        "word_vector": {"formula": "vector", "covector_share": 0.0},
-    }
-    return Embeddings(vocabulary.words, tables, metadata)

@@ -3,18 +3,20 @@
 import functools
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.geometry import Geometry
+from hilbert_tf.model.tables import Rows
 from hilbert_tf.text.ngrams import ngram_matrix
+from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.vocabulary import Vocabulary
 
 MODES = ("word", "vector", "covector", "sum", "concat")
 
 Words = str | Iterable[str]
+Values = float | np.ndarray  # a float for single words, and an array for lists
 Terms = str | np.ndarray | Iterable[str | np.ndarray]
 
 
@@ -22,6 +24,10 @@ class WordVectors:
     """Look-up and cosine similarity. Row r of `word_vectors` belongs to `words[r]`.
 
     With `subword_vectors`, a word outside the vocabulary gets a vector from its spelling.
+
+    Attributes:
+        frequencies: How often the corpus holds each word. Where that is not known, the words are
+            taken to come most frequent first, and to follow Zipf's law.
     """
 
     geometry: Geometry | None = None  # cosines and dot products
@@ -31,10 +37,13 @@ class WordVectors:
         vocabulary: Vocabulary,
         word_vectors: np.ndarray,
         subword_vectors: np.ndarray | None = None,
+        frequencies: np.ndarray | None = None,
     ) -> None:
         self.vocabulary = vocabulary
         self.subword_vectors = subword_vectors
         self._table = word_vectors
+        by_rank = len(vocabulary) / np.arange(1, len(vocabulary) + 1)
+        self.frequencies = by_rank if frequencies is None else frequencies
 
     @property
     def subwords(self) -> bool:
@@ -43,10 +52,17 @@ class WordVectors:
 
     @property
     def words(self) -> list[str]:
+        """The vocabulary, most frequent first."""
         return self.vocabulary.words
+
+    @functools.cached_property
+    def tokenizer(self) -> Tokenizer:
+        """What splits texts into words. For another tool's vectors, spaCy's English rules."""
+        return Tokenizer.from_options({"lowercase": self.vocabulary.lowercase}, self.words)
 
     @property
     def dim(self) -> int:
+        """The width of a vector."""
         return int(self._table.shape[1])
 
     @functools.cached_property
@@ -89,11 +105,11 @@ class WordVectors:
         """The cosine of two words."""
         return float(unit(self[first]) @ unit(self[second]))
 
-    def entailment(self, specific: Words, general: Words) -> Any:
+    def entailment(self, specific: Words, general: Words) -> Values:
         """How far the first word is a kind of the second. Plain vectors have only their cosine."""
         return np.sum(unit(self[specific]) * unit(self[general]), axis=-1)
 
-    def generality(self, words: Words) -> Any:
+    def generality(self, words: Words) -> Values:
         """Greater for a broader word. Plain vectors have only their order of frequency."""
         return -self.vocabulary.rows(words)
 
@@ -125,7 +141,7 @@ class WordVectors:
     def _unit_vectors_at(self, rows: slice) -> np.ndarray:
         return unit(self._word_vectors_at(rows))
 
-    def _word_vectors_at(self, rows: np.ndarray | slice) -> np.ndarray:
+    def _word_vectors_at(self, rows: Rows) -> np.ndarray:
         return self._table[rows]
 
 
@@ -135,6 +151,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def check_ranking(topn: int, among: int | None) -> None:
+    """Raises unless both are positive, or None."""
     for flag, value in {"--topn": topn, "--among": among}.items():
         if value is not None and value < 1:
             raise HilbertError(f"{flag} must be at least 1, but got {value}.")

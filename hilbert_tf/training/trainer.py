@@ -11,8 +11,8 @@ from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.staging import digest
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.model.embeddings import Embeddings, as_model, assembled
-from hilbert_tf.model.tables import Tables
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.stored import as_model, new_model
 from hilbert_tf.training.footprint import check_fits, release_counts
 from hilbert_tf.training.methods import WITH_SMOOTHING
 from hilbert_tf.training.options import TrainOptions
@@ -97,10 +97,8 @@ def carry_out(plan: Plan, work_dir: PathLike | None) -> Embeddings:
         "curve": curve,
         "word_vector": word_vector,
     }
-    tables = Tables(
-        **{name: array.astype(np.float32, copy=False) for name, array in arrays.items()}
-    )
-    return assembled(counts.words, tables, metadata, counts.relations, counts.own_contexts)
+    arrays["frequencies"] = counts.frequencies
+    return new_model(counts.words, arrays, metadata, counts.relations, counts.own_contexts)
 
 
 def _on_the_scale_of_pmi(arrays: dict[str, np.ndarray], plan: Plan) -> dict[str, np.ndarray]:

@@ -1,3 +1,5 @@
+import collections
+
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
@@ -96,3 +98,14 @@ def test_a_saved_model_loads_unchanged_and_mapped(model, model_dir):
     for name, array in vars(model.tables).items():
         np.testing.assert_array_equal(getattr(loaded.tables, name), array)
     assert isinstance(loaded.vectors.base, np.memmap)
+
+
+def test_a_model_keeps_its_frequencies_and_its_tokeniser(model_dir, story):
+    seen = collections.Counter(" ".join(story).lower().split())
+    for model in ht.load(model_dir), ht.transform(model_dir, model_dir):
+        assert dict(zip(model.words, model.frequencies, strict=True)) == seen
+        assert model.tokenizer("The fox can't.") == ["the", "fox", "can't."]
+
+
+def test_without_frequencies_the_order_of_the_words_stands_in(toy):
+    np.testing.assert_allclose(toy.frequencies[0] / toy.frequencies, np.arange(1, 9))

@@ -1,0 +1,45 @@
+"""Several models on one suite."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hilbert_tf.counts.table import Counts, as_counts
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.evaluation.details import Answers, bootstrap_intervals, paired_test
+from hilbert_tf.evaluation.suite import Report, Suite
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.model.foreign import load_vectors
+
+Details = dict[str, dict[str, Any]]
+
+
+def side_by_side(
+    paths: Sequence[PathLike],
+    suite: Suite,
+    counts: Counts | PathLike | None = None,
+    details: bool = False,
+) -> tuple[dict[str, Report], dict[str, Details]]:
+    """Each model's report, and its details, under its path.
+
+    Args:
+        counts: A baseline for selectional preference, reported as "raw counts".
+        details: Whether to find "intervals", "categories", and paired tests "against_first".
+    """
+    if counts and not suite.plausible:
+        raise HilbertError("--counts is a baseline for --preference. Pass both, or neither.")
+    if details and not (suite.rated or suite.questions):
+        raise HilbertError("--details is for --similarity and --analogy. Pass one of them.")
+    models = {str(path): load_vectors(path) for path in paths}
+    baseline = {"raw counts": {"preference": suite.preference(as_counts(counts))}} if counts else {}
+    reports = {name: suite.run(model) for name, model in models.items()} | baseline
+    answers = {name: Answers(model, suite) for name, model in models.items() if details}
+    return reports, {name: _details(own, answers[str(paths[0])]) for name, own in answers.items()}
+
+
+def _details(own: Answers, first: Answers) -> Details:
+    tests = {} if own is first else paired_test(own, first)
+    return {
+        "intervals": {name: each._asdict() for name, each in bootstrap_intervals(own).items()},
+        "against_first": {name: difference._asdict() for name, difference in tests.items()},
+        "categories": own.by_category(),
+    }
