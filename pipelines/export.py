@@ -9,20 +9,22 @@ from .command import Command
 
 COMMAND = Command(
     "export",
-    "Write a model's vectors in another tool's format.",
+    "Write a model's vectors in another tool's format, or add its SavedModel.",
     "hilbert export --model_dir=saved_models/news --format=word2vec --output=news.txt",
 )
 COMMAND.flag("model_dir", None, "A model folder.", str)
-COMMAND.output_flags("File to write, which .gz compresses; a folder for spacy and projector.")
+COMMAND.output_flags(
+    "File to write, which .gz compresses; a folder for spacy, projector and savedmodel. Without "
+    "it, savedmodel adds the graph to --model_dir."
+)
 COMMAND.flag("format", "word2vec", f"One of {', '.join(FORMATS)}.")
 COMMAND.flag("mode", "word", f"One of {', '.join(MODES)}. Which vector stands for a word.")
 
 
 def run(arguments: list[str]) -> None:
-    model_dir, output = COMMAND.required("model_dir"), COMMAND.required("output")
-    flags = COMMAND.flags
-    export_vectors(model_dir, output, flags.format, flags.mode, flags.overwrite)
-    print(f"Saved {flags.format} vectors to {output}")
+    model_dir, flags = COMMAND.required("model_dir"), COMMAND.flags
+    export_vectors(model_dir, flags.output or None, flags.format, flags.mode, flags.overwrite)
+    print(f"Saved {flags.format} vectors to {flags.output or model_dir}")
 
 
 main = functools.partial(COMMAND.main, run)

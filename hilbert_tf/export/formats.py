@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import smart_open
 
+from hilbert_tf.errors import HilbertError
 from hilbert_tf.export import word2vec
 from hilbert_tf.export.projector import write_projector
 from hilbert_tf.export.spacy_vectors import write_spacy
@@ -14,7 +15,7 @@ from hilbert_tf.io import storage
 from hilbert_tf.io.files import open_bytes
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.stored import as_model
+from hilbert_tf.model.stored import MODEL_FORMAT, as_model
 from hilbert_tf.options import check_choice
 
 FILE_WRITERS = {
@@ -23,14 +24,14 @@ FILE_WRITERS = {
     "glove": word2vec.write_glove,
 }
 FOLDER_WRITERS = {"spacy": write_spacy, "projector": write_projector}
-FORMATS = (*FILE_WRITERS, *FOLDER_WRITERS)
+FORMATS = (*FILE_WRITERS, *FOLDER_WRITERS, "savedmodel")
 
 _EXPORT_FOLDER = storage.FolderFormat("export", version=1, metadata_file=".metadata.json")
 
 
 def export_vectors(
     model: Embeddings | storage.PathLike,
-    output: storage.PathLike,
+    output: storage.PathLike | None = None,
     format: str = "word2vec",
     mode: str = "word",
     overwrite: bool = False,
@@ -38,9 +39,22 @@ def export_vectors(
     """Writes one vector a word, to a file (which a suffix such as .gz compresses) or a folder.
 
     Args:
+        format: "savedmodel" writes the whole model with its graph, and needs TensorFlow. Without
+            `output`, it adds the graph to the model's own folder.
         mode: Which vector; see `Embeddings.table`.
     """
     check_choice("--format", format, FORMATS)
+    if output is None:
+        if format != "savedmodel" or isinstance(model, Embeddings):
+            raise HilbertError("--output is required, except to add a SavedModel to its folder.")
+        output, overwrite = model, True
+    if format == "savedmodel":
+        if mode != "word":
+            raise HilbertError("A SavedModel holds every table, so leave --mode out.")
+        if not isinstance(model, Embeddings):  # or damage would get new checksums
+            MODEL_FORMAT.read_metadata(model, verify=True)
+        as_model(model).save(output, overwrite, graph=True)
+        return
     check_output = _EXPORT_FOLDER.check_output if format in FOLDER_WRITERS else _check_output
     check_output(Path(output).expanduser(), overwrite)
     model = as_model(model)

@@ -1,202 +1,172 @@
 """The SavedModel: signatures that need TensorFlow alone."""
 
 import dataclasses
+import inspect
+import types
 from collections.abc import Callable
 from pathlib import Path
 
-import keras
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.layers.subwords import made_up_vectors
-from hilbert_tf.layers.typed_score import apply_maps
-from hilbert_tf.layers.word_lookup import UNKNOWN, WordLookup
-from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.export.stored_arrays import Arrays, StoredArrays, point_at_arrays
+from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
+from hilbert_tf.graph.relations import by_relation
+from hilbert_tf.graph.subwords import spelt_vectors
+from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.geometry import Geometry
+from hilbert_tf.model.modes import mode_map
 
-Outputs = dict[str, tf.Tensor]
+_OPS = types.SimpleNamespace(sum=tf.reduce_sum, log=tf.math.log, log1p=tf.math.log1p, sqrt=tf.sqrt)
+_INPUTS = {"tokens": ([None, None], tf.string), "topn": ([], tf.int32)}  # others are [n] strings
+_UNSERVED = ("_prior", "_offset", "covector_map", "frequencies")
 
 
-class ServingModule(tf.Module):
-    """A model's tables, each stored once.
+class Signatures:
+    """An unknown word has `known` false, and gives zeros unless the model has subwords."""
 
-    An unknown word has `known` false, and gives zeros unless the model has subwords.
-    """
-
-    def __init__(self, model: Embeddings) -> None:
-        super().__init__(name="hilbert")
-        tables, lowercase = model.tables, model.vocabulary.lowercase
-        self._covector_share = model.covector_share
-        self.words = _variable(np.array(model.words, dtype=object))
-        self.word_rows = self.context_rows = WordLookup(model.words, lowercase, model.subwords)
+    def __init__(self, model: Embeddings, folder: Path) -> None:
+        self.model, self.saved = model, tf.Module()
+        names = sorted(file.stem for file in (folder / ASSETS).glob("*.npy"))
+        served = [name for name in names if not name.endswith(_UNSERVED)]
+        self.arrays = StoredArrays(folder, served, self._completed)
+        lowercase = model.vocabulary.lowercase
+        self.words = self.contexts = WordLookup(model.words, lowercase, model.subwords)
         if model.context_vocabulary is not model.vocabulary:
-            self.context_rows = WordLookup(model.contexts, lowercase)
-        self.vectors = self.covectors = _variable(tables.vectors)
-        if tables.covectors is not tables.vectors:
-            self.covectors = _variable(tables.covectors)
-        self.context_bias = _variable(tables.context_bias)
-        self.focal_bias = _variable(tables.focal_bias)
-        self.word_centre = _variable(tables.word_centre)
-        self.word_vectors, self.subword_vectors = (
-            None if array is None else _variable(array)
-            for array in (tables.word_vectors, tables.subword_vectors)
-        )
-        self.word_norms = _variable(np.maximum(np.linalg.norm(model.word_vectors, axis=1), 1e-12))
-        if tables.relation_maps is not None and tables.relation_bias is not None:
-            self.relation_rows = WordLookup(model.relations, lowercase=False)
-            self.relation_maps = _variable(tables.relation_maps)
-            self.relation_bias = _variable(tables.relation_bias)
+            self.contexts = WordLookup(model.contexts, lowercase)
+        self.relations = WordLookup(model.relations, False) if model.relations else None
+        self.saved.resources = [self.arrays, self.words, self.contexts, self.relations]
+        self.names = tf.constant(model.words)
 
-    def embed(self, tokens: tf.Tensor) -> Outputs:
-        rows = self.word_rows(tokens)
-        known = rows != UNKNOWN
-        made_up = self._made_up(tokens, rows)
-        vectors = _take(self.vectors, rows) + made_up
+    def by_name(self) -> dict[str, Callable[..., Arrays]]:
+        score = self.typed_score if self.relations else self.score
+        return {"serving_default": self.embed, "score": score, "most_similar": self.most_similar}
+
+    def embed(self, tokens: tf.Tensor) -> Arrays:
+        arrays, (rows, words) = self.arrays.read(), self._word_vectors(tokens)
+        outputs = {"embeddings": words, "mask": tokens != "", "known": rows != UNKNOWN}
         # Words have no covectors where the contexts have a vocabulary of their own.
-        shared = self.context_rows is self.word_rows
-        return {
-            "embeddings": self._word_vectors(rows) + made_up,
-            "vectors": vectors,
-            "covectors": _take(self.covectors, rows) if shared else tf.zeros_like(vectors),
-            "mask": tokens != "",
-            "known": known,
-        }
-
-    def score(
-        self, context: tf.Tensor, focal: tf.Tensor, relation: tf.Tensor | None = None
-    ) -> Outputs:
-        i, j = self.context_rows(context), self.word_rows(focal)
-        known = (i != UNKNOWN) & (j != UNKNOWN)
-        covectors = _take(self.covectors, i)
-        bias = _take(self.context_bias, i) + _take(self.focal_bias, j)
-        if relation is not None:
-            k = self.relation_rows(relation)
-            known &= k != UNKNOWN
-            covectors = apply_maps(covectors, self.relation_maps, tf.maximum(k, 0))
-            bias += _take(self.relation_bias, k)
-        psi = tf.reduce_sum(covectors * _take(self.vectors, j), axis=-1) + bias
-        return {"score": tf.where(known, psi, 0.0), "known": known}
-
-    def most_similar(self, words: tf.Tensor, topn: tf.Tensor) -> Outputs:
-        rows = self.word_rows(words)
-        known, size = rows != UNKNOWN, self.words.shape[0]
-        cosines, answered = self._similarities(words, rows)
-        cosines = tf.where(tf.range(size) == rows[:, None], -np.inf, cosines)
-        cosines, best = tf.math.top_k(cosines, tf.minimum(topn, size - 1))
-        return {
-            "words": tf.where(answered[:, None], tf.gather(self.words, best), ""),
-            "cosines": tf.where(answered[:, None], cosines, 0.0),
-            "known": known,
-        }
-
-    def _similarities(self, words: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        """With every word, [queries, words], and which of the queries have a vector."""
-        queries = self._word_vectors(rows) + self._made_up(words, rows)
-        products = self._products(tf.math.l2_normalize(queries, axis=-1))
-        return products / self.word_norms, (rows != UNKNOWN) | tf.reduce_any(queries != 0, axis=-1)
-
-    def _products(self, queries: tf.Tensor) -> tf.Tensor:
-        """With every word's default vector, [queries, words]."""
-        if self.word_vectors is not None:
-            return tf.matmul(queries, self.word_vectors, transpose_b=True)
-        products = tf.matmul(queries, self.vectors, transpose_b=True)
-        if self._covector_share:
-            products += self._covector_share * tf.matmul(queries, self.covectors, transpose_b=True)
-        return products - tf.linalg.matvec(queries, self.word_centre)[:, None]
-
-    def _made_up(self, tokens: tf.Tensor, rows: tf.Tensor) -> tf.Tensor | float:
-        if self.subword_vectors is None:
-            return 0.0
-        return made_up_vectors(self.word_rows, self.subword_vectors, tokens, rows == UNKNOWN)
-
-    def _word_vectors(self, rows: tf.Tensor) -> tf.Tensor:
-        if self.word_vectors is not None:
-            return _take(self.word_vectors, rows)
-        centred = _take(self.vectors, rows) - self.word_centre
-        if self._covector_share:
-            centred += self._covector_share * _take(self.covectors, rows)
-        return tf.where((rows != UNKNOWN)[..., None], centred, 0.0)
-
-
-class GeometricModule(ServingModule):
-    """Scores and similarities by a model's own geometry, in float64 as `ht.load` has them."""
-
-    def __init__(self, model: Embeddings, geometry: Geometry) -> None:
-        super().__init__(model)
-        self._geometry = lambda: dataclasses.replace(geometry, ops=keras.ops)  # so, not tracked
-        self.variances, self.context_variances = (
-            None if array is None else _variable(array)
-            for array in (model.tables.variances, model.tables.context_variances)
-        )
-
-    def embed(self, tokens: tf.Tensor) -> Outputs:
-        outputs = super().embed(tokens)
-        if self.variances is not None:
-            outputs["variances"] = _take(self.variances, self.word_rows(tokens))
+        outputs["covectors"] = tf.zeros_like(words)
+        for mode in ["vector", "covector"] if self.contexts is self.words else ["vector"]:
+            found = _take(arrays[f"{mode}s"], rows)
+            if self.model.subwords:
+                matrix, shift = mode_map(self.model, mode)
+                unseen = outputs["mask"] & ~outputs["known"]
+                found = tf.where(unseen[..., None], words @ matrix + shift, found)
+            outputs[f"{mode}s"] = found
+        if "variances" in arrays:
+            outputs["variances"] = _take(arrays["variances"], rows)
         return outputs
 
-    def score(
-        self, context: tf.Tensor, focal: tf.Tensor, relation: tf.Tensor | None = None
-    ) -> Outputs:
-        return self._between(self._geometry().score, context, focal, as_context=True)
+    def score(self, context: tf.Tensor, focal: tf.Tensor) -> Arrays:
+        i = self.contexts(context)
+        return self._psi(_take(self.arrays.read()["covectors"], i), 0.0, i, self.words(focal))
 
-    def entailment(self, specific: tf.Tensor, general: tf.Tensor) -> Outputs:
-        return self._between(self._geometry().entailment, specific, general, as_context=False)
-
-    def _similarities(self, words: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        everything = self._points(tf.range(self.words.shape[0]))
-        near = tf.map_fn(
-            lambda one: self._geometry().similarity(one, everything), self._points(rows)
+    def typed_score(self, context: tf.Tensor, focal: tf.Tensor, relation: tf.Tensor) -> Arrays:
+        assert self.relations
+        arrays, k = self.arrays.read(), self.relations(relation)
+        i, maps = tf.where(k == UNKNOWN, k, self.contexts(context)), arrays["relation_maps"]
+        mapped = by_relation(
+            lambda rows, one: tf.gather(arrays["covectors"], rows) @ maps[one],
+            *(tf.maximum(i, 0), tf.maximum(k, 0), maps.shape[0]),
         )
-        return tf.cast(near, tf.float32), rows != UNKNOWN
+        return self._psi(mapped, _take(arrays["relation_bias"], k), i, self.words(focal))
 
-    def _between(
-        self, formula: Callable, first: tf.Tensor, second: tf.Tensor, as_context: bool
-    ) -> Outputs:
-        i, j = self.word_rows(first), self.word_rows(second)
-        known = (i != UNKNOWN) & (j != UNKNOWN)
-        scores = tf.cast(formula(self._points(i, as_context), self._points(j)), tf.float32)
-        return {"score": tf.where(known, scores, 0.0), "known": known}
+    def most_similar(self, words: tf.Tensor, topn: tf.Tensor) -> Arrays:
+        (rows, queries), size = self._word_vectors(words), len(self.model)
+        answered = ((rows != UNKNOWN) | tf.reduce_any(queries != 0, axis=-1))[:, None]
+        near = tf.where(tf.range(size) == rows[:, None], -np.inf, self._near(rows, queries))
+        cosines, best = tf.math.top_k(near, tf.minimum(topn, size - 1))
+        return {
+            "words": tf.where(answered, tf.gather(self.names, best), ""),
+            "cosines": tf.where(answered, cosines, 0.0),
+            "known": rows != UNKNOWN,
+        }
+
+    def _completed(self, read: Arrays) -> Arrays:
+        arrays = {"covectors": read["vectors"], **read}
+        if "word_vectors" not in arrays:
+            shared = (share := self.model.covector_share) and share * arrays["covectors"]
+            arrays["word_vectors"] = arrays["vectors"] - arrays["word_centre"] + shared
+        return {**arrays, "lengths": tf.maximum(tf.norm(arrays["word_vectors"], axis=1), 1e-12)}
+
+    def _word_vectors(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The words' rows, and their default vectors."""
+        arrays, forms = self.arrays.read(), self.words.forms(words)
+        vectors = _take(arrays["word_vectors"], rows := self.words.rows(forms))
+        if self.model.subwords:
+            vectors += spelt_vectors(arrays["subword_vectors"], forms, rows == UNKNOWN)
+        return rows, vectors
+
+    def _psi(self, covectors: tf.Tensor, bias: tf.Tensor, i: tf.Tensor, j: tf.Tensor) -> Arrays:
+        arrays = self.arrays.read()
+        bias += _take(arrays["context_bias"], i) + _take(arrays["focal_bias"], j)
+        return _scored(tf.reduce_sum(covectors * _take(arrays["vectors"], j), -1) + bias, i, j)
+
+    def _near(self, rows: tf.Tensor, queries: tf.Tensor) -> tf.Tensor:
+        """The similarity of each query with every word, [queries, words]."""
+        arrays, directions = self.arrays.read(), tf.math.l2_normalize(queries, axis=-1)
+        return tf.matmul(directions, arrays["word_vectors"], transpose_b=True) / arrays["lengths"]
+
+
+class GeometricSignatures(Signatures):
+    """Scores and similarities by a model's own geometry, in float64 as `ht.load` has them."""
+
+    @property
+    def geometry(self) -> Geometry:
+        assert self.model.geometry
+        return dataclasses.replace(self.model.geometry, ops=_OPS)
+
+    def by_name(self) -> dict[str, Callable[..., Arrays]]:
+        return {**super().by_name(), "entailment": self.entailment}
+
+    def score(self, context: tf.Tensor, focal: tf.Tensor) -> Arrays:
+        i, j = self.words(context), self.words(focal)
+        return _scored(self.geometry.score(self._points(i, as_context=True), self._points(j)), i, j)
+
+    def entailment(self, specific: tf.Tensor, general: tf.Tensor) -> Arrays:
+        i, j = self.words(specific), self.words(general)
+        return _scored(self.geometry.entailment(self._points(i), self._points(j)), i, j)
+
+    def _near(self, rows: tf.Tensor, queries: tf.Tensor) -> tf.Tensor:
+        everything = self._points(tf.range(len(self.model)))
+        near = tf.map_fn(lambda one: self.geometry.similarity(one, everything), self._points(rows))
+        return tf.cast(near, tf.float32)
 
     def _points(self, rows: tf.Tensor, as_context: bool = False) -> tf.Tensor:
-        context, focal = (self.covectors, self.context_variances), (self.vectors, self.variances)
-        tables = [table for table in (context if as_context else focal) if table is not None]
-        parts = [tf.gather(table, tf.maximum(rows, 0)) for table in tables]
+        arrays = self.arrays.read()
+        names = ("covectors", "context_variances") if as_context else ("vectors", "variances")
+        parts = [tf.gather(arrays[name], tf.maximum(rows, 0)) for name in names if name in arrays]
         return tf.cast(tf.concat(parts, axis=-1), tf.float64)
 
 
 def write_saved_model(model: Embeddings, folder: Path) -> None:
-    module = GeometricModule(model, model.geometry) if model.geometry else ServingModule(model)
-    pair = ["context", "focal", *(["relation"] if model.relations else [])]
-    signatures: dict[str, tuple[Callable, list[tf.TensorSpec]]] = {
-        "serving_default": (module.embed, [_strings("tokens", 2)]),
-        "score": (module.score, [_strings(name, 1) for name in pair]),
-        "most_similar": (
-            module.most_similar,
-            [_strings("words", 1), tf.TensorSpec([], tf.int32, "topn")],
-        ),
-    }
-    if isinstance(module, GeometricModule):
-        signatures["entailment"] = (
-            module.entailment,
-            [_strings("specific", 1), _strings("general", 1)],
-        )
-    traced = {
-        name: tf.function(method, autograph=False).get_concrete_function(*inputs)
-        for name, (method, inputs) in signatures.items()
-    }
-    tf.saved_model.save(module, str(folder), signatures=traced)
+    """Adds the graph to a folder that already holds the model's arrays."""
+    signatures = (GeometricSignatures if model.geometry else Signatures)(model, folder)
+    save_signatures(signatures.saved, signatures.by_name(), folder)
+    point_at_arrays(folder)
 
 
-def _strings(name: str, rank: int) -> tf.TensorSpec:
-    return tf.TensorSpec([None] * rank, tf.string, name)
+def save_signatures(saved: tf.Module, functions: dict[str, Callable], folder: Path) -> None:
+    """`saved` holds the resources that the functions use. Their arguments name the inputs."""
+    traced = {}
+    for name, function in functions.items():
+        inputs = inspect.signature(function).parameters
+        specs = [tf.TensorSpec(*_INPUTS.get(one, ([None], tf.string)), one) for one in inputs]
+        traced[name] = tf.function(function, autograph=False).get_concrete_function(*specs)
+    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
+    try:
+        tf.saved_model.save(saved, str(folder), traced, options)
+    except tf.errors.OpError as error:  # such as a full disk
+        raise OSError(f"Cannot write the SavedModel: {error.message.splitlines()[0]}") from None
 
 
-def _variable(array: np.ndarray) -> tf.Variable:
-    return tf.Variable(array, trainable=False)
+def _scored(scores: tf.Tensor, i: tf.Tensor, j: tf.Tensor) -> Arrays:
+    known = (i != UNKNOWN) & (j != UNKNOWN)
+    return {"score": tf.where(known, tf.cast(scores, tf.float32), 0.0), "known": known}
 
 
-def _take(table: tf.Variable, rows: tf.Tensor) -> tf.Tensor:
+def _take(table: tf.Tensor, rows: tf.Tensor) -> tf.Tensor:
     """Rows of a table, and zeros for UNKNOWN."""
     known = rows != UNKNOWN
     found = tf.gather(table, tf.maximum(rows, 0))

@@ -5,10 +5,10 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.ids import take_rows
 from hilbert_tf.layers.pretrained import Alignment
-from hilbert_tf.layers.subwords import made_up_vectors
 from hilbert_tf.layers.word_layer import UNKNOWN_ID, WordLayer, as_tensor, is_ragged, padding_mask
 from hilbert_tf.model.foreign import as_vectors
 from hilbert_tf.model.word_vectors import MODES, WordVectors
@@ -122,8 +122,8 @@ class DualEmbedding(WordLayer):
         ids = self.word_ids(tokens)
         rows = take_rows(self.embeddings, ids)
         if self.subword_buckets and self.lookup and tokens.dtype == tf.string:
-            spelt = made_up_vectors(
-                self.lookup, self.subword_vectors.value, tokens, ids == UNKNOWN_ID
+            spelt = spelt_vectors(
+                self.subword_vectors.value, self.lookup.forms(tokens), ids == UNKNOWN_ID
             )
             rows += tf.concat([spelt, tf.zeros_like(spelt)], -1) if self.mode == "concat" else spelt
         return tf.cast(rows, self.compute_dtype)

@@ -6,11 +6,11 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from hilbert_tf.graph.lookup import WordLookup
 from hilbert_tf.layers.ids import take_rows
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Factors, Ids, RowGradient, Score
 from hilbert_tf.layers.word_layer import listed, untracked
-from hilbert_tf.layers.word_lookup import WordLookup
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.word_vectors import WordVectors
 

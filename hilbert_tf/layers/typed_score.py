@@ -6,12 +6,12 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
 from hilbert_tf.layers.dual_score import DualScore
 from hilbert_tf.layers.ids import checked_ids, take_rows
 from hilbert_tf.layers.pretrained import Alignment
 from hilbert_tf.layers.score import Factors, Ids, RowGradient
 from hilbert_tf.layers.word_layer import listed, untracked
-from hilbert_tf.layers.word_lookup import UNKNOWN, WordLookup
 from hilbert_tf.model.embeddings import Embeddings
 
 

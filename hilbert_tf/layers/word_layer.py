@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
 from hilbert_tf.layers.ids import checked_ids
-from hilbert_tf.layers.word_lookup import UNKNOWN, WordLookup
 
 PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2
 RESERVED_TOKENS = ["", "[UNK]"]  # as in keras.layers.TextVectorization

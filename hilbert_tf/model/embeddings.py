@@ -1,17 +1,21 @@
 """A trained model."""
 
 import functools
+import shlex
+from typing import Any
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
+from hilbert_tf.log import logger
 from hilbert_tf.model.scoring import ScoredVectors
 from hilbert_tf.model.selection import Row, selection_row, word_profile
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.model.word_vectors import MODES, Words
 from hilbert_tf.options import check_choice
 from hilbert_tf.provided import provided
+from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 from hilbert_tf.text.tokenizer import Tokenizer
 
 ASSETS = "assets.extra"
@@ -78,14 +82,21 @@ class Embeddings(ScoredVectors):
             return np.hstack([self.vectors, self.covectors])
         return self.covectors if mode == "covector" else self.vectors + self.covectors
 
-    def save(self, path: storage.PathLike, overwrite: bool = False) -> None:
-        """Writes a folder that both `load` and `tf.saved_model.load` open."""
+    def save(self, path: storage.PathLike, overwrite: bool = False, graph: bool = False) -> None:
+        """Writes a folder that both `load` and `tf.saved_model.load` open.
+
+        The second needs a graph, which is left out unless TensorFlow is Keras's backend.
+
+        Args:
+            graph: Write the graph whatever the backend, and fail if there is no TensorFlow.
+        """
         own_contexts = None if self.context_vocabulary is self.vocabulary else self.contexts
         names = {"words": self.words, "contexts": own_contexts, "relations": self.relations}
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
-            provided("write_saved_model")(self, folder)
             storage.write_json(folder / ASSETS / "vocabulary.json", names)
             self.tables.write(folder / ASSETS)
+            if write_graph := _graph_writer(path, graph):
+                write_graph(self, folder)
 
     def __repr__(self) -> str:
         return f"Embeddings({len(self):,} words, dim={self.dim}, context={self.context!r})"
@@ -97,3 +108,21 @@ class Embeddings(ScoredVectors):
         if self.covector_share:
             centred += self.covector_share * self.covectors[rows]
         return centred
+
+
+def _graph_writer(path: storage.PathLike, needed: bool) -> Any:
+    try:
+        if needed or backend_name() == "tensorflow":
+            start_tensorflow()
+            return provided("write_saved_model")
+    except ImportError as error:
+        if needed:
+            raise HilbertError(
+                f"A SavedModel needs TensorFlow ({error}). Run: pip install tensorflow"
+            ) from None
+    logger.warning(
+        "The model is saved without TensorFlow's graph, which only tf.saved_model.load and Serving "
+        "need. To add it, run: hilbert export --format=savedmodel --model_dir=%s",
+        shlex.quote(str(path)),
+    )
+    return None

@@ -1,8 +1,16 @@
+import dataclasses
+import gc
 import json
+import os
+import shlex
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tensorflow as tf
+
+import hilbert_tf as ht
 
 ALONE = """
 import json, sys
@@ -41,9 +49,65 @@ def test_the_signatures_need_only_tensorflow_and_agree_with_load(model, model_di
 def test_each_table_is_stored_once(random_model, tmp_path):
     model = random_model([f"w{number}" for number in range(2000)], dim=300)
     model.save(tmp_path / "m")
-    variables = sum(file.stat().st_size for file in (tmp_path / "m" / "variables").iterdir())
-    assert 2 < variables / model.vectors.nbytes < 2.1
-    assert (tmp_path / "m" / "saved_model.pb").stat().st_size < 0.3 * model.vectors.nbytes
+    outside = [f for f in (tmp_path / "m").rglob("*") if f.parent.name != "assets.extra"]
+    assert sum(file.stat().st_size for file in outside) < 0.2 * model.vectors.nbytes
+
+
+def test_it_outlasts_copying_moving_and_saving_again(random_model, tmp_path):
+    model = random_model(["red", "apple"])
+    arrays = {"vectors": np.asfortranarray(model.vectors), "word_centre": np.zeros(6, "float64")}
+    tables = dataclasses.replace(model.tables, **arrays)
+    ht.Embeddings(model.words, tables, model.metadata).save(tmp_path / "first")
+    for file in filter(Path.is_file, list((tmp_path / "first").rglob("*"))):  # as git would copy it
+        os.renames(file, tmp_path / "moved é" / file.relative_to(tmp_path / "first"))
+    loaded = tf.saved_model.load(str(tmp_path / "moved é"))
+    other = tf.saved_model.load(str(tmp_path / "moved é"))
+    del other
+    tf.saved_model.save(loaded, str(tmp_path / "again"), loaded.signatures)
+    gc.collect()
+    before = loaded.signatures["serving_default"](tokens=tf.constant([model.words]))
+    shutil.rmtree(tmp_path / "moved é")
+    again = tf.saved_model.load(str(tmp_path / "again"))
+    for found in before, again.signatures["serving_default"](tokens=tf.constant([model.words])):
+        np.testing.assert_array_equal(found["vectors"][0], model.vectors)
+    assert in_a_session(tmp_path / "again") == pytest.approx(model.score("apple", "red"), abs=1e-5)
+
+
+def test_the_graph_is_added_to_a_model_that_was_saved_without(
+    random_model, hilbert, monkeypatch, caplog
+):
+    model = random_model(["red", "apple"])
+    monkeypatch.setattr("hilbert_tf.model.embeddings.backend_name", lambda: "jax")
+    model.save("my model")
+    assert [path.name for path in Path("my model").iterdir()] == ["assets.extra"]
+    command = shlex.split(caplog.text.partition("run: hilbert ")[2])
+    assert hilbert(*command, "--output=copy")[0] == 0
+    assert not Path("my model/saved_model.pb").exists()
+    assert "--overwrite" in hilbert(*command, "--output=copy")[2]
+    assert "leave --mode out" in hilbert(*command, "--mode=sum")[2]
+    assert hilbert(*command)[0] == 0
+    for folder in "my model", "copy":
+        loaded = tf.saved_model.load(folder)
+        found = loaded.signatures["serving_default"](tokens=tf.constant([model.words]))
+        np.testing.assert_allclose(found["embeddings"][0], ht.load(folder).word_vectors, atol=1e-6)
+
+
+def test_saving_needs_no_tensorflow(checkout, python, tmp_path):
+    model_dir = checkout / "tests/fixtures/version-2/rmap-model"
+    code = f"""
+import sys
+sys.modules.update(dict.fromkeys(["tensorflow", "spacy", "numba"]))
+import hilbert_tf as ht
+ht.load({str(model_dir)!r}).save("bare")
+try:
+    ht.export_vectors("bare", format="savedmodel")
+except ht.HilbertError as error:
+    print(error)
+"""
+    done = python("-c", code)
+    assert "hilbert export --format=savedmodel --model_dir=bare" in done.stderr
+    assert "pip install tensorflow" in done.stdout
+    np.testing.assert_array_equal(ht.load(tmp_path / "bare").vectors, ht.load(model_dir).vectors)
 
 
 def test_odd_words_and_sizes(random_model, tmp_path):
@@ -57,11 +121,15 @@ def test_odd_words_and_sizes(random_model, tmp_path):
     assert similar(words=tf.constant(["x\ny"]), topn=tf.constant(99))["words"].shape == (1, 3)
 
 
-def test_it_runs_in_a_session_as_tensorflow_serving_loads_it(model, model_dir):
+def test_it_runs_in_a_session_as_tensorflow_serving_loads_it(random_model, tmp_path):
+    model = random_model(["red", "apple"])
+    model.save(tmp_path / "m")
+    assert in_a_session(tmp_path / "m") == pytest.approx(model.score("apple", "red"), abs=1e-5)
+
+
+def in_a_session(folder):
     with tf.Graph().as_default(), tf.compat.v1.Session() as session:
-        score = tf.compat.v1.saved_model.load(session, ["serve"], str(model_dir)).signature_def[
-            "score"
-        ]
+        graph = tf.compat.v1.saved_model.load(session, ["serve"], str(folder))
+        score = graph.signature_def["score"]
         feed = {score.inputs["context"].name: ["apple"], score.inputs["focal"].name: ["Red"]}
-        found = session.run(score.outputs["score"].name, feed)
-    assert found[0] == pytest.approx(model.score("apple", "red"), abs=1e-5)
+        return session.run(score.outputs["score"].name, feed)[0]

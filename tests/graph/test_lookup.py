@@ -4,7 +4,7 @@ import unicodedata
 import pytest
 import tensorflow as tf
 
-from hilbert_tf.layers.word_lookup import WordLookup
+from hilbert_tf.graph.lookup import WordLookup
 from hilbert_tf.text.vocabulary import Vocabulary, normalise
 
 # Final sigma, dotted I, sharp S, Kelvin, marks out of order, Hangul, a title-case digraph.

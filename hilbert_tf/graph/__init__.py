@@ -1,0 +1,1 @@
+"""Strings in TensorFlow's own ops, which the layers and the SavedModel share."""
