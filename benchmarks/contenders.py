@@ -10,10 +10,8 @@ import numpy as np
 
 import hilbert_tf as ht
 from benchmarks.measure import Cost, run, run_hilbert, run_python
-from hilbert_tf.corpus.lexicon import LINE_END
-from hilbert_tf.corpus.token_store import read_tokens
-from hilbert_tf.counts.lexicons import choose_words
 from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.counts.text import Text
 from hilbert_tf.export.word2vec import write_binary
 from hilbert_tf.io.finding import Paths
 
@@ -44,13 +42,10 @@ class Job:
         """Our tokens, ready-made for the peers, which would drop the other words anyway."""
         path, options = self.work / "tokens.txt", CountOptions(vocab_size=self.vocab_size)
         with tempfile.TemporaryDirectory() as work, path.open("w", encoding="utf-8") as file:
-            shards = read_tokens(Paths(map(str, self.files)), options, Path(work))
-            words = choose_words(shards, options)
-            for tokens in (tokens for shard in shards for tokens in shard.runs):
-                types = tokens.types()
-                texts = np.where(words.ranks(types) >= 0, np.array(types, object) + " ", "")
-                texts[LINE_END] = "\n"
-                file.writelines("".join(texts[block]) for block in tokens.blocks())
+            text = Text(Paths(map(str, self.files)), options, Path(work), None)
+            texts = np.array([*(f"{word} " for word in text.words), "\n", ""], object)
+            for shard in text.shards:  # a line's end is -2, and an unknown word -1
+                file.writelines("".join(texts[block]) for block in text.ranks(shard))
         return path
 
 

@@ -13,6 +13,7 @@ from hilbert_tf import provided
 if TYPE_CHECKING:
     from hilbert_tf.corpus.parse_store import parse as parse
     from hilbert_tf.counts.counting import count as count
+    from hilbert_tf.counts.counting import count_to_folder as count_to_folder
     from hilbert_tf.counts.growing import add_counts as add_counts
     from hilbert_tf.counts.table import Counts as Counts
     from hilbert_tf.counts.table import load_counts as load_counts
@@ -46,6 +47,7 @@ _HOMES = {
     "apply_tagger": "downstream.tasks",
     "classify": "downstream.tasks",
     "count": "counts.counting",
+    "count_to_folder": "counts.counting",
     "evaluate": "evaluation.suite",
     "export_vectors": "export.formats",
     "load": "model.stored",

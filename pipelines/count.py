@@ -3,18 +3,9 @@
 import functools
 
 import hilbert_tf as ht
-from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.counts.options import CountOptions
-from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.staging import unfinished
 
 from .command import Command
-
-# What is counted, as against where the text comes from.
-INHERITED = (
-    *("context", "window", "subsample", "lowercase", "lemmas", "tokenizer", "language"),
-    *("drop_relations", "paths", "min_relation_share"),
-)
 
 COMMAND = Command(
     "count",
@@ -30,32 +21,17 @@ COMMAND.option_flags(CountOptions)
 
 
 def run(arguments: list[str]) -> None:
-    from hilbert_tf.counts.table import COUNTS_FORMAT
-
-    earlier, output = COMMAND.paths("counts"), COMMAND.required("output")
-    corpus = COMMAND.corpus(required=not earlier)
-    options = COMMAND.options(CountOptions)
-    COUNTS_FORMAT.check_output(output, COMMAND.flags.overwrite)
-    terms = list(map(ht.load_counts, earlier))
-    if terms:  # the new corpus is counted as they were
-        given = {name: value for name, value in options.items() if COMMAND.flags[name].present}
-        settled = {"vocab_size", "min_count"} if corpus else set(options) - {*RUN_OPTIONS}
-        if idle := settled & set(given):
-            raise HilbertError(
-                f"--{min(idle)} cannot apply: the counts of --counts have settled it. Leave it "
-                "out, or count all the text again."
-            )
-        options = {
-            **options,
-            **{name: getattr(terms[0].options, name) for name in INHERITED},
-            **given,
-        }
-    with unfinished(output) as work:
-        if corpus:
-            vocabulary = COMMAND.flags.vocabulary or next(iter(terms), None)
-            terms.append(ht.count(corpus, vocabulary=vocabulary, work_dir=work, **options))
-        counts = ht.add_counts(*terms, memory=options["memory"]) if earlier else terms[0]
-        counts.save(output, COMMAND.flags.overwrite)
+    flags, earlier, output = COMMAND.flags, COMMAND.paths("counts"), COMMAND.required("output")
+    corpus = COMMAND.corpus(required=not earlier) or None
+    given = {name: v for name, v in COMMAND.options(CountOptions).items() if flags[name].present}
+    counts = ht.count_to_folder(
+        corpus,
+        output,
+        flags.overwrite,
+        add_to=earlier,
+        vocabulary=flags.vocabulary or None,
+        **given,
+    )
     print(f"Saved counts of {len(counts.words):,} words to {output}")
 
 

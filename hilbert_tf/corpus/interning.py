@@ -1,7 +1,8 @@
 """Numbering byte strings at memory speed, so that Python sees each distinct one only once."""
 
-import numba
 import numpy as np
+
+from hilbert_tf.runtime.kernels import kernel
 
 _FNV_OFFSET = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
@@ -46,7 +47,7 @@ def with_room(array: np.ndarray, size: int) -> np.ndarray:
     return grown
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@kernel
 def _first_slot(data: np.ndarray, start: int, end: int, mask: int) -> int:
     digest = _FNV_OFFSET
     for at in range(start, end):
@@ -54,7 +55,7 @@ def _first_slot(data: np.ndarray, start: int, end: int, mask: int) -> int:
     return int(np.int64(digest ^ (digest >> np.uint64(32))) & mask)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _doubled(slots: np.ndarray, stored: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
     slots = np.full(2 * len(slots), -1, np.int32)
     mask = len(slots) - 1
@@ -66,7 +67,7 @@ def _doubled(slots: np.ndarray, stored: np.ndarray, offsets: np.ndarray, size: i
     return slots
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _intern(
     data: np.ndarray,
     starts: np.ndarray,

@@ -6,6 +6,7 @@ from hilbert_tf.corpus.interning import with_room
 from hilbert_tf.text.vocabulary import normalise
 
 LINE_END = 0  # the id of the empty string, which is never a word
+NO_HEAD = -1
 
 
 class Lexicon(dict[str, int]):

@@ -2,10 +2,12 @@
 
 import dataclasses
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.log import logger
 from hilbert_tf.options import Options, option
 from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
 
@@ -32,7 +34,7 @@ class SourceOptions(Options):
     tfds_data_dir: str | None = option(None, "Where TFDS keeps data sets. Default: its own choice.")
     workers: int | None = option(None, "Cores to use. Default: all.", between=(1, 1024))
     text_field: str | None = option(
-        None, "Field of JSON Lines, or column of CSV, that holds the text. Default for JSON: text."
+        None, "Fields of JSON Lines, or columns of CSV, with the text. Default for JSON: text."
     )
     memory: str | None = option(None, f"{MEMORY_HELP} Default: half of the machine's.")
     scheduler: str | None = option(None, "Address of a Dask scheduler, whose workers do the work.")
@@ -55,6 +57,12 @@ class SourceOptions(Options):
     def stored(self) -> dict[str, Any]:
         """The options that results depend on."""
         return {**dataclasses.asdict(self), **dict.fromkeys(RUN_OPTIONS)}
+
+    def warn_unused(self, names: Collection[str], reason: str) -> None:
+        """Names those of these options that are not at their defaults."""
+        for field in dataclasses.fields(self):
+            if field.name in names and getattr(self, field.name) != field.default:
+                logger.warning("--%s has no effect %s.", field.name, reason)
 
     def for_a_worker(self) -> Self:
         """On a cluster, Dask runs the tasks side by side, and each keeps to one core."""

@@ -17,9 +17,11 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
 from hilbert_tf.io.staging import SHARD_SUFFIX, digest, unfinished
 from hilbert_tf.log import logger
+from hilbert_tf.options import takes
 from hilbert_tf.runtime.progress import progress_bar
 
 
+@takes(ParseOptions)
 def parse(
     corpus: Corpus, output: storage.PathLike, overwrite: bool = False, **options: Any
 ) -> None:
@@ -29,7 +31,9 @@ def parse(
     same call goes on after an interruption, and never reuses the parse of some other text.
 
     Args:
-        **options: The fields of `ParseOptions`, which are the flags of `hilbert parse`.
+        corpus: Plain text, in any form that `count` takes.
+        output: The folder for the parses.
+        overwrite: Whether to replace earlier parses there.
     """
     settings = ParseOptions(**options)
     PARSES_FORMAT.check_output(output, overwrite)

@@ -32,6 +32,8 @@ PART_BYTES = 1 << 27
 PARTS_A_THREAD = 2
 READER_BYTES = 150_000_000  # the blocks that one thread decompresses ahead
 
+_TFDS_OPTIONS = ("tfds_split", "tfds_feature", "tfds_data_dir")
+
 ENCODING_REMEDY = "Pass its encoding, as in --encoding=cp1252, or leave it out of --corpus."
 _LIKE_A_PATH = re.compile(
     r"[^\n]*\.(txt|gz|bz2|xz|zst|zip|jsonl|csv|tsv|conll[ux]?|spacy)|\S*/\S*|tfds:\S+", re.I
@@ -74,9 +76,15 @@ class Part:
 def split_corpus(corpus: Corpus, options: SourceOptions, threads: int = 0) -> list[Part]:
     """Finds every file at once. The `threads` of a cluster get enough parts to keep them busy."""
     if not _names_files(corpus):
+        options.warn_unused({"encoding", "text_field", *_TFDS_OPTIONS}, "on a corpus in Python")
         return [Part([], corpus)]  # type: ignore[arg-type]
     names = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
     sources = [source for name in names for source in _sources(os.fspath(name), options)]
+    read = [source.name for source in sources if not source.name.startswith(datasets.PREFIX)]
+    if len(read) == len(sources):
+        options.warn_unused(_TFDS_OPTIONS, "without a tfds: corpus")
+    if all(files.plain_name(file).suffix.lower() == ".txt" for file in read):
+        options.warn_unused({"text_field"}, "without JSON Lines or CSV")
     most = PART_BYTES
     if threads:
         most = min(most, sum(source.size for source in sources) // (PARTS_A_THREAD * threads) + 1)
@@ -91,6 +99,16 @@ def read_pieces(corpus: Corpus, options: SourceOptions) -> Iterator[Piece]:
     """Finds every file at once, and reads them as the result is used."""
     parts = split_corpus(corpus, options)
     return (piece for part in parts for piece in part.pieces(options))
+
+
+def read_texts(corpus: Corpus, options: SourceOptions) -> Iterator[str]:
+    """A string for each line (blank ones too), record, example, parsed sentence or item."""
+    for part in split_corpus(corpus, options):
+        for item in () if part.items is None else docs.unpacked(part.items):
+            whole = isinstance(item, str) or docs.is_spacy(type(item))
+            yield str(item) if whole else " ".join(_token_list(item))
+        for source in part.sources:
+            yield from _texts(source, options)
 
 
 def fingerprint(corpus: Iterable[str]) -> list[str]:
@@ -122,24 +140,41 @@ def _sources(name: str, options: SourceOptions) -> list[Source]:
 
 
 def _pieces(source: Source, options: SourceOptions) -> Iterator[Piece]:
-    if source.name.startswith(datasets.PREFIX):
-        return datasets.dataset_pieces(source.name, options)
-    return _file_pieces(source.name, source.encoding, options.text_field)
+    match _opened(source, options):
+        case "dataset", _:
+            yield from datasets.dataset_pieces(source.name, options)
+        case "parses", pieces:
+            yield from pieces
+        case "records", blocks:
+            yield from records.record_blocks(blocks, source.name, options.text_field)
+        case _, blocks:
+            ended, what = itertools.chain(blocks, ["\n"]), "a run with no space"
+            yield from files.cut_at(ended, "\n \t", source.name, what, files.LONGEST_RUN)
 
 
-def _file_pieces(file: str, encoding: str, text_field: str | None) -> Iterator[Piece]:
+def _texts(source: Source, options: SourceOptions) -> Iterator[str]:
+    match _opened(source, options):
+        case "dataset", _:
+            return datasets.dataset_texts(source.name, options)
+        case "parses", pieces:
+            return (text for piece in pieces for text in conll.sentence_texts(piece))
+        case "records", blocks:
+            return records.record_texts(blocks, source.name, options.text_field)
+        case _, blocks:
+            return (line for _, line in files.split_lines(blocks, source.name))
+
+
+def _opened(source: Source, options: SourceOptions) -> tuple[str, Any]:
+    """The kind of a source, and its pieces of CoNLL-U or its blocks of text."""
+    if (file := source.name).startswith(datasets.PREFIX):
+        return "dataset", None
     if files.plain_name(file).suffix.lower() == ".spacy":
-        yield from docs.docbin_pieces(file)
-        return
-    blocks = files.read_blocks(file, encoding, ENCODING_REMEDY)
-    first = next(blocks)
-    blocks = itertools.chain([first], blocks, ["\n"])
+        return "parses", docs.docbin_pieces(file)
+    blocks = files.read_blocks(file, source.encoding, ENCODING_REMEDY)
+    blocks = itertools.chain([first := next(blocks)], blocks)
     if conll.is_conll(file, first):
-        yield from conll.conll_pieces(blocks, file)
-    elif records.holds_records(file, text_field):
-        yield from records.record_blocks(blocks, file, text_field)
-    else:
-        yield from files.cut_at(blocks, "\n \t", file, "a run with no space", files.LONGEST_RUN)
+        return "parses", conll.conll_pieces(blocks, file)
+    return "records" if records.holds_records(file, options.text_field) else "text", blocks
 
 
 def _iterable_pieces(items: Iterable[Any]) -> Iterator[Piece]:

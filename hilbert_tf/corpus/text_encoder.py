@@ -5,11 +5,11 @@ import functools
 import itertools
 from collections.abc import Iterable, Iterator
 
-import numba
 import numpy as np
 
 from hilbert_tf.corpus.interning import Interner, with_room
 from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
+from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_processes
 from hilbert_tf.text.tokenizer import Tokenizer
 
@@ -73,7 +73,7 @@ def _split(tokenizer: Tokenizer, lowercase: bool, chunks: list[str]) -> Split:
     return local.types, np.array(ids, np.int32), np.array(ends, np.int64)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _chunk_spans(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where chunks start and end. A newline is a chunk of its own."""
     starts, ends = np.empty(len(data), np.int64), np.empty(len(data), np.int64)
@@ -91,7 +91,7 @@ def _chunk_spans(data: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return starts[:found], ends[:found]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _expand(chunk_ids: np.ndarray, tokens: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     total = 0
     for chunk in chunk_ids:

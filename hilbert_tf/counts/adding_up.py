@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from hilbert_tf.corpus.token_store import SHARD_FORMAT, TokenShard, is_finished
+from hilbert_tf.counts.contexts.context import Pairs
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.spill import Spill, summed_strips
 from hilbert_tf.io.staging import SHARD_SUFFIX, digest
@@ -18,6 +19,7 @@ from hilbert_tf.runtime.progress import progress_bar
 
 PAIRS_AT_ONCE = 1 << 23
 CELLS_AT_ONCE = 1 << 24
+MOST_UNMAPPED_BYTES = 1 << 24
 BYTES_A_PAIR = 200  # while pairs are sorted into a matrix, or cells are summed
 
 # A matrix, as consecutive strips of its rows.
@@ -70,13 +72,16 @@ def summed(
         folder.mkdir()
         total = Spill(folder / "cells", shape, dtype)
         total.write(summed_strips(spills, min(CELLS_AT_ONCE, spare_bytes // BYTES_A_PAIR)))
-    return total.whole(spare_bytes // 4)
+    return total.whole(min(MOST_UNMAPPED_BYTES, spare_bytes // 8))
 
 
 def pair_terms(
-    pairs: Iterable[tuple[np.ndarray, np.ndarray]], shape: tuple[int, int], spare_bytes: int
+    pairs: Callable[[TokenShard], Pairs],
+    shape: tuple[int, int],
+    spare_bytes: int,
+    shard: TokenShard,
 ) -> Iterator[Strips]:
-    """Matrices whose sum tells how often each (row, column) occurs."""
+    """Matrices whose sum tells how often each (row, column) of a shard occurs."""
     most = min(PAIRS_AT_ONCE, spare_bytes // BYTES_A_PAIR)
     held: list[np.ndarray] = []
 
@@ -86,7 +91,7 @@ def pair_terms(
         return [sparse.csr_array((np.ones(len(rows), np.int64), (rows, columns)), shape)]
 
     waiting = 0
-    for pair in pairs:
+    for pair in pairs(shard):
         held.append(np.stack(pair))
         waiting += len(pair[0])
         if waiting >= most:

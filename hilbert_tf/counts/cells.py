@@ -1,150 +1,117 @@
-"""Compiled reads of a sparse shard."""
+"""Reads of a sparse shard that need no compiler. A memory-mapped shard is never all in memory."""
 
-import numba
+import hashlib
+from collections.abc import Iterator
+
 import numpy as np
 from scipy import sparse
 
 from hilbert_tf.io.storage import release
 
-_STRIP_ROWS = 32  # few enough to be transposed within the cache
-_CELLS_AT_ONCE = 1 << 22
-_ROWS_AT_ONCE = 256
+CELLS_AT_ONCE = 1 << 19
+
+
+def index_type(columns: int) -> type:
+    """What holds the numbers from 0 to `columns`."""
+    return np.uint16 if columns < 2**16 else np.int32
 
 
 def as_csr(
     data: np.ndarray, indices: np.ndarray, offsets: np.ndarray, columns: int
 ) -> sparse.csr_array:
-    """A matrix of these very arrays. SciPy's constructor would copy some memory-mapped ones."""
+    """A matrix of these very arrays. SciPy's constructor would copy narrow or mapped ones."""
     matrix = sparse.csr_array((len(offsets) - 1, columns), dtype=data.dtype)
-    small = offsets[-1] < 2**31 and indices.dtype == np.int32
+    small = offsets[-1] < 2**31 and indices.itemsize <= 4
     matrix.data, matrix.indices = data, indices
     matrix.indptr = offsets.astype(np.int32 if small else np.int64, copy=False)
     return matrix
 
 
-def row_strip(shard: sparse.csr_array, first: int, last: int) -> sparse.csr_array:
+def row_range(shard: sparse.csr_array, first: int, last: int) -> sparse.csr_array:
     """shard[first:last], without a copy."""
     offsets = shard.indptr[first : last + 1]
     cells = slice(offsets[0], offsets[-1])
     return as_csr(shard.data[cells], shard.indices[cells], offsets - offsets[0], shard.shape[1])
 
 
+def row_strip(shard: sparse.csr_array, first: int, last: int) -> sparse.csr_array:
+    """The same, with indices as wide as SciPy's own, which it would else convert at each use."""
+    strip = row_range(shard, first, last)
+    strip.indices = strip.indices.astype(strip.indptr.dtype, copy=False)
+    return strip
+
+
+def strip_bounds(offsets: np.ndarray, most: int) -> list[tuple[int, int]]:
+    """Runs of rows that cost about `most` each, if the rows before row r cost offsets[r]."""
+    cuts = np.searchsorted(offsets, np.arange(most, offsets[-1], most))
+    bounds = np.unique([0, *cuts, len(offsets) - 1]).tolist()
+    return list(zip(bounds, bounds[1:], strict=False))
+
+
+def strips(
+    shard: sparse.csr_array, cells: int = CELLS_AT_ONCE
+) -> Iterator[tuple[slice, sparse.csr_array]]:
+    """The whole shard as runs of rows, with about so many cells in each."""
+    for first, last in strip_bounds(shard.indptr, cells):
+        yield slice(first, last), row_strip(shard, first, last)
+        release(shard.data, shard.indices)
+
+
 def cell(shard: sparse.csr_array, row: int, column: int) -> float:
-    strip = row_strip(shard, row, row + 1)
+    strip = row_range(shard, row, row + 1)
     return float(strip.data[strip.indices == column].sum())
 
 
 def diagonal(shard: sparse.csr_array) -> np.ndarray:
-    """A memory-mapped shard is never all in memory."""
-    parts = []
-    for first in range(0, shard.shape[0], _ROWS_AT_ONCE):
-        parts.append(row_strip(shard, first, first + _ROWS_AT_ONCE).diagonal(first))
-        release(shard.data, shard.indices)
-    return np.concatenate(parts)
+    return np.concatenate([strip.diagonal(rows.start) for rows, strip in strips(shard)])
 
 
 def margins(shard: sparse.csr_array, triangular: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Row sums and column sums, in float64. A memory-mapped shard is never all in memory."""
-    rows, columns = np.zeros(shard.shape[0]), np.zeros(shard.shape[1])
-    first = 0
-    while first < len(rows):
-        first = _add_margins(
-            shard.indptr, shard.indices, shard.data, first, rows, columns, triangular
-        )
-        release(shard.data, shard.indices)
-    return (rows + columns,) * 2 if triangular else (rows, columns)
+    """Row sums and column sums, in float64."""
+    by_row, by_column = np.zeros(shard.shape[0]), np.zeros(shard.shape[1])
+    for rows, strip in strips(shard, max(CELLS_AT_ONCE, shard.shape[1])):
+        strip.data = strip.data.astype(np.float64)
+        filled = np.flatnonzero(np.diff(strip.indptr))
+        by_row[rows][filled] = np.add.reduceat(strip.data, strip.indptr[filled])
+        by_column += strip.T @ np.ones(strip.shape[0])
+        if triangular:  # a row's cell on the diagonal is its last
+            last = strip.indptr[filled + 1] - 1
+            by_column[rows][filled] -= strip.data[last] * (
+                strip.indices[last] == rows.start + filled
+            )
+    return (by_row + by_column,) * 2 if triangular else (by_row, by_column)
+
+
+def fingerprint(shard: sparse.csr_array) -> str:
+    """Changes with any cell, but not with the width of the integers.
+
+    Each row is first reduced to its product with fixed odd numbers, modulo 2^64.
+    """
+    factors = np.frombuffer(hashlib.shake_128().digest(8 * shard.shape[1]), "<u8") | np.uint64(1)
+    digest = hashlib.sha256()
+    for _, strip in strips(shard):
+        if strip.dtype.kind == "f":  # the low bits of a float are often zero, so fold them in
+            bits = strip.data.astype(np.float64).view(np.uint64)
+            strip.data = bits ^ bits >> np.uint64(32)
+        strip.data = strip.data.astype(np.uint64, copy=False)
+        digest.update(strip @ factors)
+    return digest.hexdigest()
 
 
 def cut_block(
     shard: sparse.csr_array, triangular: bool, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
-    """shard[rows][:, columns] as a dense float32 array. No id may repeat on its side."""
-    block = _aligned(len(rows), len(columns))
-    arrays = shard.indptr, shard.indices, shard.data, shard.shape[1]
-    _cut(*arrays, rows, columns, block, False)
-    if triangular:
-        _cut(*arrays, columns, rows, block, True)
-    return block
+    """shard[rows][:, columns] as a dense float32 array. `blocks.cut_block` is the compiled one."""
 
+    def stored(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        block, line = np.empty((len(rows), len(columns)), np.float32), np.zeros(shard.shape[1])
+        for at, row in enumerate(rows):
+            cells = slice(shard.indptr[row], shard.indptr[row + 1])
+            filled = shard.indices[cells].astype(np.intp)
+            line[filled] = shard.data[cells]
+            block[at] = line[columns]
+            line[filled] = 0
+        return block
 
-def transposed(block: np.ndarray) -> np.ndarray:
-    """A copy of block.T, made in strips, which is several times as fast as NumPy's."""
-    copy = _aligned(*block.shape[::-1])
-    _transpose(block, copy)
-    return copy
-
-
-def _aligned(rows: int, columns: int) -> np.ndarray:
-    """On a 64-byte boundary, TensorFlow takes an array without copying it."""
-    memory = np.empty(rows * columns + 16, np.float32)
-    return memory[-memory.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
-
-
-@numba.njit(cache=True, nogil=True)
-def _transpose(block: np.ndarray, copy: np.ndarray) -> None:
-    for first in range(0, len(block), _STRIP_ROWS):
-        strip = block[first : first + _STRIP_ROWS]
-        for column in range(len(copy)):
-            target = copy[column, first : first + _STRIP_ROWS]
-            for line in range(len(strip)):
-                target[line] = strip[line, column]
-
-
-@numba.njit(cache=True, nogil=True)
-def _add_margins(
-    offsets: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
-    first: int,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    triangular: bool,
-) -> int:
-    """Adds the cells of some rows from `first` on, and returns the row to go on from."""
-    for row in range(first, len(rows)):
-        if offsets[row] - offsets[first] >= _CELLS_AT_ONCE:
-            return row
-        for at in range(offsets[row], offsets[row + 1]):
-            rows[row] += data[at]
-            if not (triangular and indices[at] == row):
-                columns[indices[at]] += data[at]
-    return len(rows)
-
-
-@numba.njit(cache=True, nogil=True)
-def _cut(
-    offsets: np.ndarray,
-    indices: np.ndarray,
-    data: np.ndarray,
-    width: int,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    block: np.ndarray,
-    mirror: bool,
-) -> None:
-    """Fills `block` or, with `mirror`, adds the cells below the diagonal to its transpose."""
-    # Unwanted columns land in a spare last place: a branch here would be mispredicted.
-    place = np.full(width, len(columns), np.uint32)
-    for at, column in enumerate(columns):
-        place[column] = at
-    strip = np.empty((_STRIP_ROWS, len(columns) + 1), np.float32)
-    for first in range(0, len(rows), _STRIP_ROWS):
-        height = min(_STRIP_ROWS, len(rows) - first)
-        strip[:] = 0
-        for line in range(height):
-            row = rows[first + line]
-            start, end = offsets[row], offsets[row + 1]
-            if mirror and end > start and indices[end - 1] == row:
-                end -= 1
-            for cell in range(np.uint64(start), np.uint64(end)):  # unsigned: no wrap-around test
-                strip[line, place[np.uint32(indices[cell])]] = data[cell]
-        if mirror:
-            for at in range(len(columns)):
-                target = block[at, first : first + height]
-                for line in range(height):
-                    target[line] += strip[line, at]
-        else:
-            for line in range(height):
-                target = block[first + line]
-                for at in range(len(columns)):
-                    target[at] = strip[line, at]
+    block = stored(rows, columns)
+    return np.maximum(block, stored(columns, rows).T, out=block) if triangular else block

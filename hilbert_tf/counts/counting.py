@@ -3,36 +3,38 @@
 import contextlib
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
-from hilbert_tf.counts.contexts.arcs import count_arcs
-from hilbert_tf.counts.contexts.documents import count_documents
-from hilbert_tf.counts.contexts.labelled import count_labelled
-from hilbert_tf.counts.contexts.pairs import count_pairs
-from hilbert_tf.counts.contexts.window import count_windows
-from hilbert_tf.counts.options import WINDOW_CONTEXTS, CountOptions
-from hilbert_tf.counts.table import Counts, load_counts
+from hilbert_tf.counts.growing import add_counts
+from hilbert_tf.counts.options import CONTEXT_FIELDS, CountOptions
+from hilbert_tf.counts.pair_table import PairTable
+from hilbert_tf.counts.table import COUNTS_FORMAT, Counts, as_counts
+from hilbert_tf.counts.text import Text
+from hilbert_tf.counts.token_ids import TokenIds
+from hilbert_tf.counts.treebank import Treebank
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.staging import SHARD_SUFFIX, unfinished
 from hilbert_tf.io.storage import PathLike
+from hilbert_tf.options import takes
 from hilbert_tf.text.vocabulary import normalise
 
-COUNTERS: dict[str, Callable[[Corpus, CountOptions, Path, Sequence[str] | None], Counts]] = {
-    **dict.fromkeys(WINDOW_CONTEXTS, count_windows),
-    "dependency": count_arcs,
-    "typed": count_arcs,
-    "labelled": count_labelled,
-    "document": count_documents,
-    "pairs": count_pairs,
-}
+READERS: dict[str, Any] = {"text": Text, "trees": Treebank, "pairs": PairTable}
+
+# What is counted, as against where the text comes from.
+INHERITED = {"context", "subsample", "lowercase", "lemmas", "tokenizer", "language", "keep_tokens"}
+
+GivenWords = Counts | PathLike | Iterable[str]
 
 
+@takes(CountOptions)
 def count(
     corpus: Corpus,
     *,
-    vocabulary: Counts | PathLike | Iterable[str] | None = None,
+    vocabulary: GivenWords | None = None,
     work_dir: PathLike | None = None,
     **options: Any,
 ) -> Counts:
@@ -46,9 +48,9 @@ def count(
             whose words to count, so that the two can be added.
         work_dir: A folder for the shards, which are left there for another call to go on from.
             Default: a temporary one. The workers of a cluster must see it too.
-        **options: The fields of `CountOptions`, which are the flags of `hilbert count`.
     """
     settings = CountOptions(**options)
+    settings.warn_unused(settings.unused, f"with --context={settings.context}")
     words = None if vocabulary is None else _given_words(vocabulary, settings.lowercase)
     with contextlib.ExitStack() as stack:
         # Large counts stay mapped from the folder, and outlast its deletion.
@@ -57,19 +59,69 @@ def count(
         )
         work = Path(work_dir).expanduser().resolve()
         work.mkdir(parents=True, exist_ok=True)
-        counts = COUNTERS[settings.context](corpus, settings, work, words)
-    if not any(shard.nnz for shard in counts.shards):
+        return _count(corpus, settings, work, words)
+
+
+@takes(CountOptions)
+def count_to_folder(
+    corpus: Corpus | None,
+    output: PathLike,
+    overwrite: bool = False,
+    *,
+    add_to: Iterable[Counts | PathLike] = (),
+    vocabulary: GivenWords | None = None,
+    **options: Any,
+) -> Counts:
+    """Counts and stores, as `hilbert count` does. The same call goes on after an interruption.
+
+    Args:
+        corpus: As in `count`. None only adds up `add_to`.
+        output: The folder for the counts. Shards gather in OUTPUT.partial.
+        overwrite: Whether to replace earlier counts there.
+        add_to: Counts, or their folders, to add. The corpus is counted as the first of them was.
+        vocabulary: As in `count`.
+    """
+    COUNTS_FORMAT.check_output(output, overwrite)
+    if terms := list(map(as_counts, add_to)):
+        settled = options.keys() - {*RUN_OPTIONS} if corpus is None else {"vocab_size", "min_count"}
+        if idle := settled & options.keys():
+            raise HilbertError(
+                f"--{min(idle)} cannot apply: the counts of --counts have settled it. Leave it "
+                "out, or count all the text again."
+            )
+        earlier = terms[0].options
+        names = {*INHERITED, *CONTEXT_FIELDS} - earlier.unused
+        options = {name: getattr(earlier, name) for name in names} | options
+        vocabulary = terms[0] if vocabulary is None else vocabulary
+    with unfinished(output) as work:
+        if corpus is not None:
+            terms.append(count(corpus, vocabulary=vocabulary, work_dir=work, **options))
+        counts = terms[0] if len(terms) == 1 else add_counts(*terms, memory=options.get("memory"))
+        counts.save(output, overwrite)
+    return counts
+
+
+def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None) -> Counts:
+    context = options.chosen_context
+    source = READERS[context.reads](corpus, options, work, words)
+    shards, denominator, triangular, slices, own_contexts = context.count(source)
+    if not any(shard.nnz for shard in shards):
         raise HilbertError(
             "No two words of the vocabulary occur together on a line. Give text with a sentence "
             "or more a line, lower --min_count, or pass --subsample=0."
         )
-    return counts
+    tokens = None
+    if options.keep_tokens and isinstance(source, Text):
+        blocks = (block for shard in source.shards for block in source.ranks(shard))
+        tokens = TokenIds.write(work / f"tokens{SHARD_SUFFIX}", blocks, len(source.words))
+    vocabulary = source.words, source.frequencies
+    layout = denominator, triangular, list(slices), own_contexts
+    return Counts(*vocabulary, shards, source.options, *layout, tokens)
 
 
-def _given_words(vocabulary: Counts | PathLike | Iterable[str], lowercase: bool) -> list[str]:
-    if isinstance(vocabulary, str | os.PathLike):
-        vocabulary = load_counts(vocabulary)
-    given = vocabulary.words if isinstance(vocabulary, Counts) else vocabulary
-    if not (words := [normalise(word, lowercase) for word in given if word]):
+def _given_words(vocabulary: GivenWords, lowercase: bool) -> list[str]:
+    if isinstance(vocabulary, Counts | str | os.PathLike):
+        vocabulary = as_counts(vocabulary).words
+    if not (words := [normalise(word, lowercase) for word in vocabulary if word]):
         raise HilbertError("The vocabulary has no words. Give some, or leave it out.")
     return words

@@ -9,16 +9,17 @@ import numpy as np
 from scipy import sparse
 
 from hilbert_tf.counts.adding_up import BYTES_A_PAIR, CELLS_AT_ONCE, summed
-from hilbert_tf.counts.cells import row_strip
-from hilbert_tf.counts.options import WINDOW_CONTEXTS, CountOptions
-from hilbert_tf.counts.spill import Spill, strip_bounds
+from hilbert_tf.counts.cells import strips
+from hilbert_tf.counts.lexicons import ranked, ranks_of
+from hilbert_tf.counts.options import CONTEXT_FIELDS, CountOptions
+from hilbert_tf.counts.spill import Spill
 from hilbert_tf.counts.table import Counts, as_counts
+from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.storage import PathLike, release
+from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
-from hilbert_tf.text.vocabulary import by_frequency
 
-_SHARED_OPTIONS = ("context", "lowercase", "lemmas")
+_SHARED_OPTIONS = ("context", "lowercase", "lemmas", "tokenizer", "language")
 
 
 def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
@@ -30,12 +31,9 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
     """
     parts = list(map(as_counts, terms))
     first = _checked(parts)
-    rows = [{word: row for row, word in enumerate(part.words)} for part in parts]
-    times = {
-        word: sum(int(part.frequencies[row[word]]) for part, row in zip(parts, rows, strict=True))
-        for word in first.words
-    }
-    words = [word for word, _ in sorted(times.items(), key=by_frequency)]
+    places = [ranks_of(first.words, part.words) for part in parts]
+    times = np.sum([part.frequencies[at] for part, at in zip(parts, places, strict=True)], axis=0)
+    words, frequencies = ranked(dict(zip(first.words, times.tolist(), strict=True)))
     relations = list(dict.fromkeys(name for part in parts for name in part.relations))
     spare = CountOptions(memory=memory).spare_bytes
     largest = sum(part.margins[0].max() * part.denominator for part in parts)
@@ -54,15 +52,17 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
                         spills[-1].write([term])
             shards.append(summed(spills, (len(words),) * 2, dtype, spare, Path(work)))
     alike = len({part.options.subsample for part in parts}) == 1
+    subsample, tokens = first.options.subsample if alike else None, _tokens(parts, words)
     if len({bool(part.options.subsample) for part in parts}) > 1:
         logger.warning("Only some of the counts are subsampled, so the others weigh more.")
     return dataclasses.replace(
         first,
         words=words,
-        frequencies=np.array([times[word] for word in words], np.int64),
+        frequencies=frequencies,
         shards=shards,
-        options=first.options if alike else dataclasses.replace(first.options, subsample=None),
+        options=dataclasses.replace(first.options, subsample=subsample, keep_tokens=bool(tokens)),
         relations=relations,
+        tokens=tokens,
     )
 
 
@@ -76,9 +76,10 @@ def _checked(parts: Sequence[Counts]) -> Counts:
             f"Counts of --context={first.options.context} cannot be added, because each corpus has "
             "contexts of its own. Count the corpora together."
         )
-    names = [*_SHARED_OPTIONS, *["window"] * (first.options.context in WINDOW_CONTEXTS)]
     for part in parts[1:]:
-        for name in names:
+        # A context's own options may differ, unless they change the unit of its counts.
+        own = CONTEXT_FIELDS if part.denominator != first.denominator else ()
+        for name in [n for n in (*_SHARED_OPTIONS, *own) if n not in first.options.unused]:
             if (one := getattr(first.options, name)) != (other := getattr(part.options, name)):
                 raise HilbertError(
                     f"Counts made with --{name}={one} and --{name}={other} cannot be added. "
@@ -98,13 +99,22 @@ def _reordered(
     counts: Counts, relation: str | None, words: list[str], spare_bytes: int
 ) -> Iterator[sparse.csr_array]:
     """Matrices whose sum is a shard, with its rows and columns in the order of `words`."""
-    rank = {word: at for at, word in enumerate(words)}
-    moved = np.array([rank[word] for word in counts.words], np.int32)
+    moved = ranks_of(counts.words, words)
     shard = counts.shards[counts.relations.index(relation) if relation else 0]
-    for first, last in strip_bounds(shard.indptr, min(CELLS_AT_ONCE, spare_bytes // BYTES_A_PAIR)):
-        strip = row_strip(shard, first, last).tocoo()
-        rows, columns = moved[strip.row + first], moved[strip.col]
+    for span, strip in strips(shard, min(CELLS_AT_ONCE, spare_bytes // BYTES_A_PAIR)):
+        rows, columns = np.repeat(moved[span], np.diff(strip.indptr)), moved[strip.indices]
         if counts.triangular:
             rows, columns = np.maximum(rows, columns), np.minimum(rows, columns)
         yield sparse.csr_array((strip.data, (rows, columns)), shape=shard.shape)
-        release(shard.data, shard.indices)
+
+
+def _tokens(parts: Sequence[Counts], words: list[str]) -> TokenIds | None:
+    """The corpora one after another, if all were kept."""
+    kept = [(part.tokens, ranks_of(part.words, words)) for part in parts if part.tokens]
+    if len(kept) < len(parts):
+        if kept:
+            logger.warning("Only some of the counts keep their tokens, so the sum keeps none.")
+        return None
+    blocks = (np.where(b < 0, b, moved[b.clip(0)]) for ids, moved in kept for b in ids.blocks())
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
+        return TokenIds.write(Path(work, "tokens"), blocks, len(words))

@@ -2,15 +2,16 @@
 
 import collections
 import heapq
+import itertools
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from hilbert_tf.corpus.token_store import Tokens, TokenShard
 from hilbert_tf.corpus.tokens import BYTES_A_STRING
 from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.counts.token_ids import END_OF_LINE, UNKNOWN
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.memory import size_text
 from hilbert_tf.text.vocabulary import by_frequency, check_frequencies
@@ -18,16 +19,25 @@ from hilbert_tf.text.vocabulary import by_frequency, check_frequencies
 BYTES_A_WORD = 400  # of the vocabulary: its text, its rank, and its place in a few arrays
 
 
-class Words(NamedTuple):
-    """The vocabulary, most frequent first."""
+Words = tuple[list[str], np.ndarray]  # most frequent first, and their frequencies
 
-    words: list[str]
-    frequencies: np.ndarray
 
-    def ranks(self, types: list[str]) -> np.ndarray:
-        """Each type's place in the vocabulary, or -1."""
-        rank = {word: at for at, word in enumerate(self.words)}
-        return np.array([rank.get(word, -1) for word in types], np.int32)
+def ranked(frequencies: dict[str, int], most: int | None = None) -> Words:
+    best = sorted(frequencies.items(), key=by_frequency)[:most]
+    return [word for word, _ in best], np.array([times for _, times in best], np.int64)
+
+
+def ranks_of(types: list[str], words: Sequence[str]) -> np.ndarray:
+    """Each type's place among the words, or UNKNOWN. The empty string is END_OF_LINE."""
+    rank = dict(zip(words, itertools.count())) | {"": END_OF_LINE}
+    return np.fromiter(map(rank.get, types, itertools.repeat(UNKNOWN)), np.int32, len(types))
+
+
+def ranked_blocks(shard: TokenShard, words: Sequence[str]) -> Iterator[np.ndarray]:
+    for run in shard.runs:
+        ranks = ranks_of(run.types(), words)
+        for block in run.blocks():
+            yield ranks.take(block if block.ndim == 1 else block[0])
 
 
 def choose_words(
@@ -57,8 +67,7 @@ def choose_words(
         best = dict(heapq.nsmallest(options.vocab_size, best.items(), key=by_frequency))
         _check_room(len(best), options)
     check_frequencies(top, 1 if given else options.min_count)
-    ranked = sorted(best.items(), key=by_frequency)
-    return Words([word for word, _ in ranked], np.array([n for _, n in ranked], np.int64))
+    return ranked(best)
 
 
 def _check_room(words: int, options: CountOptions) -> None:

@@ -1,18 +1,15 @@
 """Sparse matrices that go to disk a few rows at a time, and their sum in bounded memory."""
 
-import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 from scipy import sparse
 
 from hilbert_tf.counts.cells import as_csr
+from hilbert_tf.counts.cells import strip_bounds as strip_bounds
 from hilbert_tf.io import storage
-
-_HEADER_BYTES = 128  # of an .npy file with one axis, however long
 
 
 @dataclass(frozen=True)
@@ -26,10 +23,13 @@ class Spill:
     def write(self, strips: Iterable[sparse.csr_array]) -> None:
         """Stores consecutive strips of rows."""
         lengths = [np.zeros(1, np.int64)]
-        with self._growing("data", self.dtype) as data, self._growing("indices", np.int32) as ids:
+        with (
+            storage.growing_array(self._file("data"), self.dtype) as append_data,
+            storage.growing_array(self._file("indices"), self._index_type) as append_indices,
+        ):
             for strip in strips:
-                data.write(np.ascontiguousarray(strip.data, self.dtype).data)
-                ids.write(np.ascontiguousarray(strip.indices, np.int32).data)
+                append_data(strip.data)
+                append_indices(strip.indices)
                 lengths.append(np.diff(strip.indptr))
         np.save(self._file("indptr"), np.cumsum(np.concatenate(lengths)))
 
@@ -40,7 +40,8 @@ class Spill:
         """A copy of some rows. Only they take memory, and no file stays open."""
         offsets = self.offsets(first, last)
         span = offsets[0], offsets[-1]
-        data, ids = self._read("data", self.dtype, *span), self._read("indices", np.int32, *span)
+        data = self._read("data", self.dtype, *span)
+        ids = self._read("indices", self._index_type, *span)
         return as_csr(data, ids, offsets - offsets[0], self.shape[1])
 
     def whole(self, most_bytes: int) -> sparse.csr_array:
@@ -55,19 +56,12 @@ class Spill:
         return Path(f"{self.stem}.{array}.npy")
 
     def _read(self, array: str, dtype: type, start: int, end: int) -> np.ndarray:
-        skipped = _HEADER_BYTES + int(start) * np.dtype(dtype).itemsize
+        skipped = storage.HEADER_BYTES + int(start) * np.dtype(dtype).itemsize
         return np.fromfile(self._file(array), dtype, end - start, offset=skipped)
 
-    @contextlib.contextmanager
-    def _growing(self, array: str, dtype: type) -> Iterator[IO[bytes]]:
-        kind: np.dtype = np.dtype(dtype)
-        with self._file(array).open("wb") as file:
-            file.seek(_HEADER_BYTES)
-            yield file
-            length = (file.tell() - _HEADER_BYTES) // kind.itemsize
-            file.seek(0)
-            header = {"descr": kind.str, "fortran_order": False, "shape": (length,)}
-            np.lib.format.write_array_header_1_0(file, header)
+    @property
+    def _index_type(self) -> type:
+        return np.int32
 
 
 def summed_strips(spills: Sequence[Spill], most_cells: int) -> Iterator[sparse.csr_array]:
@@ -75,13 +69,6 @@ def summed_strips(spills: Sequence[Spill], most_cells: int) -> Iterator[sparse.c
     offsets = sum((spill.offsets() for spill in spills[1:]), spills[0].offsets())
     for first, last in strip_bounds(offsets, most_cells):
         yield _sum(spills, first, last)
-
-
-def strip_bounds(offsets: np.ndarray, most: int) -> list[tuple[int, int]]:
-    """Runs of rows that cost about `most` each, if the rows before row r cost offsets[r]."""
-    cuts = np.searchsorted(offsets, np.arange(most, offsets[-1], most))
-    bounds = np.unique([0, *cuts, len(offsets) - 1]).tolist()
-    return list(zip(bounds, bounds[1:], strict=False))
 
 
 def _sum(spills: Sequence[Spill], first: int, last: int) -> sparse.csr_array:

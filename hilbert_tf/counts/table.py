@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import math
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +12,14 @@ from scipy import sparse
 
 from hilbert_tf.counts import cells
 from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.io import storage
 from hilbert_tf.io.staging import digest
 from hilbert_tf.provided import provided
 from hilbert_tf.text.relations import relation_index
 from hilbert_tf.text.vocabulary import Vocabulary
 
-COUNTS_FORMAT = storage.FolderFormat("counts", version=2)
+COUNTS_FORMAT = storage.FolderFormat("counts", version=3)
 
 _SHARD_ARRAYS = ("data", "indices", "indptr")
 
@@ -28,13 +28,16 @@ _SHARD_ARRAYS = ("data", "indices", "indptr")
 class Counts:
     """N_ij: how often context word i (the row) occurs with focal word j (the column).
 
+    Counts have a third axis, the slice. In typed counts, a slice is a relation.
+
     Attributes:
         words: The vocabulary, most frequent first.
         frequencies: How often each word occurs in the corpus, before subsampling.
-        shards: One sparse matrix a relation (one in all if untyped), of N_ij * `denominator`.
+        shards: One sparse matrix a slice, of N_ij * `denominator`.
         triangular: Whether N is symmetric, and a shard holds only its lower triangle.
-        relations: The names of the relations; empty if untyped.
+        relations: The names of the slices; empty if there is only one, with no name.
         own_contexts: The names of the rows, where they are not the words.
+        tokens: The corpus as ranks in `words`, if it was counted with `keep_tokens`.
     """
 
     words: list[str]
@@ -45,6 +48,19 @@ class Counts:
     triangular: bool = False
     relations: list[str] = dataclasses.field(default_factory=list)
     own_contexts: list[str] | None = None
+    tokens: TokenIds | None = None
+
+    @property
+    def slices(self) -> list[str]:
+        """The same as `relations`."""
+        return self.relations
+
+    @property
+    def primary_slices(self) -> np.ndarray:
+        """A mask, [slices], of those that together count each word of the corpus once."""
+        repeating = self.options.chosen_context.repeating_slices()
+        primary = np.array([name not in repeating for name in self.slices])
+        return primary if primary.any() else np.ones(len(self.shards), bool)
 
     @property
     def contexts(self) -> list[str]:
@@ -53,7 +69,7 @@ class Counts:
 
     @functools.cached_property
     def margins(self) -> tuple[np.ndarray, np.ndarray]:
-        """Row sums [shards, contexts] and column sums [shards, words] of N."""
+        """Row sums [slices, contexts] and column sums [slices, words] of N."""
         sums = [cells.margins(shard, self.triangular) for shard in self.shards]
         rows, columns = (np.stack(side) / self.denominator for side in zip(*sums, strict=True))
         return rows, columns
@@ -71,11 +87,9 @@ class Counts:
     @functools.cached_property
     def digest(self) -> str:
         """Equal for equal counts, however they were made or stored."""
-        sums = [hashlib.sha256(side.tobytes()).hexdigest() for side in self.margins]
-        sizes = [int(shard.nnz) for shard in self.shards]
-        return digest(
-            [self.words, self.contexts, self.relations, self.options.context, sums, sizes]
-        )
+        names = self.words, self.own_contexts, self.slices, self.options.context
+        layout = self.denominator, self.triangular, self.frequencies.tolist()
+        return digest([names, layout, list(map(cells.fingerprint, self.shards))])
 
     def pair(self, context: str, focal: str, relation: str | None = None) -> float:
         """N_ij, or N_ijk under a relation."""
@@ -91,13 +105,15 @@ class Counts:
 
     def matrix(self, relation: str | None = None) -> sparse.csr_array:
         """A copy of N as a SciPy matrix of floats, [contexts, words]."""
-        shard = self.shards[relation_index(self.relations, relation)].astype(np.float64)
+        shard = self.shards[relation_index(self.relations, relation)]
+        shard = cells.row_strip(shard, 0, shard.shape[0]).astype(np.float64)
         if self.triangular:
             shard = sparse.csr_array(shard + sparse.tril(shard, -1).T)
         shard.data /= self.denominator
         return shard
 
     def save(self, path: storage.PathLike, overwrite: bool = False) -> None:
+        """Stores a folder for `load_counts`. Earlier counts are replaced only with `overwrite`."""
         metadata = {
             "options": self.stored_options,
             "denominator": self.denominator,
@@ -107,6 +123,8 @@ class Counts:
         with COUNTS_FORMAT.writing(path, metadata, overwrite) as folder:
             storage.write_json(folder / "vocabulary.json", names)
             np.save(folder / "frequencies.npy", self.frequencies)
+            if self.tokens:
+                storage.write_array(folder / "tokens.npy", self.tokens.codes)
             for number, shard in enumerate(self.shards):
                 for name in _SHARD_ARRAYS:
                     storage.write_array(_shard_file(folder, number, name), getattr(shard, name))
@@ -136,7 +154,7 @@ def load_counts(path: storage.PathLike) -> Counts:
     """Opens stored counts. The cells are memory-mapped."""
     metadata = COUNTS_FORMAT.read_metadata(path)
     folder = Path(path).expanduser()
-    names = storage.read_json(folder / "vocabulary.json")
+    names, tokens = storage.read_json(folder / "vocabulary.json"), folder / "tokens.npy"
 
     def shard(number: int) -> sparse.csr_array:
         files = (_shard_file(folder, number, name) for name in _SHARD_ARRAYS)
@@ -152,6 +170,7 @@ def load_counts(path: storage.PathLike) -> Counts:
         triangular=metadata["triangular"],
         relations=names["relations"],
         own_contexts=names["contexts"],
+        tokens=TokenIds(storage.read_array(tokens)) if tokens.exists() else None,
     )
 
 

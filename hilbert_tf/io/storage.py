@@ -19,6 +19,7 @@ from hilbert_tf.io.staging import PathLike as PathLike
 from hilbert_tf.io.staging import staged as staged
 
 BYTES_AT_ONCE = 1 << 22
+HEADER_BYTES = 128  # of an .npy file with one axis, however long
 
 _METADATA_PLACES = ("metadata.json", ".metadata.json", "assets.extra/metadata.json")
 
@@ -156,11 +157,23 @@ def read_json(path: Path) -> Any:
 
 def write_array(path: Path, array: np.ndarray) -> None:
     """`np.save` for one axis. A memory-mapped array is never in memory all at once."""
-    with path.open("wb") as file:
-        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+    with growing_array(path, array.dtype) as append:
         for start in range(0, len(array), BYTES_AT_ONCE):
-            file.write(np.ascontiguousarray(array[start : start + BYTES_AT_ONCE]).data)
+            append(array[start : start + BYTES_AT_ONCE])
             release(array)
+
+
+@contextlib.contextmanager
+def growing_array(path: Path, dtype: Any) -> Iterator[Callable[[np.ndarray], object]]:
+    """Yields a function that appends to an .npy file with one axis."""
+    kind = np.dtype(dtype)
+    with path.open("wb") as file:
+        file.seek(HEADER_BYTES)
+        yield lambda part: file.write(np.ascontiguousarray(part, kind).data)
+        length = (file.tell() - HEADER_BYTES) // kind.itemsize
+        file.seek(0)
+        header = {"descr": kind.str, "fortran_order": False, "shape": (length,)}
+        np.lib.format.write_array_header_1_0(file, header)
 
 
 def read_array(path: Path) -> np.ndarray:

@@ -1,14 +1,11 @@
 """Running tasks on the workers of a Dask cluster."""
 
-import collections
 import contextlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from hilbert_tf.errors import HilbertError, LostWorkerError
-
-Task = TypeVar("Task")
-Outcome = TypeVar("Outcome")
+from hilbert_tf.runtime.workers import Outcome, Task, map_ahead
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60
@@ -20,14 +17,8 @@ def map_on_cluster(
 ) -> Iterator[Outcome]:
     """`map`, in order. Dask gives a lost worker's tasks to another, so a task may run twice."""
     with _client(scheduler) as client:
-        pending: collections.deque[Any] = collections.deque()
         most = TASKS_A_THREAD * sum(client.nthreads().values())
-        for task in tasks:
-            pending.append(client.submit(function, task, pure=False))
-            if len(pending) > most:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from map_ahead(lambda task: client.submit(function, task, pure=False), tasks, most)
 
 
 def cluster_threads(scheduler: str) -> int:

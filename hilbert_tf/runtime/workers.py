@@ -1,13 +1,14 @@
-"""Spreading work that holds the GIL, as spaCy's does, over processes."""
+"""Spreading work over threads or, if it holds the GIL as spaCy's does, over processes."""
 
 import collections
+import functools
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
@@ -17,6 +18,25 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _function: Any = None
+
+
+def map_ahead(submit: Callable[[Task], Any], tasks: Iterable[Task], most: int) -> Iterator[Any]:
+    """The results, in order, of the futures that `submit` gives. At most `most` are waiting."""
+    pending: collections.deque[Future] = collections.deque()
+    for task in tasks:
+        pending.append(submit(task))
+        if len(pending) > most:
+            yield pending.popleft().result()
+    while pending:
+        yield pending.popleft().result()
+
+
+def map_in_threads(
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int
+) -> Iterator[Outcome]:
+    """`map`, in order, with only a few tasks in memory at a time."""
+    with ThreadPoolExecutor(workers) as pool:
+        yield from map_ahead(functools.partial(pool.submit, function), tasks, 2 * workers)
 
 
 def map_in_processes(
@@ -31,14 +51,8 @@ def map_in_processes(
         yield from map(function, tasks)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (function,))
-    pending: collections.deque[Future[Outcome]] = collections.deque()
     try:
-        for task in tasks:
-            pending.append(pool.submit(_call, task))
-            if len(pending) > 2 * workers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+        yield from map_ahead(functools.partial(pool.submit, _call), tasks, 2 * workers)
     except BrokenProcessPool:
         raise LostWorkerError(
             "A worker process was killed, perhaps for want of memory. Lower --workers."

@@ -45,3 +45,7 @@ def relation_path(relations: Sequence[str], name: str | None) -> list[int]:
     splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "_"]
     hops = max(splits, key=lambda split: sum(hop in relations for hop in split))
     return [relation_index(relations, hop) for hop in hops]
+
+
+def listed_names(option: str) -> list[str]:
+    return [name for part in option.split(",") if (name := part.strip().lower())]

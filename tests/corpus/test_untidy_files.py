@@ -12,6 +12,8 @@ import zipfile
 import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.corpus.options import SourceOptions
+from hilbert_tf.corpus.sources import read_texts
 from hilbert_tf.io import files
 
 LINES = ["Café au lait, please", 'a "red" apple; a pear', "the end"]
@@ -101,3 +103,24 @@ def test_bad_files_are_named(tmp_path, monkeypatch, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises(ht.HilbertError, match=message):
         ht.count(tmp_path / name, text_field="text", tokenizer="whitespace")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "field", "expected"),
+    [
+        ("a.txt", "one\r\n\r\ntwo\r\n", None, ["one", "", "two"]),
+        ("a.txt", "one\ntwo", None, ["one", "two"]),
+        ("a.jsonl", '{"text": "a\\nb"}\n\n{"text": null}\n', None, ["a\nb", ""]),
+        ("a.jsonl", '{"Title": "a", "text": "b"}', "title, text", ["a b"]),
+        ("a.csv", 'x,id,y\n"a\nb",1,c\n\n,2,\n', "y,x", ["c a\nb", ""]),
+        ("a.csv", '"x,y",x,y\na,b,c', "x,y", ["a"]),
+        ("a.conllu", "# c\n1\ta\t_\n2-3\tbc\t_\n2\tb\t_\n\n1\td\t_\n", None, ["a b", "d"]),
+    ],
+)
+def test_texts_come_one_a_line_record_or_sentence(tmp_path, name, text, field, expected):
+    (tmp_path / name).write_bytes(text.encode())
+    assert list(read_texts(tmp_path / name, SourceOptions(text_field=field))) == expected
+
+
+def test_texts_come_one_an_item():
+    assert list(read_texts(["a\nb", "", ["c", "d"]], SourceOptions())) == ["a\nb", "", "c d"]

@@ -3,6 +3,8 @@ import pytest
 
 import hilbert_tf as ht
 
+LIKE_THE_STORY = {"context": "right", "tokenizer": "whitespace"}
+
 
 @pytest.mark.parametrize("context", ["symmetric", "left", "typed"])
 def test_added_counts_equal_those_of_the_corpora_together(varied_corpus, context):
@@ -38,7 +40,7 @@ def test_what_a_sum_loses_or_skews_is_said(story, story_counts, caplog):
     old = ht.count([("tea", "milk")], context="pairs")
     ht.count([("tea", "sugar", 3), ("tea", "milk")], context="pairs", vocabulary=old)
     assert "Left out 1 pairs" in caplog.text
-    ht.add_counts(story_counts, ht.count(story, context="right", vocabulary=story_counts))
+    ht.add_counts(story_counts, ht.count(story, vocabulary=story_counts, **LIKE_THE_STORY))
     assert "Only some of the counts are subsampled" in caplog.text
 
 
@@ -47,9 +49,10 @@ def test_what_a_sum_loses_or_skews_is_said(story, story_counts, caplog):
     [
         ({"window": 2}, "--window=5 and --window=2"),
         ({"context": "left"}, "--context=right and --context=left"),
+        ({"tokenizer": "spacy"}, "--tokenizer=whitespace and --tokenizer=spacy"),
         ({"vocab_size": 5}, "different vocabularies.*--vocabulary"),
     ],
 )
 def test_counts_of_different_things_are_not_added(story, story_counts, options, message):
     with pytest.raises(ht.HilbertError, match=message):
-        ht.add_counts(story_counts, ht.count(story, **{"context": "right", **options}))
+        ht.add_counts(story_counts, ht.count(story, **{**LIKE_THE_STORY, **options}))

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import hilbert_tf as ht
 from hilbert_tf.corpus import sources
-from hilbert_tf.counts.cells import cut_block
+from hilbert_tf.counts import blocks, cells
 from hilbert_tf.counts.contexts import window as window_module
 
 FOX = ["The quick brown fox jumped over the lazy dog"]
@@ -98,13 +98,13 @@ def test_subsampling_comes_before_windows_and_keeps_the_stated_share():
 
 
 def test_only_the_seed_changes_subsampled_counts(story, story_file, monkeypatch):
-    def cells(corpus, **options):
+    def matrix(corpus, **options):
         return ht.count(corpus, subsample=0.01, **options).matrix().toarray().tolist()
 
-    first = cells(story, workers=1)
+    first = matrix(story, workers=1)
     monkeypatch.setattr(sources.files, "BLOCK_BYTES", 100)
-    assert cells(story_file, workers=3) == first
-    assert cells(story, seed=1) != first
+    assert matrix(story_file, workers=3) == first
+    assert matrix(story, seed=1) != first
 
 
 def test_counts_past_32_bits_are_exact(tmp_path):
@@ -117,7 +117,8 @@ def test_counts_past_32_bits_are_exact(tmp_path):
 
 
 @pytest.mark.parametrize("context", ["symmetric", "right"])
-def test_a_cut_block_equals_the_dense_slice(context):
+@pytest.mark.parametrize("cut_block", [blocks.cut_block, cells.cut_block])
+def test_a_cut_block_equals_the_dense_slice(context, cut_block):
     random = np.random.default_rng(0)
     counts = ht.count(random.integers(90, size=(200, 9)).astype(str).tolist(), context=context)
     rows, columns = random.permutation(90)[:70], random.permutation(90)[:41]

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
 from hilbert_tf.corpus.interning import Interner
-from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
+from hilbert_tf.corpus.lexicon import LINE_END, NO_HEAD, Lexicon
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files
+from hilbert_tf.runtime.kernels import kernel
 
-NO_HEAD = -1
 _SUFFIXES = (".conllu", ".conll", ".conllx")
 _FIRST_ROW = re.compile(r"(?:[ \t]*\n|#.*\n)*1(?:-\d+)?(?:\t[^\t\n]+){9}")
 
@@ -47,6 +46,12 @@ def conll_pieces(blocks: Iterator[str], file: str) -> Iterator[Conll]:
     for text in files.cut_at(blocks, ["\n1\t"], file, "a sentence"):
         yield Conll(text, file, line)
         line += text.count("\n")
+
+
+def sentence_texts(piece: Conll) -> Iterator[str]:
+    """The forms of each sentence, with spaces between them."""
+    for sentence in re.split(r"^(?=1\t)", piece.text, flags=re.M)[1:]:
+        yield " ".join(re.findall(r"^\d+\t([^\t\n]*)", sentence, flags=re.M))
 
 
 class ConllEncoder:
@@ -92,7 +97,7 @@ class _Column:
         return self._ids[numbers]
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@kernel
 def _leading_number(data: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """The value of up to nine leading digits, and where they stop."""
     value, at = 0, start
@@ -102,7 +107,7 @@ def _leading_number(data: np.ndarray, start: int, end: int) -> tuple[int, int]:
     return value, at
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _scan(
     data: np.ndarray, lemmas: bool, need_heads: bool
 ) -> tuple[np.ndarray, np.ndarray, int, int]:
@@ -171,6 +176,6 @@ def _scan(
     return spans[:, : size + 1], heads[: size + 1], fault, first_row
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@kernel
 def _is_blank(data: np.ndarray, start: int, end: int) -> bool:
     return end == start or (end == start + 1 and data[start] == _BLANK)

@@ -27,6 +27,12 @@ def dataset_pieces(source: str, options: SourceOptions) -> Iterator[str | Conll]
     return (as_text(source, [e[name] for e in batch]) for batch in batches(source, examples))
 
 
+def dataset_texts(source: str, options: SourceOptions) -> Iterator[str]:
+    features, examples = open_split(source, options.tfds_split, options.tfds_data_dir)
+    name = text_feature(source, features, options.tfds_feature, "--tfds_feature")
+    return (as_text(source, [e[name]])[:-1] for batch in batches(source, examples) for e in batch)
+
+
 def open_split(source: str, split: str, data_dir: str | None) -> tuple[Any, Any]:
     """A data set's features, and one split of it as a tf.data.Dataset."""
     builder = _prepared_builder(source, data_dir)

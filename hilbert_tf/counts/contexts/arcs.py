@@ -1,47 +1,83 @@
 """The two contexts that count dependency arcs as they are: dependency and typed."""
 
 import functools
-from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from scipy import sparse
 
-from hilbert_tf.corpus.formats.conll import NO_HEAD
-from hilbert_tf.corpus.sources import Corpus
-from hilbert_tf.corpus.token_store import TokenShard
-from hilbert_tf.counts.cells import margins, row_strip
-from hilbert_tf.counts.options import CountOptions, listed_names
-from hilbert_tf.counts.table import Counts
-from hilbert_tf.counts.treebank import Pairs, Treebank
+from hilbert_tf.corpus.lexicon import NO_HEAD
+from hilbert_tf.counts.contexts.context import Cells, Context, Pairs
 from hilbert_tf.errors import HilbertError, UnknownNameError
 from hilbert_tf.log import logger
-from hilbert_tf.text.relations import relation_path
+from hilbert_tf.options import option
+from hilbert_tf.text.relations import listed_names, relation_path
+
+if TYPE_CHECKING:
+    from hilbert_tf.corpus.token_store import TokenShard
+    from hilbert_tf.counts.treebank import Treebank
 
 
-def count_arcs(
-    corpus: Corpus, options: CountOptions, work: Path, vocabulary: Sequence[str] | None
-) -> Counts:
-    """N_ij(k) is how often i is a dependent of j (under relation k, if typed)."""
-    typed = options.context == "typed"
-    treebank = Treebank(corpus, options, work, vocabulary)
-    size, paths = len(treebank.words), _paths(options.paths, treebank.labels) if typed else {}
-    names = [*treebank.labels, *paths] if typed else [""]
-    pairs = functools.partial(_pairs, treebank, typed, paths)
-    stacked = treebank.add_up(pairs, len(names) * size, names)
-    shards = [row_strip(stacked, kind * size, (kind + 1) * size) for kind in range(len(names))]
-    kept = _common_relations(names, shards, options.min_relation_share)
-    return Counts(
-        words=treebank.words,
-        frequencies=treebank.frequencies,
-        shards=[shards[kind] for kind in kept],
-        options=treebank.options,
-        relations=[names[kind] for kind in kept] if typed else [],
+@dataclass(frozen=True)
+class Dependency(Context):
+    """N_ij is how often i is a dependent of j."""
+
+    drop_relations: str = option("punct", "Relations whose arcs are not counted, with commas.")
+
+    heads: ClassVar[tuple[str, ...]] = ("its dependents", "its heads")
+    reads = "trees"
+
+    def count(self, treebank: "Treebank") -> Cells:
+        pairs = functools.partial(_pairs, treebank, False, {})
+        return Cells([treebank.add_pairs(pairs, len(treebank.words))])
+
+
+@dataclass(frozen=True)
+class Typed(Dependency):
+    """N_ijk is how often i is a dependent of j under relation k, the most frequent first."""
+
+    paths: str = option(
+        "dobj_amod,obj_amod,nsubj_amod",
+        "Two-hop paths that typed counts keep as relations of their own, with commas.",
     )
+    min_relation_share: float = option(
+        1e-4, "Typed counts leave out a relation with a smaller share of arcs.", between=(0, 1)
+    )
+
+    sliced = True
+
+    def count(self, treebank: "Treebank") -> Cells:
+        from hilbert_tf.counts.cells import margins, row_range
+
+        size, paths = len(treebank.words), self._path_labels(treebank.labels)
+        names = [*treebank.labels, *paths]
+        pairs = functools.partial(_pairs, treebank, True, paths)
+        stacked = treebank.add_pairs(pairs, len(names) * size, made_of=names)
+        arcs = margins(stacked, triangular=False)[0].reshape(-1, size).sum(axis=1)
+        seen = sorted(np.flatnonzero(arcs), key=lambda kind: (-arcs[kind], names[kind]))
+        kept = [k for k in seen if arcs[k] >= min(self.min_relation_share * sum(arcs), max(arcs))]
+        if rare := [names[kind] for kind in seen[len(kept) :]]:
+            logger.info("Counting: left out under --min_relation_share: %s", ", ".join(rare))
+        shards = [row_range(stacked, kind * size, (kind + 1) * size) for kind in kept]
+        return Cells(shards, slices=[names[kind] for kind in kept])
+
+    def repeating_slices(self) -> list[str]:
+        return listed_names(self.paths)
+
+    def _path_labels(self, labels: list[str]) -> dict[str, list[int]]:
+        """A default path is left out if the corpus lacks one of its labels."""
+        paths = {}
+        for name in listed_names(self.paths):
+            try:
+                paths[name] = relation_path(labels, name)
+            except UnknownNameError as error:
+                if name not in listed_names(Typed.paths):
+                    raise HilbertError(f"--paths: {error}") from None
+        return {name: hops for name, hops in paths.items() if len(hops) == 2}
 
 
 def _pairs(
-    treebank: Treebank, typed: bool, paths: dict[str, list[int]], shard: TokenShard
+    treebank: "Treebank", typed: bool, paths: dict[str, list[int]], shard: "TokenShard"
 ) -> Pairs:
     """Rows are relation * words + dependent, and columns are heads."""
     size = len(treebank.words)
@@ -53,25 +89,3 @@ def _pairs(
         for above, kinds in links:
             arcs = (above != NO_HEAD) & (ranks >= 0) & (ranks[above] >= 0)
             yield ranks[arcs] + size * kinds[arcs].astype(np.int64), ranks[above[arcs]]
-
-
-def _paths(given: str, labels: list[str]) -> dict[str, list[int]]:
-    """The labels of each path. A default path is left out if the corpus lacks one of them."""
-    paths = {}
-    for name in listed_names(given):
-        try:
-            paths[name] = relation_path(labels, name)
-        except UnknownNameError as error:
-            if name not in listed_names(CountOptions.paths):
-                raise HilbertError(f"--paths: {error}") from None
-    return {name: hops for name, hops in paths.items() if len(hops) == 2}
-
-
-def _common_relations(labels: list[str], shards: list[sparse.csr_array], share: float) -> list[int]:
-    """Most frequent first."""
-    arcs = [int(margins(shard, triangular=False)[0].sum()) for shard in shards]
-    seen = sorted((k for k in range(len(labels)) if arcs[k]), key=lambda k: (-arcs[k], labels[k]))
-    kept = [kind for kind in seen if arcs[kind] >= min(share * sum(arcs), max(arcs))]
-    if rare := [labels[kind] for kind in seen[len(kept) :]]:
-        logger.info("Counting: left out under --min_relation_share: %s", ", ".join(rare))
-    return kept

@@ -5,58 +5,56 @@ star/dobj and telescope/prep_with, and that of "star" is discovers/dobj-1.
 """
 
 import functools
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import more_itertools
 import numpy as np
 
-from hilbert_tf.corpus.formats.conll import NO_HEAD
-from hilbert_tf.corpus.sources import Corpus
-from hilbert_tf.corpus.token_store import TokenShard
-from hilbert_tf.counts.adding_up import PAIRS_AT_ONCE
-from hilbert_tf.counts.options import CountOptions
-from hilbert_tf.counts.table import Counts
-from hilbert_tf.counts.treebank import Pairs, Treebank, Trees
+from hilbert_tf.corpus.lexicon import NO_HEAD
+from hilbert_tf.counts.contexts.arcs import Dependency
+from hilbert_tf.counts.contexts.context import Cells, Pairs
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.text.vocabulary import by_frequency
 
+if TYPE_CHECKING:
+    from hilbert_tf.corpus.token_store import TokenShard
+    from hilbert_tf.counts.treebank import Treebank, Trees
+
+KEYS_AT_ONCE = 1 << 21
 CONTEXTS_A_WORD = 2  # the context vocabulary holds at most this times --vocab_size
 
 _PREPOSITIONS = ("prep", "agent", "dative")  # spaCy: the preposition heads its noun, by pobj
 _OBLIQUES = ("obl", "nmod")  # UD: the noun heads its preposition, by case
 
 
-def count_labelled(
-    corpus: Corpus, options: CountOptions, work: Path, vocabulary: Sequence[str] | None
-) -> Counts:
-    treebank = Treebank(corpus, options, work, vocabulary)
-    size = len(treebank.words)
-    roles: dict[str, int] = {}
-    keys, times = _tally(
-        context for shard in treebank.shards for context, _ in _occurrences(treebank, roles, shard)
-    )
-    common = times >= options.min_count
-    if not common.any():
-        raise HilbertError(
-            f"No labelled context reaches --min_count={options.min_count}. Lower it, or give "
-            "more text."
-        )
-    keys, role_names = keys[common], list(roles)
-    names = [f"{treebank.words[key % size]}/{role_names[key // size]}" for key in keys.tolist()]
-    entries = list(zip(names, times[common].tolist(), strict=True))
-    order = sorted(range(len(names)), key=lambda at: by_frequency(entries[at]))
-    kept = order[: CONTEXTS_A_WORD * options.vocab_size]
-    contexts, rows = [names[at] for at in kept], np.full(len(keys), -1)
-    rows[kept] = np.arange(len(kept))
-    pairs = functools.partial(_pairs, treebank, roles, keys, rows)
-    cells = treebank.add_up(pairs, len(contexts), contexts)
-    return Counts(
-        treebank.words, treebank.frequencies, [cells], treebank.options, own_contexts=contexts
-    )
+@dataclass(frozen=True)
+class Labelled(Dependency):
+    heads = ("its contexts",)
+    of_words = False
+
+    def count(self, treebank: "Treebank") -> Cells:
+        size, options = len(treebank.words), treebank.options
+        roles: dict[str, int] = {}
+        found = (_occurrences(treebank, roles, shard) for shard in treebank.shards)
+        keys, times = _tally(context for pairs in found for context, _ in pairs)
+        if not (common := times >= options.min_count).any():
+            raise HilbertError(
+                f"No labelled context reaches --min_count={options.min_count}. Lower it, or give "
+                "more text."
+            )
+        keys, role_names = keys[common], list(roles)
+        names = [f"{treebank.words[k % size]}/{role_names[k // size]}" for k in keys.tolist()]
+        entries = list(zip(names, times[common].tolist(), strict=True))
+        order = sorted(range(len(names)), key=lambda at: by_frequency(entries[at]))
+        kept = order[: CONTEXTS_A_WORD * options.vocab_size]
+        contexts, rows = [names[at] for at in kept], np.full(len(keys), -1)
+        rows[kept] = np.arange(len(kept))
+        pairs = functools.partial(_pairs, treebank, roles, keys, rows)
+        return Cells([treebank.add_pairs(pairs, len(contexts), contexts)], own_contexts=contexts)
 
 
-def _occurrences(treebank: Treebank, roles: dict[str, int], shard: TokenShard) -> Pairs:
+def _occurrences(treebank: "Treebank", roles: dict[str, int], shard: "TokenShard") -> Pairs:
     """Contexts as role * words + word, and their focal words. A new role is added to `roles`."""
     for trees in treebank.trees(shard):
         dependent, head, names, name = _collapsed(trees, treebank.labels)
@@ -66,7 +64,11 @@ def _occurrences(treebank: Treebank, roles: dict[str, int], shard: TokenShard) -
 
 
 def _pairs(
-    treebank: Treebank, roles: dict[str, int], keys: np.ndarray, rows: np.ndarray, shard: TokenShard
+    treebank: "Treebank",
+    roles: dict[str, int],
+    keys: np.ndarray,
+    rows: np.ndarray,
+    shard: "TokenShard",
 ) -> Pairs:
     """The context keys[n] has the row rows[n], unless that is -1."""
     for context, focal in _occurrences(treebank, roles, shard):
@@ -76,7 +78,7 @@ def _pairs(
 
 
 def _collapsed(
-    trees: Trees, label_names: list[str]
+    trees: "Trees", label_names: list[str]
 ) -> tuple[np.ndarray, np.ndarray, list[str], np.ndarray]:
     """Arcs with prepositions collapsed: dependent ranks, head ranks, names, and each arc's name."""
     types, heads, labels, ranks, type_names = trees
@@ -109,8 +111,10 @@ def _collapsed(
 
 def _tally(blocks: Iterator[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The distinct values, sorted, and how often each occurs."""
+    import more_itertools
+
     distinct, times = np.zeros(0, np.int64), np.zeros(0, np.int64)
-    for group in more_itertools.constrained_batches(blocks, PAIRS_AT_ONCE // 4, strict=False):
+    for group in more_itertools.constrained_batches(blocks, KEYS_AT_ONCE, strict=False):
         more, more_times = np.unique(np.concatenate(group), return_counts=True)
         distinct, slot = np.unique(np.concatenate([distinct, more]), return_inverse=True)
         times = np.bincount(slot, np.concatenate([times, more_times])).astype(np.int64)

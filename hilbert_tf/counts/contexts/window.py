@@ -1,150 +1,140 @@
 """Window contexts: a word m places from the focal word adds 1 - (m - 1) / window."""
 
-import collections
-import dataclasses
 import functools
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
 
-import numba
 import numpy as np
-from scipy import sparse
 
-from hilbert_tf.corpus.lexicon import LINE_END
-from hilbert_tf.corpus.sources import Corpus
-from hilbert_tf.corpus.token_store import TokenShard, read_tokens
-from hilbert_tf.counts.adding_up import Strips, Tally, add_up
-from hilbert_tf.counts.cells import as_csr
-from hilbert_tf.counts.lexicons import Words, choose_words
-from hilbert_tf.counts.options import CountOptions
-from hilbert_tf.counts.spill import strip_bounds
-from hilbert_tf.counts.subsampling import default_threshold, keep_probabilities, uniform
-from hilbert_tf.counts.table import Counts
+from hilbert_tf.counts.contexts.context import Cells, Context
+from hilbert_tf.counts.token_ids import UNKNOWN
+from hilbert_tf.options import option
+from hilbert_tf.runtime.kernels import kernel
+
+if TYPE_CHECKING:
+    from hilbert_tf.corpus.token_store import TokenShard
+    from hilbert_tf.counts.text import Text
 
 SEGMENT_TOKENS = 1 << 26  # counted at once
 BYTES_A_TOKEN = 20  # of a segment; half is for its tokens and places, half for the strips in hand
-STRIP_PAIRS = 1 << 23
+STRIP_PAIRS = 1 << 22
 
-_BREAK = -1
-
-
-def count_windows(
-    corpus: Corpus, options: CountOptions, work: Path, vocabulary: Sequence[str] | None
-) -> Counts:
-    shards = read_tokens(corpus, options, work)
-    chosen = choose_words(shards, options, vocabulary)
-    words, frequencies = chosen
-    if options.subsample is None:
-        options = dataclasses.replace(options, subsample=default_threshold(frequencies))
-    # Counts are whole multiples of 1 / window, so integers keep them exact.
-    largest_cell = int(frequencies[0]) * options.window * (options.window + 1)
-    dtype = np.uint32 if largest_cell < 2**32 else np.uint64
-    local = options.for_a_worker() if options.scheduler else options
-    terms = functools.partial(_terms, chosen, local, dtype)
-    tally = Tally(terms, (len(words),) * 2, dtype, [words, frequencies.tolist()])
-    return Counts(
-        words=words,
-        frequencies=frequencies,
-        shards=[add_up(tally, shards, options, work)],
-        denominator=options.window,
-        triangular=options.context == "symmetric",
-        options=options,
-    )
+# Each power of two has its own remainder.
+_EXPONENTS = np.zeros(67, np.uint64)
+_EXPONENTS[[2**exponent % 67 for exponent in range(64)]] = np.arange(64)
 
 
-def _terms(words: Words, options: CountOptions, dtype: type, shard: TokenShard) -> Iterator[Strips]:
-    """The counts of each segment. One starts with the last tokens of the one before."""
-    keep = keep_probabilities(words.frequencies, options.subsample or 0)
-    most = min(SEGMENT_TOKENS, options.spare_bytes // BYTES_A_TOKEN)
-    held = np.empty(0, np.int32)
-    size = repeated = 0
-    place = shard.start
-    for run in shard.runs:
-        ranks = words.ranks(run.types())
-        for block in run.blocks():
-            kept, place = _thin(block, ranks, keep, options.seed, place)
-            if size + len(kept) > len(held):  # pages that are never written take no memory
-                held, before = np.empty(max(most, size) + 2 * len(block), np.int32), held[:size]
-                held[:size] = before
-            held[size : size + len(kept)] = kept
-            size += len(kept)
+@dataclass(frozen=True)
+class Window(Context):
+    """`sides` says where a context looks for its focal words: -1 is back, and 1 ahead."""
+
+    window: int = option(5, "Width of the window, in words.", between=(1, 1000))
+
+    sides: ClassVar[tuple[int, ...]]
+    subsampled = True
+
+    def count(self, text: "Text") -> Cells:
+        # Counts are whole multiples of 1 / window, so integers keep them exact.
+        most_a_token = self.window * (self.window + 1)
+        terms = functools.partial(self._terms, text, text.cell_type(most_a_token))
+        cells = text.add_up(terms, len(text.words), most_a_token)
+        return Cells([cells], self.window, triangular=self.symmetric)
+
+    def _terms(self, text: "Text", dtype: type, shard: "TokenShard") -> Iterator[Iterator[Any]]:
+        """The counts of each segment. One starts with the last tokens of the one before."""
+        most = min(SEGMENT_TOKENS, text.options.spare_bytes // BYTES_A_TOKEN)
+        stop = len(text.words)  # stands for a line's end, and at both ends of a segment
+        held = np.full(1, stop, text.rank_type)
+        size = repeated = 1
+
+        def segment() -> Iterator[Any]:
+            held[size] = stop
+            return self._strips(text, dtype, held[: size + 1], repeated)
+
+        for block in text.thinned(shard):
+            if size + len(block) >= len(held):  # pages that are never written take no memory
+                held, before = np.empty(max(most, size) + 2 * len(block) + 1, held.dtype), held
+                held[:size] = before[:size]
+            size = _append_known(block, held, size, stop)
             if size - repeated >= most:
-                yield _count_segment(held[:size], repeated, len(keep), dtype, options)
-                repeated = min(size, options.window)
-                held[:repeated] = held[size - repeated : size]
+                yield segment()
+                repeated = min(size, self.window + 1)
+                held[1:repeated] = held[size - repeated + 1 : size]
                 size = repeated
-    if size > repeated:
-        yield _count_segment(held[:size], repeated, len(keep), dtype, options)
+        if size > repeated:
+            yield segment()
+
+    def _strips(
+        self, text: "Text", dtype: type, segment: np.ndarray, counted: int
+    ) -> Iterator[Any]:
+        """Counts a row at a time, from each word's list of places, so threads share nothing."""
+        from hilbert_tf.counts.cells import as_csr, strip_bounds
+        from hilbert_tf.runtime.workers import map_in_threads
+
+        size, reach, cores = len(text.words), self.window * len(self.sides), text.task_cores
+        starts, places = np.zeros(size + 2, np.int64), np.empty(len(segment), np.uint32)
+        _sort_places(segment, starts, places)
+        sides = np.array(self.sides)
+
+        def strip(bounds: tuple[int, int]) -> Any:
+            first, last = bounds
+            room = min((last - first) * size, (starts[last] - starts[first]) * reach) + size + 2
+            cells = np.zeros(last - first + 1, np.int64), np.empty(room, segment.dtype)
+            values, totals = np.empty(room, dtype), np.zeros(size + 1, dtype)
+            marks = np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
+            lists = segment, counted, starts, places, first
+            filled = _count_rows(*lists, sides, self.window, totals, *marks, *cells, values)
+            return as_csr(values[:filled], cells[1][:filled], cells[0], size)
+
+        pairs = min(STRIP_PAIRS, text.options.spare_bytes // 2 // (2 * cores + 2) // 12)
+        return map_in_threads(strip, strip_bounds(starts[:-1] * reach, pairs), cores)
 
 
-@numba.njit(cache=True, nogil=True)
-def _thin(
-    block: np.ndarray, ranks: np.ndarray, keep: np.ndarray, seed: int, place: int
-) -> tuple[np.ndarray, int]:
-    """The ranks of the tokens that are in the vocabulary and survive subsampling."""
-    kept = np.empty(len(block), np.int32)
-    size = 0
-    for token in block:
-        if token == LINE_END:
-            kept[size] = _BREAK
-            size += 1
-            continue
-        rank = ranks[token]
-        if rank >= 0 and uniform(seed, place) < keep[rank]:
-            kept[size] = rank
-            size += 1
-        place += 1
-    return kept[:size].copy(), place
+@dataclass(frozen=True)
+class Symmetric(Window):
+    heads = ("occurs near (context)", "occurs near (focal)")
+    sides = (-1, 1)
+    symmetric = True
 
 
-def _count_segment(
-    segment: np.ndarray, counted: int, size: int, dtype: type, options: CountOptions
-) -> Iterator[sparse.csr_array]:
-    """Counts a row at a time, from each word's list of places, so that threads share nothing."""
-    starts, places = _places_by_word(segment, size)
-    # A right context lies after its focal word, so its row looks back.
-    sides = np.array({"right": (-1,), "left": (1,), "symmetric": (-1, 1)}[options.context])
-    in_hand = options.cores + 2
-    pairs = min(STRIP_PAIRS, options.spare_bytes // 2 // in_hand // 12)
-
-    def strip(first: int, last: int) -> sparse.csr_array:
-        spans = starts[first : last + 1]
-        totals: np.ndarray = np.zeros(size, dtype)
-        offsets, columns, values = _count_rows(
-            segment, counted, spans, places, first, sides, options.window, totals
-        )
-        return as_csr(values, columns, offsets, size)
-
-    with ThreadPoolExecutor(options.cores) as pool:
-        pending: collections.deque[Future[sparse.csr_array]] = collections.deque()
-        for bounds in strip_bounds(starts * (options.window * len(sides)), pairs):
-            pending.append(pool.submit(strip, *bounds))
-            if len(pending) == in_hand:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+@dataclass(frozen=True)
+class Left(Window):
+    heads = ("comes before", "comes after")
+    sides = (1,)
 
 
-@numba.njit(cache=True, nogil=True)
-def _places_by_word(segment: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
-    """Word w stands at places[starts[w] : starts[w + 1]]."""
-    starts = np.zeros(size + 1, np.int64)
+@dataclass(frozen=True)
+class Right(Window):
+    heads = ("comes after", "comes before")
+    sides = (-1,)
+
+
+# The kernels avoid branches that cannot be predicted, and signed indices, which numba must test.
+
+
+@kernel
+def _append_known(block: np.ndarray, held: np.ndarray, size: int, stop: int) -> int:
+    for rank in block:
+        held[np.uint64(size)] = min(np.uint32(rank), np.uint32(stop))
+        size += rank != UNKNOWN
+    return size
+
+
+@kernel
+def _sort_places(segment: np.ndarray, starts: np.ndarray, places: np.ndarray) -> None:
+    """Puts the places of word w in places[starts[w] : starts[w + 1]]."""
     for word in segment:
-        if word != _BREAK:
-            starts[word + 1] += 1
-    for word in range(size):
-        starts[word + 1] += starts[word]
-    places = np.empty(starts[size], np.int32)
-    free = starts.copy()
-    for place, word in enumerate(segment):
-        if word != _BREAK:
-            places[free[word]] = place
-            free[word] += 1
-    return starts, places
+        starts[word] += 1
+    for word in range(1, len(starts)):
+        starts[word] += starts[word - 1]
+    for place in range(len(segment) - 1, -1, -1):
+        word = segment[np.uint64(place)]
+        starts[word] -= 1
+        places[np.uint64(starts[word])] = place
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _count_rows(
     segment: np.ndarray,
     counted: int,
@@ -154,39 +144,61 @@ def _count_rows(
     sides: np.ndarray,
     window: int,
     totals: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Row offsets, columns and values. With both sides, only cells up to the diagonal."""
-    size, rows = len(totals), len(starts) - 1
-    room = min(rows * size, (starts[rows] - starts[0]) * window * len(sides))
-    offsets = np.zeros(rows + 1, np.int64)
-    columns, values = np.empty(room, np.int32), np.empty(room, totals.dtype)
-    filled = 0
-    for row in range(rows):
-        width = first_row + row + 1 if len(sides) == 2 else size
-        seen = 0
-        for place in places[starts[row] : starts[row + 1]]:
+    marks: np.ndarray,
+    marks_of_marks: np.ndarray,
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    values: np.ndarray,
+) -> int:
+    """Fills the last three with rows; with both sides, only up to the diagonal.
+
+    Pairs that lie wholly before the place `counted` are left out. Returns the number of cells.
+    """
+    stop, filled = len(totals) - 1, 0
+    for row in range(first_row, first_row + len(offsets) - 1):
+        width = np.uint32(row + 1 if len(sides) == 2 else stop)  # totals[width] takes the rest
+        totals[width], seen = 1, filled
+        for entry in range(starts[row], starts[row + 1]):
+            place = np.int64(places[np.uint64(entry)])
             for side in sides:
-                for distance in range(1, window + 1):
-                    other = place + side * distance
-                    if other < 0 or other >= len(segment) or segment[other] == _BREAK:
+                other = place
+                for weight in range(window, 0, -1):
+                    other += side
+                    word = segment[np.uint64(other)]
+                    if word == stop:
                         break
-                    focal = segment[other]
-                    if focal < width and max(place, other) >= counted:
-                        if totals[focal] == 0:
-                            columns[filled + seen] = focal
-                            seen += 1
-                        totals[focal] += window + 1 - distance
-        if seen * 50 < width:
-            columns[filled : filled + seen].sort()
-        else:  # a scan beats a sort
-            at = filled
-            for focal in range(width):
-                if totals[focal]:
-                    columns[at] = focal
-                    at += 1
-        for at in range(filled, filled + seen):
-            values[at] = totals[columns[at]]
-            totals[columns[at]] = 0
-        filled += seen
-        offsets[row + 1] = filled
-    return offsets, columns[:filled], values[:filled]
+                    if max(place, other) >= counted:
+                        focal = min(np.uint32(word), width)
+                        columns[np.uint64(seen)] = focal
+                        seen += totals[focal] == 0
+                        totals[focal] += np.uint32(weight)
+        totals[width] = 0
+        _sort_distinct(columns[filled:seen], marks, marks_of_marks)
+        for cell in range(np.uint64(filled), np.uint64(seen)):
+            values[cell], totals[columns[cell]] = totals[columns[cell]], 0
+        offsets[row - first_row + 1] = filled = seen
+    return filled
+
+
+@kernel
+def _sort_distinct(numbers: np.ndarray, marks: np.ndarray, marks_of_marks: np.ndarray) -> None:
+    """Sets a bit for each number and reads the bits in order, which beats comparing."""
+    one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
+    for number in numbers:
+        at = np.uint64(number) >> six
+        marks[at] |= one << (np.uint64(number) & low)
+        marks_of_marks[at >> six] |= one << (at & low)
+    filled = np.uint64(0)
+    for top in range(len(marks_of_marks)):
+        groups, marks_of_marks[top] = marks_of_marks[top], 0
+        while groups:
+            group = np.uint64(top) << six | _lowest_bit(groups)
+            bits, marks[group], groups = marks[group], 0, groups & (groups - one)
+            while bits:
+                numbers[filled] = group << six | _lowest_bit(bits)
+                bits, filled = bits & (bits - one), filled + one
+
+
+@kernel
+def _lowest_bit(bits: np.uint64) -> np.uint64:
+    return _EXPONENTS[(bits & ~(bits - np.uint64(1))) % np.uint64(67)]

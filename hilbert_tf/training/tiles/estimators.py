@@ -12,7 +12,7 @@ from typing import Protocol
 
 import numpy as np
 
-from hilbert_tf.counts.cells import transposed
+from hilbert_tf.counts.blocks import transposed
 from hilbert_tf.training.recipe import Recipe
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.sampler import Sampler

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hilbert_tf.counts.cells import cut_block
+from hilbert_tf.counts.blocks import cut_block
 from hilbert_tf.training.target import Target
 
 

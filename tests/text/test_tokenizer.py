@@ -1,4 +1,5 @@
 import itertools
+import pickle
 
 import numpy as np
 import pytest
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 import hilbert_tf as ht
 from hilbert_tf.corpus.docstrings import docstring_paragraphs
 from hilbert_tf.corpus.interning import Interner
+from hilbert_tf.text import tokenizer
 from hilbert_tf.text.splitters import spacy_splitter
+from hilbert_tf.text.tokenizer import Tokenizer
 
 
 def spacy_words(nlp, text):
@@ -71,3 +74,19 @@ def test_docstrings_are_read_without_importing(tmp_path):
         "Blows up when it is imported.",
         "Adds two numbers and returns them.",
     ]
+
+
+@given(st.lists(st.text("aB.'é\u0301\ufeff\ud800 \t\xa0", max_size=12), max_size=6))
+def test_texts_are_split_as_a_corpus_is(monkeypatch, texts):
+    monkeypatch.setattr(tokenizer, "CACHED_CHUNKS", 3)
+    texts = ["Can't top-up.", *texts]
+    counts = ht.count(iter(texts), min_count=1, keep_tokens=True)
+    ours = Tokenizer.from_options(counts.stored_options)
+    counted = [[counts.words[rank] for rank in line] for line in counts.tokens]
+    assert list(filter(None, map(ours, texts))) == counted
+    assert pickle.loads(pickle.dumps(ours)).split(texts) == ours.split(texts)
+
+
+def test_the_longest_phrase_from_the_left_is_joined():
+    ours = Tokenizer("whitespace", phrases={"a b", "b c", "a b c d"})
+    assert ours("A b c x a b c d b c a") == ["a b", "c", "x", "a b c d", "b c", "a"]
