@@ -13,11 +13,19 @@ setup(
     description="Word embeddings with a covector and a vector a word, whose product estimates PMI",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
+    license="Apache-2.0",
+    license_files=["LICENSE"],
+    keywords=["word embeddings", "PMI", "word2vec", "Keras", "TensorFlow"],
+    classifiers=[
+        "Programming Language :: Python :: 3",
+        "Topic :: Text Processing :: Linguistic",
+        "Typing :: Typed",
+    ],
     python_requires=">=3.11",
     packages=[*find_packages(include=["hilbert_tf", "hilbert_tf.*"]), "hilbert_tf.pipelines"],
     package_dir={"hilbert_tf": "hilbert_tf", "hilbert_tf.pipelines": "pipelines"},
     package_data={
-        "hilbert_tf": ["py.typed", "analysis/page/*"],
+        "hilbert_tf": ["py.typed", "__init__.pyi", "analysis/page/*"],
         "hilbert_tf.pipelines": ["configs/*.flags"],
     },
     install_requires=[
