@@ -21,9 +21,9 @@ class Dimension(NamedTuple):
 
 
 def recommend_dimension(counts: Counts | PathLike, words: int = 2000, seed: int = 0) -> Dimension:
-    """For the positive PMI of the most frequent words. With more words, it comes out higher.
+    """The dimension of least PIP loss, for the positive PMI of the most frequent `words`.
 
-    The noise is measured between two random halves of the counts.
+    With more words it comes out higher. The noise is measured between random halves of the counts.
     """
     counts, random = as_counts(counts), np.random.default_rng(seed)
     if not 2 <= words <= MOST_WORDS:

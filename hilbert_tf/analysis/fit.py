@@ -33,16 +33,18 @@ class Band(NamedTuple):
 
     @property
     def correlation(self) -> float:
+        """Pearson's, of score with PMI; NaN if either is constant."""
         varies = self.pmi.std() and self.score.std()
         return float(np.corrcoef(self.pmi, self.score)[0, 1]) if varies else math.nan
 
     @property
     def bias(self) -> float:
+        """The mean of score - PMI."""
         return float(np.mean(self.score - self.pmi))
 
     @property
     def error(self) -> float:
-        """The root mean square."""
+        """The root mean square of score - PMI."""
         return float(np.sqrt(np.mean((self.score - self.pmi) ** 2)))
 
 
@@ -70,7 +72,7 @@ class _Shared(NamedTuple):
 
 
 def training_curve(model: Source) -> np.ndarray:
-    """[points, 2] steps and losses."""
+    """The loss during training, as [points, 2] rows of a step and its loss."""
     if not (curve := trained_model(model, "A training curve").metadata.get("curve")):
         raise HilbertError("This model has no training curve, because it was solved in one step.")
     return np.array(curve, float)
@@ -109,7 +111,7 @@ def pmi_fit(model: Source, counts: Counts | PathLike, seed: int = 0) -> list[Ban
 def held_out_likelihood(
     model: Source, counts: Counts | PathLike, words: int = 2000, seed: int = 0
 ) -> Likelihood:
-    """Over the pairs of words that the model knows. Give counts of text that it has not seen.
+    """How well a model predicts counts of text that it has not seen, over the words it knows.
 
     Args:
         words: With more focal words than this, so many are drawn by their counts.
@@ -142,9 +144,9 @@ def held_out_likelihood(
 def analogy_support(
     counts: Counts | PathLike, categories: Mapping[str, Sequence[Analogy]]
 ) -> dict[str, Support]:
-    """An offset is the same for pairs of equal csPMI (Ethayarajh, Duvenaud and Hirst 2019).
+    """The csPMI of each category's pairs. A small deviation says that the counts support it.
 
-    So a small deviation says that the counts support a category's analogies. A category with
+    Pairs of equal csPMI have one offset (Ethayarajh, Duvenaud and Hirst 2019). A category with
     fewer than three seen pairs is left out.
 
     Args:

@@ -22,7 +22,7 @@ class Cone(NamedTuple):
 
 
 class Norms(NamedTuple):
-    """For each word, with the Pearson correlation of the two."""
+    """Each word's log frequency and squared length, and the Pearson correlation of the two."""
 
     log_frequency: np.ndarray
     squared_norm: np.ndarray
@@ -30,7 +30,7 @@ class Norms(NamedTuple):
 
 
 def cone(model: Source) -> Cone:
-    """In SGNS, vectors point one way and covectors the other (Mimno and Thompson 2017)."""
+    """How far the raw tables lean one way. In SGNS they lean apart (Mimno and Thompson 2017)."""
     space = plain_vectors(model)
     axis = unit((vectors := space.table("vector")).mean(axis=0))
     if isinstance(space, Embeddings) and space.covectors is not space.vectors:
@@ -39,7 +39,7 @@ def cone(model: Source) -> Cone:
 
 
 def spectrum(model: Source, mode: str = "word") -> np.ndarray:
-    """The singular values of the centred table, largest first."""
+    """The singular values of the centred `model.table(mode)`, largest first."""
     table = plain_vectors(model).table(mode).astype(np.float64)
     table -= table.mean(axis=0)
     return np.sqrt(np.linalg.eigvalsh(table.T @ table)[::-1].clip(0))
@@ -61,7 +61,10 @@ def isotropy(model: Source, mode: str = "word") -> float:
 def norm_against_frequency(
     model: Source, counts: Counts | PathLike | None = None, mode: str = "vector"
 ) -> Norms:
-    """Arora et al. (2016) predict a straight line. Without counts, frequency is 1 / rank."""
+    """Squared length against log frequency, which Arora et al. (2016) predict is a straight line.
+
+    Without counts, frequency is 1 / rank.
+    """
     space = plain_vectors(model)
     rows, frequencies = np.arange(len(space)), 1 / np.arange(1, len(space) + 1)
     if counts is not None:

@@ -5,21 +5,26 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.analysis import dimension, fit
-from hilbert_tf.analysis.pictures import chart
-from hilbert_tf.analysis.sections import Section, Subject, Table, needed
+from hilbert_tf.analysis.sections import Outline, Section, Subject, Table, needed
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.analogy import RULES
 from hilbert_tf.evaluation.details import ALL, bootstrap_intervals, paired_test
 
 POINTS_A_BAND = 1500
+SECTIONS = Outline()
 
 
+@SECTIONS.add(
+    "Benchmarks",
+    "A dot is a score, and its line is a 95% bootstrap interval. Between two models, trust a lead "
+    "whose p is below 0.05.",
+)
 def benchmarks(subject: Subject, section: Section) -> None:
     found = {name: bootstrap_intervals(answers) for name, answers in subject.answers.items()}
     names = list(dict.fromkeys(name for intervals in found.values() for name in intervals))
     if not names:
         raise HilbertError("The model knows too few of the benchmarks' words to be scored.")
-    with chart(section.pictures, "score", "", height=1.2 + 0.25 * len(names)) as axes:
+    with section.chart("score", "", height=1.2 + 0.25 * len(names)) as axes:
         for number, (model, intervals) in enumerate(found.items()):
             score, low, high, _ = np.array(list(intervals.values())).reshape(-1, 4).T
             places = np.array([names.index(name) for name in intervals]) + 0.25 * number
@@ -37,17 +42,15 @@ def benchmarks(subject: Subject, section: Section) -> None:
         section.tables.append(Table(heads, tests))
 
 
+@SECTIONS.add(
+    "Analogies, rule by rule",
+    "The offset earns only what the first two bars add to the last, which ignores it. With any "
+    "word allowed, the answer is often one of the question's own.",
+)
 def analogy_rules(subject: Subject, section: Section) -> None:
-    suite = needed(
-        subject.suite if subject.suite and subject.suite.questions else None,
-        "analogies",
-        "--analogy",
-    )
-    for benchmark in suite.questions:
-        found = {
-            name: answers.by_category()[benchmark] for name, answers in subject.answers.items()
-        }
-        with chart(section.pictures, "accuracy", "", benchmark, height=2.6) as axes:
+    for benchmark in subject.analogies:
+        found = {name: each.by_category()[benchmark] for name, each in subject.answers.items()}
+        with section.chart("accuracy", "", benchmark, height=2.6) as axes:
             for number, (model, categories) in enumerate(found.items()):
                 scores = [result.score or 0 for result in categories[ALL].values()]
                 axes.barh(np.arange(len(RULES)) + 0.4 * number, scores, 0.4, label=model)
@@ -55,25 +58,23 @@ def analogy_rules(subject: Subject, section: Section) -> None:
             axes.invert_yaxis()
         for model, categories in found.items():
             rows = [
-                [
-                    category,
-                    *(result.score for result in results.values()),
-                    results[RULES[0]].covered,
-                ]
+                [category, *(r.score for r in results.values()), results[RULES[0]].covered]
                 for category, results in categories.items()
             ]
             heads = ["category", *RULES, "questions known"]
             section.tables.append(Table(heads, rows, f"{benchmark} by category: {model}"))
 
 
+@SECTIONS.add(
+    "Analogies that the counts support",
+    "A dot is a category. Its offsets can be parallel only if its pairs have about equal csPMI, "
+    "so those on the left should be the easier ones.",
+)
 def supported_analogies(subject: Subject, section: Section) -> None:
-    counts = needed(subject.counts, "counts", "--counts")
-    categories = needed(
-        subject.suite and subject.suite.categories or None, "analogies", "--analogy"
-    )
+    counts, categories = needed(subject.counts, "counts", "--counts"), subject.analogies
     accuracies = next(iter(subject.answers.values())).by_category()
     rows: list[list[Any]] = []
-    with chart(section.pictures, "deviation of csPMI", "3CosMul accuracy") as axes:
+    with section.chart("deviation of csPMI", "3CosMul accuracy") as axes:
         for benchmark, each in categories.items():
             found = [
                 [name, support.deviation, score, support.mean, f"{support.seen} of {support.pairs}"]
@@ -88,34 +89,42 @@ def supported_analogies(subject: Subject, section: Section) -> None:
     section.tables.append(Table(heads, sorted(rows, key=lambda row: row[1]), "By category"))
 
 
+@SECTIONS.add(
+    "Training curve",
+    "The loss should fall and level out. If it still falls steeply at the end, train for more "
+    "--steps.",
+)
 def training(subject: Subject, section: Section) -> None:
     for model, curve in subject.each(section, fit.training_curve).items():
-        with chart(section.pictures, "step", "loss", model) as axes:
+        with section.chart("step", "loss", model) as axes:
             axes.plot(*curve.T)
 
 
+@SECTIONS.add(
+    "Fit to PMI",
+    "A dot is a pair seen at least five times, coloured by its focal word's rank of frequency. A "
+    "perfect fit lies on the line; rare words are shrunk below it on purpose.",
+)
 def fit_to_pmi(subject: Subject, section: Section) -> None:
     counts, rows = needed(subject.counts, "counts", "--counts"), []
     for model, bands in subject.each(section, lambda m: fit.pmi_fit(m, counts)).items():
-        with chart(section.pictures, "true PMI", "learnt score", model) as axes:
+        with section.chart("true PMI", "learnt score", model) as axes:
             for band in bands:
                 ranks = f"{band.first:,} to {band.last:,}"
                 some = slice(None, None, len(band.pmi) // POINTS_A_BAND + 1)
-                axes.scatter(
-                    band.pmi[some],
-                    band.score[some],
-                    4,
-                    alpha=0.5,
-                    lw=0,
-                    label=ranks,
-                    rasterized=True,
-                )
+                points = band.pmi[some], band.score[some]
+                axes.scatter(*points, 4, alpha=0.5, lw=0, label=ranks, rasterized=True)
                 rows.append([model, ranks, band.correlation, band.bias, band.error, len(band.pmi)])
             axes.axline((0, 0), slope=1, color="black", linewidth=0.8)
     heads = ["model", "ranks of frequency", "correlation", "bias", "error", "pairs"]
     section.tables.append(Table(heads, rows))
 
 
+@SECTIONS.add(
+    "Held-out likelihood",
+    "The mean of ln p(context | focal word) on new text. The gain over frequency alone is what "
+    "the model has learnt, in nats a pair.",
+)
 def likelihood(subject: Subject, section: Section) -> None:
     counts = needed(subject.held_out, "counts of text that the model has not seen", "--held_out")
     found = subject.each(section, lambda model: fit.held_out_likelihood(model, counts))
@@ -123,55 +132,14 @@ def likelihood(subject: Subject, section: Section) -> None:
     section.tables.append(Table(["model", "by the model", "by frequency alone", "gain"], rows))
 
 
+@SECTIONS.add(
+    "How many dimensions?",
+    "Left of the lowest point the vectors miss signal, and right of it they learn noise. It is "
+    "for the 2,000 most frequent words, and a larger vocabulary needs more.",
+)
 def best_dimension(subject: Subject, section: Section) -> None:
     found = dimension.recommend_dimension(needed(subject.counts, "counts", "--counts"))
-    with chart(section.pictures, "dimensions", "PIP loss", f"Least at {found.best}") as axes:
+    with section.chart("dimensions", "PIP loss", f"Least at {found.best}") as axes:
         losses = found.losses[: max(4 * found.best, 10)]
         axes.plot(np.arange(1, len(losses) + 1), losses)
         axes.axvline(found.best, color="black", linewidth=0.8)
-
-
-SECTIONS = [
-    (
-        benchmarks,
-        "Benchmarks",
-        "A dot is a score, and its line is a 95% bootstrap interval. Between two models, trust a "
-        "lead whose p is below 0.05.",
-    ),
-    (
-        analogy_rules,
-        "Analogies, rule by rule",
-        "The offset earns only what the first two bars add to the last, which ignores it. With "
-        "any word allowed, the answer is often one of the question's own.",
-    ),
-    (
-        supported_analogies,
-        "Analogies that the counts support",
-        "A dot is a category. Its offsets can be parallel only if its pairs have about equal "
-        "csPMI, so those on the left should be the easier ones.",
-    ),
-    (
-        training,
-        "Training curve",
-        "The loss should fall and level out. If it still falls steeply at the end, train for more "
-        "--steps.",
-    ),
-    (
-        fit_to_pmi,
-        "Fit to PMI",
-        "A dot is a pair seen at least five times, coloured by its focal word's rank of "
-        "frequency. A perfect fit lies on the line; rare words are shrunk below it on purpose.",
-    ),
-    (
-        likelihood,
-        "Held-out likelihood",
-        "The mean of ln p(context | focal word) on new text. The gain over frequency alone is "
-        "what the model has learnt, in nats a pair.",
-    ),
-    (
-        best_dimension,
-        "How many dimensions?",
-        "Left of the lowest point the vectors miss signal, and right of it they learn noise. It "
-        "is for the 2,000 most frequent words, and a larger vocabulary needs more.",
-    ),
-]

@@ -68,7 +68,7 @@ def write_report(
 def _page(subject: Subject) -> str:
     import jinja2
 
-    comparisons = space_sections.COMPARISONS if len(subject.models) == 2 else []
+    comparisons: list = space_sections.COMPARISONS if len(subject.models) == 2 else []
     plans = [*comparisons, *quality_sections.SECTIONS, *space_sections.SECTIONS]
     sections, indexes = [], {}
     senses, mapping = Section("Senses", ""), Section("Map", "")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from hilbert_tf.analysis.pictures import chart
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.details import Answers
@@ -33,6 +34,16 @@ class Section:
     tables: list[Table] = dataclasses.field(default_factory=list)
     left_out: list[str] = dataclasses.field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.chart = functools.partial(chart, self.pictures)
+
+
+class Outline(list[tuple[Callable[..., None], str, str]]):
+    """The functions that fill sections, in order, each with its title and how to read it."""
+
+    def add(self, title: str, reading: str) -> Callable[[Callable[..., None]], None]:
+        return lambda fill: self.append((fill, title, reading))
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -49,10 +60,8 @@ class Subject:
         return {name: Answers(model, suite) for name, model in self.models.items()}
 
     @property
-    def pair(self) -> list[WordVectors]:
-        if len(self.models) != 2:
-            raise HilbertError("It needs two models. Pass both to --model_dir.")
-        return list(self.models.values())
+    def analogies(self) -> dict[str, Any]:
+        return needed(self.suite and self.suite.categories or None, "analogies", "--analogy")
 
     def each(self, section: Section, analyse: Callable[[WordVectors], Found]) -> dict[str, Found]:
         """The result for each model that has one. If none has, it raises the last reason."""

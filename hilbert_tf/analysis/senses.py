@@ -26,7 +26,7 @@ class Sense(NamedTuple):
 
 
 class Atoms:
-    """`directions` is [atoms, dim]."""
+    """Directions of which each word is a sparse sum. `directions` is [atoms, dim]."""
 
     def __init__(
         self, space: WordVectors, table: np.ndarray, centre: np.ndarray, coder: Any
@@ -36,13 +36,13 @@ class Atoms:
         self.closeness: np.ndarray = self.directions @ table.T  # [atoms, words learnt from]
 
     def weights(self, words: Sequence[str]) -> np.ndarray:
-        """[words, atoms]; nearly all are 0."""
+        """How much of each atom each word has, [words, atoms]. Nearly all are 0."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Objective did not converge")
             return self._coder.transform(unit(self._space[words] - self._centre).astype(np.float64))
 
     def senses(self, word: str, topn: int = 6) -> list[Sense]:
-        """The strongest first."""
+        """A word's atoms, the strongest first, each with its `topn` nearest words."""
         (weights,), itself = self.weights([word]), [self._space.vocabulary.find(word)]
         return [
             Sense(atom, float(weights[atom]), self.nearest(atom, topn, itself))
@@ -50,6 +50,7 @@ class Atoms:
         ]
 
     def nearest(self, atom: int, topn: int, without: Sequence[int | None] = ()) -> list[str]:
+        """The words nearest to an atom, leaving out the rows in `without`."""
         return [w for w, _ in top_words(self._space.words, self.closeness[atom], topn, without)]
 
 
