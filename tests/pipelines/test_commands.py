@@ -1,9 +1,11 @@
+import itertools
 import json
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hilbert_tf.pipelines.main import COMMANDS
+from scipy import spatial, stats
 
 import hilbert_tf as ht
 
@@ -62,13 +64,19 @@ def test_words_stay_text_in_a_table(hilbert, random_model):
     assert all(word in table for word in ["[bold]x[/]", "[/oops]", ":smile:", r"\x1b[2j"])
 
 
-def test_an_export_evaluates_as_its_model_does(hilbert, model_dir):
-    Path("sim.tsv").write_text("apple\tpear\t9\napple\tfox\t1\nzebra\tfox\t5\n")
+def test_an_export_evaluates_as_its_model_does(hilbert, random_model):
+    (model := random_model(list("abcdefghij"))).save(model_dir := "m")
+    pairs = list(itertools.combinations(model.words, 2))
+    ratings = np.random.default_rng(0).permutation(len(pairs))
+    rows = [f"{a}\t{b}\t{rating}" for (a, b), rating in zip(pairs, ratings, strict=True)]
+    Path("sim.tsv").write_text("\n".join([*rows, *(f"zebra\tw{n}\t5" for n in range(5))]))
+    cosines = [1 - spatial.distance.cosine(model[a], model[b]) for a, b in pairs]
+    score = stats.spearmanr(cosines, ratings).statistic
     hilbert("export", f"--model_dir={model_dir}", "--format=word2vec-binary", "--output=v.bin")
     flags = [f"--model_dir={model_dir},v.bin", "--similarity=*.tsv"]
-    assert hilbert("evaluate", *flags)[1].count("1.000 (coverage 67%)") == 2
+    assert hilbert("evaluate", *flags)[1].count(f"{score:.3f} (coverage 90%)") == 2
     result = json.loads(hilbert("evaluate", *flags, "--json")[1])["v.bin"]["similarity"]["sim"]
-    assert result == pytest.approx({"score": 1, "covered": 2, "total": 3, "coverage": 2 / 3})
+    assert result == pytest.approx({"score": score, "covered": 45, "total": 50, "coverage": 0.9})
 
 
 def test_the_demo_takes_a_corpus_and_never_replaces_an_earlier_one(hilbert, story_file):

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from scipy import stats
 
 import hilbert_tf as ht
 
@@ -12,13 +13,20 @@ def test_the_papers_tables_are_rebuilt_and_only_missing_work_is_redone(
     hilbert, story_file, treebank
 ):
     shutil.copy(story_file, "text.txt")
-    Path("sim.tsv").write_text("apple\tpear\t9\napple\tdog\t1\n")
+    ratings = {"pear": 9, "plum": 8, "red": 5, "falls": 4, "dog": 3, "wild": 2, "runs": 1}
+    Path("sim.tsv").write_text("".join(f"apple\t{word}\t{n}\n" for word, n in ratings.items()))
     flags = ["--corpus=text.txt", f"--parses={treebank}", "--similarity=sim.tsv", "--output=paper"]
     flags = ["reproduce", *flags, "--steps=100", "--dim=8", "apple"]
     results = json.loads(hilbert(*flags, "--json")[1])
     names = ["DCG", "SC", "RC", "LC", "SR", "SV", "SC-NAIVE", "SCG"]
     assert list(results["scores"]) == list(results["selection"]) == names
-    assert results["scores"]["SC"]["similarity"]["sim"]["score"] > 0.99
+    for name in "SC", "RC":
+        stored = ht.load(next(Path("paper").glob(f"{name.lower()}-[!n]*")))
+        cosines = [stored.similarity("apple", word) for word in ratings]
+        expected = stats.spearmanr(cosines, list(ratings.values())).statistic
+        assert results["scores"][name]["similarity"]["sim"]["score"] == pytest.approx(
+            expected, abs=0.04
+        )
     assert results["selection"]["RC"]["apple"]["comes after"][0] in ("falls", "rots", "grows")
     training = ht.load(next(Path("paper").glob("sr-*"))).metadata["training"]
     assert (training["model"], training["temperature"], training["dim"]) == ("rmap", 2, 8)
