@@ -4,7 +4,7 @@ VENV ?= .venv
 
 PYTEST = $(VENV)/bin/python -m pytest --numprocesses=2 --dist=worksteal
 
-.PHONY: demo test test-slow test-all lint install
+.PHONY: demo test test-slow test-all lint reference install
 
 demo: $(VENV)/.base
 	@$(VENV)/bin/hilbert demo $(if $(CORPUS),--corpus="$$CORPUS") $(FLAGS)
@@ -23,6 +23,9 @@ lint: $(VENV)/.lint
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
+
+reference: $(VENV)/.base
+	$(VENV)/bin/python -m tools.reference
 
 install: $(VENV)/.base
 

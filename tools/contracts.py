@@ -1,0 +1,21 @@
+"""The one rule for which import-linter has no contract of its own."""
+
+import graphlib
+
+from grimp import ImportGraph
+from importlinter import Contract, ContractCheck, output
+
+
+class NoCycles(Contract):
+    """No chain of imports leads back to its start. A package's `__init__` is a module too."""
+
+    def check(self, graph: ImportGraph, verbose: bool) -> ContractCheck:
+        importers = {m: graph.find_modules_that_directly_import(m) for m in graph.modules}
+        try:
+            graphlib.TopologicalSorter(importers).prepare()
+        except graphlib.CycleError as error:
+            return ContractCheck(kept=False, metadata={"cycle": error.args[1]})
+        return ContractCheck(kept=True)
+
+    def render_broken_contract(self, check: ContractCheck) -> None:
+        output.print_error(" -> ".join(check.metadata["cycle"]))
