@@ -1,61 +1,115 @@
-"""Runs every `python` block of the manual, and every `hilbert` line of its `sh` blocks.
-
-The examples of each release's manual must keep running too.
+"""Runs every `python` block of the manual, every `hilbert` line of its `sh` blocks, and every
+example in a docstring. The examples of each release's manual must keep running too.
 """
 
+import doctest
+import importlib
 import re
 import shlex
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+import hilbert_tf as ht
 
 ROOT = Path(__file__).parent.parent
 READY = "saved_models/wiki-small"
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.S | re.M)
-PAGES = [
-    p
-    for p in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    if BLOCK.search(p.read_text("utf-8"))
-]
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RELEASED = sorted(ROOT.glob("tests/fixtures/release-*/examples/*.md"))
+QUICK_PAGES = {"README.md", "corpora.md", "evaluation.md", "formats.md", "keras.md", "queries.md"}
 
 
-@pytest.mark.parametrize("page", PAGES + RELEASED, ids=lambda p: f"{p.parent.name}/{p.name}")
-def test_examples_run(page, request, hilbert, story_file, model_dir, treebank):
-    text = page.read_text("utf-8")
-    if "--output=parses" in text:
-        request.getfixturevalue("english")
+def examples(page):
+    """A block of Python is one example, and so is a command."""
+    found = []
+    for language, code in BLOCK.findall(page.read_text("utf-8")):
+        lines = code.replace("\\\n", "").splitlines()
+        found += [code] if language == "python" else [s for s in lines if s.startswith("hilbert ")]
+    return found
+
+
+def holds_all_of(page, released):
+    rest = iter(examples(page))
+    return all(example in rest for example in examples(released))
+
+
+def pages():
+    """A released page runs only if no page of the manual still has its examples."""
+    changed = [old for old in RELEASED if not any(holds_all_of(page, old) for page in MANUAL)]
+    for page in filter(examples, [*MANUAL, *changed]):
+        marks = () if page in MANUAL and page.name in QUICK_PAGES else pytest.mark.slow
+        if page.name != "tutorial.md":
+            yield pytest.param(page, id=f"{page.parent.name}/{page.name}", marks=marks)
+
+
+@pytest.fixture
+def run_page(request, hilbert, story_file, model_dir, treebank):
+    """Runs a page among the files that the manual speaks of, and returns the names it made."""
     shutil.copy(story_file, "news.txt")
     shutil.copy(treebank, "treebank.conllu")
     Path("pairs.tsv").write_text("apple\tpear\t9\napple\tfox\t1\n")
     Path("dobj.tsv").write_text("eat\tapple\t9\neat\tmilk\t1\n")
     Path("tags.tsv").write_text("red\tADJ\napple\tNOUN\n\n" * 9)
     Path("reviews.csv").write_text("label,text\n" + "fruit,a red apple\nanimal,a wild fox\n" * 9)
-    if "--output=saved_models/news" not in text:
-        shutil.copytree(model_dir, "saved_models/news")
-    if READY in text:
-        shutil.copytree(ROOT / READY, READY)
 
-    names = {}
-    for language, code in BLOCK.findall(text):
-        if language == "python":
-            exec(compile(code, page.name, "exec"), names)
-            continue
-        for line in code.replace("\\\n", "").splitlines():
-            if line.startswith("hilbert "):
-                status, _, errors = hilbert(*shlex.split(line, comments=True)[1:])
+    def run(page):
+        text, names = page.read_text("utf-8"), {}
+        if "--output=parses" in text:
+            request.getfixturevalue("english")
+        if "--output=saved_models/news" not in text:
+            shutil.copytree(model_dir, "saved_models/news")
+        if READY in text:
+            shutil.copytree(ROOT / READY, READY)
+        for example in examples(page):
+            if example.startswith("hilbert "):
+                status, _, errors = hilbert(*shlex.split(example, comments=True)[1:])
                 assert status == 0, errors
+            else:
+                exec(compile(example, page.name, "exec"), names)
+        return names
+
+    return run
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
-)
+@pytest.mark.parametrize("page", list(pages()))
+def test_examples_run(page, run_page):
+    run_page(page)
+
+
+@pytest.mark.slow
+def test_the_tutorial_tags_words_that_were_not_labelled(run_page):
+    assert run_page(ROOT / "docs" / "tutorial.md")["predicted"] == ["DET", "ADJ", "NOUN", "VERB"]
+
+
+def test_examples_in_docstrings_print_what_they_say(model_dir, tmp_path, monkeypatch):
+    import keras
+
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(model_dir, "saved_models/news")
+    files = [f for f in sorted(ROOT.glob("hilbert_tf/**/*.py")) if ">>> " in f.read_text("utf-8")]
+    layers = {name: getattr(ht.layers, name) for name in ht.layers.__all__}
+    assert files
+    for file in files:
+        module = importlib.import_module(".".join(file.relative_to(ROOT).with_suffix("").parts))
+        names = {"ht": ht, "keras": keras, "np": np, **layers}
+        failed, tried = doctest.testmod(module, extraglobs=names, verbose=False)
+        assert (failed, tried) == (0, file.read_text("utf-8").count(">>> ")), file
+
+
+@pytest.mark.parametrize("page", [*MANUAL, ROOT / "saved_models/README.md"], ids=lambda p: p.name)
 def test_links_lead_somewhere(page):
-    prose = BLOCK.sub("", page.read_text("utf-8"))
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.S | re.M)
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
         file = page.parent / target if target else page
         assert file.exists(), target
         if anchor:
             heads = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.M)
-            assert anchor in [head.lower().replace(" ", "-") for head in heads]
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in heads]
+
+
+def test_the_readme_lists_every_page():
+    readme = MANUAL[0].read_text("utf-8")
+    assert [page.name for page in MANUAL[1:] if f"](docs/{page.name})" not in readme] == []
