@@ -14,9 +14,7 @@ from hilbert_tf import analysis
 from hilbert_tf.evaluation.analogy import RULES
 from hilbert_tf.evaluation.details import ALL, Answers
 from hilbert_tf.evaluation.suite import Suite
-from hilbert_tf.training.options import TrainOptions
-from hilbert_tf.training.recipe import recipe_for
-from hilbert_tf.training.word_vector import word_tables
+from hilbert_tf.training.word_vector import WordVectorOptions
 
 _DATA = flags.DEFINE_string("data", None, "Folder with similarity and analogy.", required=True)
 _COUNTS = flags.DEFINE_string("counts", None, "What the models were trained on.", required=True)
@@ -56,8 +54,8 @@ def findings(model: ht.WordVectors, counts: ht.Counts, suite: Suite) -> Iterator
 def print_steps(model: ht.Embeddings, counts: ht.Counts, suite: Suite) -> None:
     tables = {"the raw vector": np.asarray(model.vectors)}
     for name, options in STEPS.items():
-        recipe = recipe_for(counts, TrainOptions(dim=model.dim, **options))  # type: ignore[arg-type]
-        arrays, _ = word_tables(model.vectors, model.covectors, counts, recipe)
+        recipe = WordVectorOptions.among(model.metadata["training"] | options)
+        arrays, _ = recipe.make(vars(model.tables), counts, two_views=True)
         mixed = model.vectors + model.covector_share * model.covectors - arrays["word_centre"]
         tables[name] = arrays.get("word_vectors", mixed)
     rows = []

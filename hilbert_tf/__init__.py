@@ -34,7 +34,7 @@ _HOMES = {
     "load_vectors": "model.foreign",
     "parse": "corpus.parse_store",
     "tag": "downstream.tasks",
-    "train": "training.trainer",
+    "train": "training.train",
     "transform": "model.transforms",
 }
 _PACKAGES = ("analysis", "layers")

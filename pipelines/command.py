@@ -8,7 +8,6 @@ import signal
 import sys
 import textwrap
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 from absl import flags
@@ -17,6 +16,7 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.finding import Paths
 from hilbert_tf.log import logger
 from hilbert_tf.options import Options, option_fields, option_help, option_type
+from hilbert_tf.runtime.backend import start_tensorflow as start_tensorflow
 
 _DEFINERS: dict[type, Callable[..., Any]] = {
     bool: flags.DEFINE_bool,
@@ -60,6 +60,11 @@ class Command:
         values = {field.name: self.flags[field.name].value for field in dataclasses.fields(cls)}
         cls(**values)
         return values
+
+    def given(self, *classes: type[Options]) -> dict[str, Any]:
+        """The options that the command line sets, or whose default this command changes."""
+        chosen = ((self.flags[name], field) for name, field in option_fields(*classes).items())
+        return {f.name: f.value for f, field in chosen if f.present or f.value != field.default}
 
     def required(self, name: str) -> Any:
         if not (value := self.flags[name].value):
@@ -133,28 +138,6 @@ class Command:
 def fail(message: str, status: int = 1) -> NoReturn:
     print(f"hilbert: error: {message}", file=sys.stderr)
     sys.exit(status)
-
-
-def start_tensorflow(threads: int | None = None, distributed: bool = False) -> None:
-    """Imports TensorFlow in silence. Its first lines ignore every log setting."""
-    if "tensorflow" in sys.modules:
-        return
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    standard_error = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            import tensorflow as tf
-
-            tf.config.threading.set_intra_op_parallelism_threads(threads or 0)
-            if distributed:  # a cluster must be joined before the first operation
-                from hilbert_tf.training.tiles.replicas import default_strategy
-
-                default_strategy()
-            tf.function(tf.exp, jit_compile=True, autograph=False)(tf.zeros([]))  # XLA's greeting
-    finally:
-        os.dup2(standard_error, 2)
-        os.close(standard_error)
 
 
 def _log_to_standard_error() -> None:

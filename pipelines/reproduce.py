@@ -15,8 +15,9 @@ from hilbert_tf.io.storage import check_writable
 from hilbert_tf.log import logger
 from hilbert_tf.options import Options, check_choice
 from hilbert_tf.training.options import TrainOptions
+from hilbert_tf.training.recipe import MACHINERY, Request
 
-from .command import Command, start_tensorflow
+from .command import Command
 from .printing import print_json, print_results, print_selection
 
 # Each is a flagfile in configs/. The paper trains the last two on its parsed corpus alone.
@@ -78,11 +79,10 @@ def _flags_of(name: str) -> tuple[dict[str, Any], dict[str, Any]]:
     job.flags([name, f"--flagfile={resources.files(__package__) / 'configs' / name}.flags"])
 
     def merged(cls: type[Options]) -> dict[str, Any]:
-        given = {k: v for k, v in COMMAND.options(cls).items() if COMMAND.flags[k].present}
-        return dataclasses.asdict(cls(**{**job.options(cls), **given}))
+        return dataclasses.asdict(cls(**job.given(cls) | COMMAND.given(cls)))
 
     counting, training = merged(CountOptions), merged(TrainOptions)
-    TrainOptions(**training).check_context(counting["context"])
+    Request(**training).check_context(counting["context"])
     return counting, training
 
 
@@ -93,7 +93,7 @@ def _trained(name: str, job: tuple[dict[str, Any], dict[str, Any]], corpus: Path
     counting, training = job
     made_of = [fingerprint(corpus), CountOptions(**counting).stored()]
     counts_dir = Path(COMMAND.flags.output, f"counts-{digest(made_of)[:8]}")
-    made_of.append(TrainOptions(**training).stored())
+    made_of.append({name: v for name, v in training.items() if name not in MACHINERY})
     model_dir = Path(COMMAND.flags.output, f"{name}-{digest(made_of)[:8]}")
     if not model_dir.exists():
         logger.info("%s: making %s", name.upper(), model_dir)
@@ -101,9 +101,8 @@ def _trained(name: str, job: tuple[dict[str, Any], dict[str, Any]], corpus: Path
         if not counts_dir.exists():
             with unfinished(counts_dir) as work:
                 ht.count(corpus, work_dir=work, **counting).save(counts_dir)
-        start_tensorflow(counting["workers"])
-        with unfinished(model_dir) as work:
-            ht.train(counts_dir, work_dir=work, **{**training, "resume": True}).save(model_dir)
+        training |= {"resume": True, "workers": counting["workers"]}
+        ht.train(counts_dir, output=model_dir, **training)
     return ht.load(model_dir)
 
 

@@ -1,8 +1,11 @@
 """Dense blocks of a sparse shard, cut by compiled loops."""
 
+import functools
+
 import numpy as np
 from scipy import sparse
 
+from hilbert_tf.counts import cells
 from hilbert_tf.runtime.kernels import kernel
 
 _STRIP_ROWS = 32  # few enough to be transposed within the cache
@@ -12,6 +15,8 @@ def cut_block(
     shard: sparse.csr_array, triangular: bool, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
     """shard[rows][:, columns] as a dense float32 array. No id may repeat on its side."""
+    if not _can_compile():
+        return cells.cut_block(shard, triangular, rows, columns)
     block = _aligned(len(rows), len(columns))
     arrays = shard.indptr, shard.indices, shard.data, shard.shape[1]
     _cut(*arrays, rows, columns, block, False)
@@ -22,9 +27,21 @@ def cut_block(
 
 def transposed(block: np.ndarray) -> np.ndarray:
     """A copy of block.T, made in strips, which is several times as fast as NumPy's."""
+    if not _can_compile():
+        return block.T.copy()
     copy = _aligned(*block.shape[::-1])
     _transpose(block, copy)
     return copy
+
+
+@functools.cache
+def _can_compile() -> bool:
+    """A machine that only trains from stored counts need not have numba."""
+    try:
+        import numba  # noqa: F401
+    except ImportError:
+        return False
+    return True
 
 
 def _aligned(rows: int, columns: int) -> np.ndarray:

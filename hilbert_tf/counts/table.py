@@ -129,6 +129,11 @@ class Counts:
                 for name in _SHARD_ARRAYS:
                     storage.write_array(_shard_file(folder, number, name), getattr(shard, name))
 
+    def release(self) -> None:
+        """Gives back the memory of memory-mapped cells. They are read again when next used."""
+        for shard in self.shards:
+            storage.release(shard.data, shard.indices)
+
     def __add__(self, other: "Counts") -> "Counts":
         """See `add_counts`."""
         return provided("add_counts")(self, other) if isinstance(other, Counts) else NotImplemented

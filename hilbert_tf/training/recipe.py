@@ -1,117 +1,136 @@
-"""The options of a run, with those that the user left out chosen to suit the counts."""
+"""From the options that a user gave, to the parts of a run with all of theirs filled in."""
 
-import dataclasses
-import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
+from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.training.hardware import fastest_precision, has_gpu
-from hilbert_tf.training.methods import GEOMETRIC_LOSSES
-from hilbert_tf.training.options import (
-    GPU_TILE_SIZE,
-    PRESETS,
-    TILE_SIZE,
-    TYPED_DEFAULTS,
-    UNTYPED_DEFAULTS,
-    TrainOptions,
-)
+from hilbert_tf.log import logger
+from hilbert_tf.model.scores import SCORES, Score
+from hilbert_tf.options import option_fields
+from hilbert_tf.training.method import Method, Trainer
+from hilbert_tf.training.methods import GEOMETRIES, METHODS, trainer_of
+from hilbert_tf.training.options import TOLERATED, RunOptions, TrainOptions, parts_of, takers
+from hilbert_tf.training.word_vector import WordVectorOptions
 
-WELL_ATTESTED = 1500  # tokens a word; with fewer there is less to learn, and fewer steps do
-TYPED_ROWS = 1.25  # times as many
-BUCKETS_A_WORD = 4
-FEWEST_BUCKETS = 4096
-DENSE_PASSES = 2
-MOMENTUM = 0.9  # it only slows a row that most tiles lack, but it steadies one-table models
-RATE_WITH_MOMENTUM = 0.03
-FEWEST_STEPS = 600
-FEWEST_TYPED_STEPS = 3000
-
-PAIRS_A_STEP = 10_000  # of a geometry's trainer
-PAIRS_A_ROW = 25  # that it draws where a tile would have a row
-PAIRS_A_GIVEN_CELL = 5  # likewise, times a preset's rows
-FEWEST_PAIR_STEPS = 50
+# Typed counts are far sparser than the others, and overfit sooner.
+UNTYPED_DEFAULTS, TYPED_DEFAULTS = {"model": "dual", "dim": 300}, {"model": "typed", "dim": 128}
+MACHINERY = ("memory", "checkpoint_seconds", "resume")  # no result depends on these
 
 
-@dataclass(frozen=True, kw_only=True)
-class Recipe(TrainOptions):
-    """`TrainOptions` in which nothing that the method takes is None."""
+class Recipe(NamedTuple):
+    """A geometry has no `score` and no `word_vector`: its points mean what they are."""
 
-    model: str
-    estimator: str
-    dim: int
-    temperature: float
-    steps: int
-    tile_size: int
-    l2: float
-    precision: str
-    spelling: float
-    subword_buckets: int
-    learning_rate: float
-    momentum: float
-    whitening: float
-    negatives: int
-    context_smoothing: float
-    shift: float
-    eigenvalue_power: float
-    decay: float
-    energy: str
-    margin: float
+    run: RunOptions
+    method: Method
+    trainer: Trainer
+    score: Score | None
+    word_vector: WordVectorOptions | None
 
-    def __post_init__(self) -> None:
-        """The values were checked as `TrainOptions`."""
+    def stored(self) -> dict[str, Any]:
+        """The options that the model depends on."""
+        values = {name: value for part in self if part for name, value in vars(part).items()}
+        return {name: value for name, value in values.items() if name not in MACHINERY}
 
 
-def recipe_for(counts: Counts, options: TrainOptions, replicas: int = 1) -> Recipe:
-    given = dataclasses.asdict(options)
-    tile_size = options.tile_size or (GPU_TILE_SIZE if has_gpu() else TILE_SIZE)
-    momentum = options.momentum
-    if momentum is None:
-        plain = options.model in (None, "dual") and not counts.relations
-        momentum = 0.0 if plain and len(counts.words) > tile_size else MOMENTUM
-    suited = {
-        **(TYPED_DEFAULTS if counts.relations else UNTYPED_DEFAULTS),
-        "estimator": "balanced",
-        "steps": _steps(counts, options, tile_size, replicas),
-        "tile_size": tile_size,
-        "momentum": momentum,
-        "learning_rate": RATE_WITH_MOMENTUM if momentum else PRESETS[options.preset].learning_rate,
-        "precision": fastest_precision(),
-        "spelling": 0.0 if counts.options.context == "pairs" else 1.0,
-        "subword_buckets": max(FEWEST_BUCKETS, BUCKETS_A_WORD * len(counts.words)),
-    }
-    values = dict(given)
-    for source in suited, options.method.options, given:
-        values |= {name: value for name, value in source.items() if value is not None}
-    _check_relations(counts, options, values["model"])
-    if values["model"] != "dual" or values["context_smoothing"] is None:
-        values["context_smoothing"] = 1.0  # only a bias of the contexts' own can undo it
-    if options.objective == "lds" and counts.relations:
-        values["base"] = "unigram"  # its biases are the same in every relation
-    values["objective"] = GEOMETRIC_LOSSES.get(values["model"], options.objective)
-    return Recipe(**values)
+class Request:
+    """The options that a user gave. It raises at once if they make no sense together."""
 
+    def __init__(self, **options: Any) -> None:
+        checked, fields = TrainOptions(**options), option_fields(TrainOptions)
+        self.given = {n: value for n, value in vars(checked).items() if value != fields[n].default}
+        self.model = checked.model
+        is_geometry = self.model in GEOMETRIES
+        self.name = self.model if is_geometry else checked.objective
+        self.method = {**METHODS, **GEOMETRIES}[self.name]
+        chosen = f"--{'model' if is_geometry else 'objective'}={self.name}"
+        if is_geometry and "objective" in self.given:
+            raise HilbertError(
+                f"{chosen} has a loss of its own. Leave out --objective, or use "
+                f"--model={_any_of(METHODS[checked.objective].models or SCORES)}."
+            )
+        if self.model and self.model not in (models := self.method.models or SCORES):
+            raise HilbertError(
+                f"{chosen} cannot train --model={self.model}. Use --model={_any_of(models)}."
+            )
+        own = option_fields(RunOptions, *parts_of(self.name), *SCORES.values())
+        for name in self.given.keys() - own.keys() - {*TOLERATED}:
+            raise HilbertError(
+                f"{chosen} takes no --{name}. Leave it out, or train {_any_of(takers(name))}."
+            )
+        if self.given.get("estimator") == "naive" and "temperature" not in own:
+            raise HilbertError(
+                f"{chosen} needs exact counts, which --estimator=naive does not give. Use "
+                "--estimator=balanced or dense."
+            )
 
-def _steps(counts: Counts, options: TrainOptions, tile_size: int, replicas: int) -> int:
-    shape, rows = counts.shards[0].shape, PRESETS[options.preset].rows_a_word
-    attested = min(1, counts.frequencies.mean() / WELL_ATTESTED) ** (1 / 3)
-    if options.model in GEOMETRIC_LOSSES:
-        given = counts.options.context == "pairs"
-        pairs = PAIRS_A_GIVEN_CELL * counts.shards[0].nnz if given else PAIRS_A_ROW * max(shape)
-        return max(FEWEST_PAIR_STEPS, round(rows * pairs / PAIRS_A_STEP))
-    steps = round(rows * (TYPED_ROWS if counts.relations else attested) * max(shape) / tile_size)
-    if options.estimator == "dense":
-        tiles = math.prod(math.ceil(words / tile_size) for words in shape)
-        steps = DENSE_PASSES * tiles * len(counts.shards)
-    return max(replicas * (FEWEST_TYPED_STEPS if counts.relations else FEWEST_STEPS), steps)
+    def check_context(self, context: str) -> None:
+        """Raises if this run cannot fit counts of that context. Call it before counting."""
+        if not self.method.fits(CONTEXTS[context]):
+            fitting = (name for name, method in METHODS.items() if method.fits(CONTEXTS[context]))
+            counted = (name for name, kind in CONTEXTS.items() if self.method.fits(kind))
+            flag, others = (
+                ("model", _scores(context)) if self.model in GEOMETRIES else ("objective", fitting)
+            )
+            raise HilbertError(
+                f"--{flag}={self.name} cannot fit the counts of --context={context}. Use "
+                f"--{flag}={_any_of(others)}, or count with --context={_any_of(counted)}."
+            )
+        if self.model in SCORES and self.model not in _scores(context):
+            kind = "asymmetric counts" if SCORES[self.model].symmetric else "counts"
+            raise HilbertError(
+                f"--model={self.model} cannot fit the {kind} of --context={context}. Use "
+                f"--model={_any_of(_scores(context))}, or count with "
+                f"--context={_any_of(name for name in CONTEXTS if self.model in _scores(name))}."
+            )
+        two_tables = "dual" in _scores(context) and self.model in (None, "dual")
+        if self.given.get("context_smoothing", 1) != 1 and not two_tables:
+            raise HilbertError("--context_smoothing needs --model=dual. Leave one of them out.")
 
-
-def _check_relations(counts: Counts, options: TrainOptions, model: str) -> None:
-    """Only counting shows whether given pairs have relations."""
-    if counts.relations:
-        options.check_context("typed")
-    elif model == "typed":
-        raise HilbertError(
-            "--model=typed needs relations, but the pairs have none. Add a fourth column, or "
-            "leave --model out."
+    def recipe(self, counts: Counts, replicas: int = 1) -> Recipe:
+        """What the user left out is chosen to suit the counts."""
+        self.check_context(counts.options.context)
+        if counts.relations:  # only counting shows whether given pairs have them
+            self.check_context("typed")
+        values: dict[str, Any] = TYPED_DEFAULTS if counts.relations else UNTYPED_DEFAULTS
+        values = values | self.method.defaults(counts) | self.given
+        score, trainer = SCORES.get(values["model"]), trainer_of(self.method)
+        if score and score.typed and not counts.relations:
+            raise HilbertError(
+                "--model=typed needs relations, but the pairs have none. Add a fourth column, or "
+                "leave --model out."
+            )
+        if values["model"] != "dual":
+            values["context_smoothing"] = 1.0  # only a bias of the contexts' own can undo it
+        values = trainer.defaults(counts, score, values, replicas) | values
+        values = WordVectorOptions.defaults(counts) | values
+        recipe = Recipe(
+            RunOptions.among(values),
+            self.method.among(values),
+            trainer.among(values),
+            score.among(values) if score else None,
+            WordVectorOptions.among(values) if score else None,
         )
+        for name in self.given.keys() - {name for part in recipe if part for name in vars(part)}:
+            message = f"--{name} does nothing for {self.name} with --model={values['model']}."
+            if name not in TOLERATED:
+                raise HilbertError(f"{message} Leave it out.")
+            logger.warning(message)
+        return recipe
+
+
+def _scores(context: str) -> list[str]:
+    """The scores that can fit a context's counts."""
+    kind = CONTEXTS[context]
+    return [
+        name
+        for name, score in SCORES.items()
+        if kind.sliced in (None, score.typed)
+        and (kind.symmetric or not score.symmetric)
+        and (kind.of_words or not score.shares_words)
+    ]
+
+
+def _any_of(names: Iterable[str]) -> str:
+    return " or ".join(names)

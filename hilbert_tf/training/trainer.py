@@ -1,120 +1,135 @@
-"""From counts to a trained model."""
+"""From counts and a request to a trained model."""
 
-import dataclasses
-from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
-import tensorflow as tf
 
-from hilbert_tf.counts.table import Counts, as_counts
+from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.staging import digest
-from hilbert_tf.io.storage import PathLike
+from hilbert_tf.io.staging import SHARD_SUFFIX, PathLike, digest
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.stored import as_model, new_model
-from hilbert_tf.training.footprint import check_fits, release_counts
-from hilbert_tf.training.methods import WITH_SMOOTHING
-from hilbert_tf.training.options import TrainOptions
-from hilbert_tf.training.pairs.gaussian import train_gaussians
-from hilbert_tf.training.pairs.poincare import train_in_the_ball
-from hilbert_tf.training.plan import Fitted, Plan
-from hilbert_tf.training.recipe import recipe_for
-from hilbert_tf.training.spectral.svd import factorise
+from hilbert_tf.model.stored import new_model
+from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
+from hilbert_tf.runtime.tf_config import cluster_size
+from hilbert_tf.training.method import FLOAT, Job, diverged
+from hilbert_tf.training.recipe import Recipe, Request
 from hilbert_tf.training.target import Target, smoothing_gap
-from hilbert_tf.training.tiles.loop import diverged
-from hilbert_tf.training.tiles.replicas import Replicas, default_strategy
-from hilbert_tf.training.tiles.tile_trainer import train_on_tiles
+from hilbert_tf.training.tiles.backends import start_replicas
+from hilbert_tf.training.tiles.objectives import Objective
 from hilbert_tf.training.tiles.warm_start import inherited_options
-from hilbert_tf.training.word_vector import word_tables
 
-TRAINERS: dict[str, Callable[[Plan, PathLike | None], Fitted]] = {
-    "tiles": train_on_tiles,
-    "spectral": factorise,
-    "gaussian": train_gaussians,
-    "poincare": train_in_the_ball,
-}
+CHECKPOINT = f"checkpoint{SHARD_SUFFIX}"
+TABLE_COPIES = 2  # of each of the two tables, once the word vectors are being made
 
 
-def train(
-    counts: Counts | PathLike,
-    *,
-    start_from: Embeddings | PathLike | None = None,
+class Plan(NamedTuple):
+    recipe: Recipe
+    job: Job
+
+    def produced(self, model: Embeddings) -> bool:
+        return model.metadata.get("run") == digest(self.job.identity)
+
+
+def plan_run(
+    counts: Counts,
+    request: Request,
+    earlier: Embeddings | None = None,
     work_dir: PathLike | None = None,
-    strategy: tf.distribute.Strategy | None = None,
-    **options: Any,
-) -> Embeddings:
-    """Fits a model to counts.
-
-    Args:
-        counts: The result of `count`, or a folder of stored counts.
-        start_from: An earlier model, or its folder, whose words start where it left them.
-        work_dir: A folder for checkpoints. Without one, none are written.
-        strategy: Where to train. Default: the workers of TF_CONFIG, or else every GPU.
-        **options: The fields of `TrainOptions`, which are the flags of `hilbert train`.
-    """
-    return carry_out(plan(counts, start_from, strategy, **options), work_dir)
-
-
-def plan(
-    counts: Counts | PathLike,
-    start_from: Embeddings | PathLike | None = None,
-    strategy: tf.distribute.Strategy | None = None,
-    **options: Any,
+    strategy: Any = None,
+    threads: int | None = None,
 ) -> Plan:
-    """Raises if the run makes no sense, or cannot fit in memory."""
-    settings, counts = TrainOptions(**options), as_counts(counts)
-    replicas = Replicas(strategy or default_strategy())
-    earlier = None if start_from is None else as_model(start_from)
+    """Settles every option. Raises if the run makes no sense, or cannot fit in memory."""
     if earlier is not None:
-        settings = dataclasses.replace(settings, **inherited_options(earlier, counts, settings))
-    settings.check_context(counts.options.context)
-    if settings.method.trainer != "tiles" and replicas.count > len(replicas.devices):
-        raise HilbertError(f"{settings.method_name} trains on one machine. Unset TF_CONFIG.")
-    recipe = recipe_for(counts, settings, replicas.count)
-    check_fits(counts, recipe)
-    return Plan(counts, recipe, replicas, earlier)
-
-
-def carry_out(plan: Plan, work_dir: PathLike | None) -> Embeddings:
-    counts, recipe, replicas, _ = plan
-    if recipe.resume and work_dir is None and replicas.is_chief:
+        inherited = inherited_options(earlier, counts, request.name, request.given)
+        request = Request(**request.given | inherited)
+    replicas = None
+    if issubclass(request.method, Objective):
+        replicas = start_replicas(strategy, threads)
+    elif cluster_size() > 1:
+        raise HilbertError(f"{request.name} trains on one machine. Unset TF_CONFIG.")
+    count = replicas.count if replicas else 1
+    recipe = request.recipe(counts, count)
+    run = recipe.run
+    if run.resume and work_dir is None and (not replicas or replicas.is_chief):
         raise HilbertError("resume needs work_dir, the folder that the first run was given.")
-    arrays, curve = TRAINERS[recipe.method.trainer](plan, work_dir)
-    release_counts(counts)
-    if not all(np.isfinite(array).all() for array in arrays.values()):
-        raise diverged(recipe, "some weights are not finite")
-    made, word_vector = word_tables(arrays["vectors"], arrays["covectors"], counts, recipe)
-    arrays = _on_the_scale_of_pmi(arrays, plan) | made
-    estimates = recipe.method.estimates
-    if recipe.context_smoothing == 1:
-        estimates = estimates.removesuffix(WITH_SMOOTHING)
+    sources = {"counts": counts.digest, "start_from": earlier and digest(earlier.metadata)}
+    job = Job(
+        *(counts, recipe.method, recipe.score, run.dim, run.seed, run.memory),
+        identity={**sources, "replicas": count, **recipe.stored()},
+        replicas=replicas,
+        earlier=earlier,
+        checkpoint=None if work_dir is None else Path(work_dir).expanduser() / CHECKPOINT,
+        checkpoint_seconds=run.checkpoint_seconds,
+        resume=run.resume,
+    )
+    _check_memory(recipe, job)
+    return Plan(recipe, job)
+
+
+def train_planned(plan: Plan) -> Embeddings:
+    recipe, job = plan
+    counts, method = job.counts, recipe.method
+    arrays, curve = recipe.trainer.fit(job)
+    counts.release()
+    if not all(np.isfinite([array.min(), array.max()]).all() for array in arrays.values()):
+        raise diverged("some weights are not finite")
+    arrays = _on_the_scale_of_pmi(arrays, recipe, counts)
+    described: dict[str, Any] = {"formula": "vector", "covector_share": 0.0}
+    if recipe.word_vector:
+        two_views = recipe.run.model == "dual" and isinstance(method, Objective)
+        added, described = recipe.word_vector.make(arrays, counts, two_views)
+        arrays |= added
+    estimates = method.estimates + ", with smoothed contexts" * (
+        method.gives_pmi and method.smoothing != 1
+    )
     metadata = {
         "counts": counts.stored_options,
         "training": recipe.stored(),
-        "score": {"estimates": estimates, "gives_pmi": recipe.method.gives_pmi},
-        "run": digest(plan.run),
+        "score": {"estimates": estimates, "gives_pmi": method.gives_pmi},
+        "run": digest(job.identity),
         "curve": curve,
-        "word_vector": word_vector,
+        "word_vector": described,
     }
-    arrays["frequencies"] = counts.frequencies
+    arrays = {"word_centre": np.zeros(job.dim), "frequencies": counts.frequencies, **arrays}
     return new_model(counts.words, arrays, metadata, counts.relations, counts.own_contexts)
 
 
-def _on_the_scale_of_pmi(arrays: dict[str, np.ndarray], plan: Plan) -> dict[str, np.ndarray]:
+def _on_the_scale_of_pmi(
+    arrays: dict[str, np.ndarray], recipe: Recipe, counts: Counts
+) -> dict[str, np.ndarray]:
     """Adds the priors, and moves any smoothing of the contexts from their biases to the offsets."""
-    counts, recipe = plan.counts, plan.recipe
-    plain = Target.of(counts, 1, recipe.base)
+    plain = Target.of(counts, base=getattr(recipe.score, "base", "conditional"))
     whole = {
         "context_bias": np.zeros(len(counts.contexts)),
         "focal_bias": np.zeros(len(counts.words)),
         "context_log_prior": np.log(plain.context.prior),
         "focal_log_prior": np.log(plain.focal.prior),
-        **({"relation_log_prior": np.log(plain.relation_prior)} if counts.relations else {}),
+        **({"relation_log_prior": np.log(plain.slice_prior)} if counts.relations else {}),
         **arrays,
     }
-    if recipe.method.gives_pmi and recipe.context_smoothing != 1:
-        gap = smoothing_gap(counts, recipe.context_smoothing)
+    if recipe.method.gives_pmi and recipe.method.smoothing != 1:
+        gap = smoothing_gap(counts, recipe.method.smoothing)
         whole["context_bias"] = whole["context_bias"] + gap[0]
-        whole["context_offset"] = whole["context_offset"] - gap
+        whole["context_offset"] = whole.get("context_offset", 0) - gap
     return whole
+
+
+def _check_memory(recipe: Recipe, job: Job) -> None:
+    """TensorFlow's own memory is left out, and so are counts, which can stay on disk."""
+    rows, columns = job.counts.shards[0].shape
+    tables = TABLE_COPIES * FLOAT * job.dim * (rows + columns + job.dim * len(job.counts.relations))
+    needs = {
+        "Lower --dim or --vocab_size": tables,
+        "Lower --subword_buckets": recipe.word_vector.bytes(job.dim) if recipe.word_vector else 0,
+        **recipe.trainer.memory_needs(job),
+    }
+    limit = min(machine_memory(), parse_size(job.memory)) if job.memory else machine_memory()
+    if (needed := sum(needs.values())) > limit:
+        by_flag = limit < machine_memory()
+        raise HilbertError(
+            f"Training {columns:,} words of {job.dim} dimensions needs about "
+            f"{size_text(needed)}, but {'--memory allows' if by_flag else 'this machine has'} "
+            f"{size_text(limit)}. {max(needs, key=needs.__getitem__)}"
+            f"{', or raise --memory' * by_flag}."
+        )

@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -20,3 +22,45 @@ def chain_counts(context):
 @pytest.fixture(scope="session")
 def chains():
     return {context: chain_counts(context) for context in ("right", "symmetric")}
+
+
+class Descent:
+    """Plain gradient descent, in place of Adam."""
+
+    def update(self, rows, gradient, rate):
+        return (rows[0] - rate * gradient,)
+
+
+@pytest.fixture(scope="session")
+def slopes():
+    """The gradient that a step follows, for each weight, summed over some tiles."""
+    import tensorflow as tf
+
+    def summed(step, weights, tiles):
+        step = dataclasses.replace(step, optimiser=Descent(), penalty=0.0)
+        state = {name: (tf.constant(values, tf.float32),) for name, values in weights.items()}
+        found = {name: np.zeros(values.shape) for name, values in weights.items()}
+        for tile in tiles:
+            moved = step(state, step.backend.as_tensors(tile._replace(rate=np.float32(1))))
+            for weight in (weight for weight in step.score.weights if weight.rate):
+                found[weight.name] += (state[weight.name][0] - moved[weight.name][0]) / weight.rate
+        return found
+
+    return summed
+
+
+@pytest.fixture(scope="session")
+def prepared():
+    """The target and the step of a run, with random weights."""
+    from hilbert_tf.training.recipe import Request
+    from hilbert_tf.training.trainer import plan_run
+
+    def prepare(counts, **options):
+        recipe, job = plan_run(counts, Request(**{"precision": "float32", "dim": 6, **options}))
+        target, step, starts = recipe.trainer.prepare(job)
+        sizes = {"context": len(counts.contexts), "word": len(counts.words), "dim": job.dim}
+        sizes["relation"], random = len(counts.shards), np.random.default_rng(0)
+        weights = {w.name: random.normal(0, 0.4, w.shape(sizes)) for w in step.score.weights}
+        return target, step, weights | starts
+
+    return prepare

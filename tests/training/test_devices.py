@@ -1,37 +1,91 @@
-"""What can be checked of the GPU path without one."""
+"""The path that a GPU takes, run on a processor; and JAX beside TensorFlow."""
 
+import numpy as np
+import pytest
 import tensorflow as tf
-from tensorflow.python.framework import kernels
 
-from hilbert_tf.training import hardware, recipe, trainer
-from hilbert_tf.training.tiles import feed
-from hilbert_tf.training.tiles.estimators import estimator_for
-from hilbert_tf.training.tiles.loop import Learner
-from hilbert_tf.training.tiles.tile_trainer import new_score, tile_target
+import hilbert_tf as ht
+from hilbert_tf.training.recipe import Request
+from hilbert_tf.training.target import Target
+from hilbert_tf.training.tiles.backends import on_tensorflow
+from hilbert_tf.training.tiles.estimators import Balanced
+from hilbert_tf.training.tiles.resident import ResidentTiles, Ticket
+
+OPTIONS = {"dim": 12, "steps": 60, "tile_size": 16, "precision": "float32"}
+ON_JAX = f"""
+import os, sys
+os.environ["KERAS_BACKEND"] = "jax"
+sys.modules.update(dict.fromkeys(["tensorflow", "spacy", "numba", "llvmlite"]))  # not importable
+import hilbert_tf as ht
+from hilbert_tf.pipelines.main import main
+ht.train("typed", **{OPTIONS}).save("typed-model")
+ht.train("counts", feed="device", dim=64, tile_size=15, steps=2000).save("resident")
+flags = [f"--{{name}}={{value}}" for name, value in {OPTIONS}.items()]
+main(["train", "--counts=counts", "--output=model", *flags])
+print(ht.load("model"))
+"""
 
 
-def test_the_tile_and_the_precision_follow_the_device(story_counts, monkeypatch):
-    for module in hardware, recipe:
-        monkeypatch.setattr(module, "has_gpu", lambda: True)
-    chosen = trainer.plan(story_counts).recipe
-    assert (chosen.tile_size, chosen.precision) == (2000, "float32")
+def misfit(model, counts):
+    pmi = [[counts.pmi(context, focal) for focal in counts.words] for context in counts.words]
+    psi = [model.score(context, counts.words) for context in counts.words]
+    return np.sqrt(np.mean(np.subtract(psi, pmi) ** 2))
 
 
-def test_no_operation_of_the_step_is_tied_to_the_host(story_counts):
-    plan = trainer.plan(story_counts, dim=4)
-    target = tile_target(plan)
-    learner = Learner([new_score(plan, target)], target, plan.recipe, plan.replicas)
-    tile = feed.as_tensors(estimator_for(target, plan.recipe, 1)(0))
-    operations = learner.update.get_concrete_function(
-        [tile], tf.constant(0.1)
-    ).graph.get_operations()
-    assert not any(operation.device for operation in operations)
+@pytest.mark.parametrize("context", ["symmetric", "labelled", "typed"])
+def test_the_device_draws_words_by_their_chances_and_cuts_their_counts(varied_corpus, context):
+    counts = ht.count(varied_corpus, context=context, vocab_size=60, min_count=2)
+    target, slice = Target.of(counts, 1.33), len(counts.shards) // 2
+    hosts = [Balanced(target, 16, [0], k) for k in range(len(counts.shards))]
+    tiles = ResidentTiles(counts, 16, 0, on_tensorflow)
+    data = on_tensorflow.as_tensors((tiles.cells(), tiles.urns(hosts)))
+    tile_at = on_tensorflow.compiled(tiles.__call__, jit_compile=True)
+    table = counts.matrix(*counts.relations[slice : slice + 1]).toarray() * counts.denominator
+    times, samplers = [np.zeros(size) for size in table.shape], hosts[slice].samplers
+    for turn in range(800):
+        ticket = Ticket(tf.constant(slice), tf.constant(turn), tf.constant(0.0))
+        tile = tf.nest.map_structure(np.asarray, tile_at(data, ticket))
+        ids = [side.ids for side in tile[:2]]
+        assert len(set(ids[0])) == len(set(ids[1])) == 16
+        np.testing.assert_array_equal(tile.counts, table[np.ix_(*ids)])
+        for side in 0, 1:
+            times[side][ids[side]] += 1 / 800
+    for found, sampler in zip(times, samplers, strict=True):
+        np.testing.assert_allclose(found, sampler.chances, atol=0.04)
+    on_host = hosts[slice].tile([(ids[side], samplers[side].factors[ids[side]]) for side in (0, 1)])
+    tf.nest.map_structure(np.testing.assert_array_equal, tile, on_host)
 
-    def devices(name):
-        return {kernel.device_type for kernel in kernels.get_registered_kernels_for_op(name).kernel}
 
-    names = {operation.type for operation in operations}
-    assert "MatMul" in names
-    assert not {name for name in names if "PyFunc" in name}
-    if tf.test.is_built_with_cuda():
-        assert not [name for name in names if not devices(name) & {"GPU", "DEFAULT"}]
+def test_tiles_cut_on_the_device_bring_psi_close_to_pmi(chains):
+    model = ht.train(counts := chains["symmetric"], feed="device", dim=64, tile_size=15, steps=2000)
+    assert misfit(model, counts) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("memory", "options", "expected"),
+    [
+        (0, {}, ("host", 1000)),
+        (10**9, {}, ("device", 2000)),
+        (100, {}, ("host", 2000)),
+        (10**9, {"estimator": "dense"}, ("host", 2000)),
+    ],
+)
+def test_counts_go_to_a_gpu_that_has_room(story_counts, monkeypatch, memory, options, expected):
+    monkeypatch.setattr(on_tensorflow, "device_bytes", lambda: memory)
+    chosen = Request(**options).recipe(story_counts).trainer
+    assert (chosen.feed, chosen.tile_size) == expected
+
+
+def test_jax_alone_trains_the_model_that_tensorflow_does(chains, treebank, python, hilbert):
+    chains["symmetric"].save("counts")
+    ht.count(treebank, context="typed").save("typed")
+    assert "--format=savedmodel" in python("-c", ON_JAX).stderr
+    for counts, folder in ("counts", "model"), ("typed", "typed-model"):
+        found, expected = ht.load(folder), ht.train(counts, **OPTIONS)
+        np.testing.assert_allclose(found.vectors, expected.vectors, atol=2e-3)
+        np.testing.assert_allclose(found.word_vectors, expected.word_vectors, atol=2e-3)
+    assert misfit(ht.load("resident"), chains["symmetric"]) < 0.1
+    assert hilbert("export", "--model_dir=model", "--format=savedmodel")[0] == 0
+    served = tf.saved_model.load("model")
+    found = served.signatures["score"](context=tf.constant(["w1"]), focal=tf.constant(["w2"]))
+    assert float(found["score"][0]) == pytest.approx(ht.load("model").score("w1", "w2"), abs=1e-5)

@@ -72,7 +72,7 @@ def test_two_workers_resume_after_a_kill_and_match_one(story, python, free_port,
     assert "Traceback" not in errors
 
     with workers(tmp_path, [free_port(), free_port()], "--resume") as pair:
-        assert most_threads(pair[0]) < 500  # it makes about 2,000 exchanges
+        assert most_threads(pair[0]) < 500  # it makes about 700 exchanges
         for process in pair:
             errors = process.communicate(timeout=300)[1]
             assert (process.returncode, "going on from step" in errors) == (0, True), errors

@@ -11,7 +11,7 @@ import hilbert_tf as ht
 from hilbert_tf.layers import GaussianScore, NeighbourScores, PoincareScore
 from hilbert_tf.model.geometry import Gaussians, PoincareBall
 from hilbert_tf.training.pairs import gaussian, poincare
-from hilbert_tf.training.pairs.pair_loop import draw_pairs
+from hilbert_tf.training.pairs.drawing import draw_pairs
 
 # A tree in which the parent of "r012" is "r01". Each node is paired with all its ancestors.
 NODES = ["r" + np.base_repr(n, 3).zfill(depth) for depth in (1, 2, 3) for n in range(3**depth)]

@@ -5,15 +5,9 @@ import pytest
 import tensorflow as tf
 
 import hilbert_tf as ht
-from hilbert_tf.layers.score import Ids
-from hilbert_tf.training import trainer
-from hilbert_tf.training.methods import METHODS, OBJECTIVE_NAMES
-from hilbert_tf.training.spectral import svd as spectral
-from hilbert_tf.training.tiles.estimators import Dense
-from hilbert_tf.training.tiles.feed import as_tensors
+from hilbert_tf.training.methods import METHODS
+from hilbert_tf.training.spectral import weighings
 from hilbert_tf.training.tiles.objectives import OBJECTIVES
-from hilbert_tf.training.tiles.step import TileMaths
-from hilbert_tf.training.tiles.tile_trainer import new_score, tile_target
 
 
 def pmi(table, smoothing=1.0):
@@ -41,7 +35,18 @@ OPTIMA = {
     "cca": ({}, lambda n: n**0.5 / np.outer(n.sum(axis=1) ** 0.75, n.sum(axis=0)) ** 0.25),
     "association": ({}, activation),
 }
-SPECTRAL = [name for name in OBJECTIVE_NAMES if name not in OBJECTIVES]
+ESTIMATES = {
+    "hilbert": "PMI",
+    "sgns": "PMI - ln negatives, with smoothed contexts",
+    "glove": "ln N_ij",
+    "swivel": "PMI",
+    "lds": "ln N_ij",
+    "ppmi-svd": "max(0, PMI - ln shift), with smoothed contexts",
+    "lsa": "tf-idf",
+    "cca": "the correlation of square-rooted counts",
+    "association": "the positive PMI of spreading activation",
+}
+SPECTRAL = [name for name in METHODS if name not in OBJECTIVES]
 
 
 def scores(model, **options):
@@ -54,7 +59,7 @@ def documents():
     return ht.count((random.zipf(1.3, (60, 25)) % 30).astype(str).tolist(), context="document")
 
 
-@pytest.mark.parametrize("name", OBJECTIVE_NAMES)
+@pytest.mark.parametrize("name", METHODS)
 def test_each_method_reaches_its_optimum_and_is_stored(chains, documents, tmp_path, name):
     counts, (options, optimum) = documents if name == "lsa" else chains["right"], OPTIMA[name]
     steps = {"steps": 1500} if name == "lds" else {}
@@ -62,7 +67,7 @@ def test_each_method_reaches_its_optimum_and_is_stored(chains, documents, tmp_pa
     model, table = ht.load(tmp_path / "model"), counts.matrix().toarray()
     bound = 0.05 if name in OBJECTIVES else 1e-4
     assert np.sqrt(np.mean((scores(model, raw=True) - optimum(table)) ** 2)) < bound
-    assert model.estimates == METHODS[name].estimates
+    assert model.estimates == ESTIMATES[name]
     if model.gives_pmi:
         above_the_floor = optimum(table) != 0
         assert np.sqrt(np.mean((scores(model) - pmi(table))[above_the_floor] ** 2)) < bound
@@ -81,7 +86,7 @@ def test_each_method_reaches_its_optimum_and_is_stored(chains, documents, tmp_pa
 
 @pytest.mark.parametrize("name", SPECTRAL)
 def test_the_sparse_solver_equals_a_dense_truncated_svd(chains, documents, monkeypatch, name):
-    monkeypatch.setattr(spectral, "STRIP_CELLS", 100)
+    monkeypatch.setattr(weighings, "STRIP_CELLS", 100)
     counts, (options, optimum) = documents if name == "lsa" else chains["symmetric"], OPTIMA[name]
     model = ht.train(counts, objective=name, dim=5, eigenvalue_power=0.25, **options)
     left, values, right = np.linalg.svd(optimum(counts.matrix().toarray()))
@@ -91,52 +96,6 @@ def test_the_sparse_solver_equals_a_dense_truncated_svd(chains, documents, monke
     np.testing.assert_allclose(
         np.abs(model.vectors), np.abs(right[:5].T) * values[:5] ** 0.25, atol=2e-3
     )
-
-
-def published_loss(name, psi, table):
-    """Each paper's loss over all cells, given scores on the scale that training uses."""
-    total, rows, columns = table.sum(), table.sum(axis=1)[:, None], table.sum(axis=0)
-    seen, log_count = table > 0, np.log(np.where(table > 0, table, 1))
-    independent = np.log(rows * columns / total)
-    if name == "sgns":
-        noise, logit = 5 * columns * rows**0.75 / np.sum(rows**0.75), psi - np.log(5)
-        return table * tf.nn.softplus(-logit) + noise * tf.nn.softplus(logit)
-    error = psi + independent - log_count
-    if name == "swivel":
-        return tf.where(seen, (0.1 + 0.25 * table**0.5) * error**2 / 2, tf.nn.softplus(error))
-    return np.minimum(table / 100, 1) ** {"glove": 0.75, "lds": 1}[name] * error**2
-
-
-@pytest.mark.parametrize("name", ["sgns", "glove", "swivel", "lds"])
-def test_gradients_are_those_of_the_published_loss(name):
-    counts = ht.count(
-        [["a", "b", "c", "a"]] * 90 + [["c", "d", "a"]] * 7, context="right", subsample=0
-    )
-    plan = trainer.plan(counts, objective=name, dim=3)
-    target, objective = tile_target(plan), OBJECTIVES[name].of(counts, plan.recipe)
-    score, random = new_score(plan, target), np.random.default_rng(0)
-    moving = [w for w in score.weights if name != "lds" or "bias" not in w.name]
-    for weight in moving:
-        weight.assign(random.normal(0, 0.5, weight.shape))
-    tile = as_tensors(Dense(target, 10, 0)(0))
-    with tf.GradientTape(persistent=True) as tape:
-        left, right = score.factors(Ids(tile.context.ids, tile.focal.ids)).with_biases()
-        psi = left @ tf.transpose(right)
-        table = counts.matrix().toarray()
-        theirs = tf.reduce_sum(published_loss(name, tf.cast(psi, tf.float64), table))
-        ours = tf.reduce_sum(objective.loss(psi, *objective.terms(tile)))
-    by_hand = {
-        part.weight.name: part.values
-        for part in TileMaths(score, objective, "float32").gradients(tile)
-    }
-    found = np.concatenate([np.ravel(by_hand[weight.name]) for weight in moving])
-    assert (table == 0).any()
-    for loss in theirs, ours:
-        slopes = tape.gradient(loss, [weight.value for weight in moving])
-        expected = np.concatenate([np.ravel(tf.convert_to_tensor(slope)) for slope in slopes])
-        np.testing.assert_allclose(
-            found / np.linalg.norm(found), expected / np.linalg.norm(expected), atol=1e-4
-        )
 
 
 @pytest.mark.parametrize(
@@ -196,3 +155,9 @@ def test_the_documents_of_one_text_are_not_taken_for_those_of_another(story):
         ht.analysis.held_out_likelihood(model, other)
     with pytest.raises(ht.HilbertError, match="documents are not shared"):
         ht.train(other, start_from=model)
+
+
+@pytest.mark.parametrize("options", [{"objective": "cca", "preset": "best"}, {"base": "unigram"}])
+def test_an_option_that_earlier_releases_ignored_is_named(story_counts, caplog, options):
+    ht.train(story_counts, dim=2, **options, **({} if "preset" in options else {"steps": 1}))
+    assert f"--{list(options)[-1]} does nothing" in caplog.text

@@ -5,25 +5,24 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.training import footprint
-from hilbert_tf.training.tiles import loop
+from hilbert_tf.training.tiles.loop import Loop
 
 FLAGS = ["--counts=counts", "--dim=6", "--steps=40", "--tile_size=8"]
 
 
 @pytest.fixture
 def stop_at(monkeypatch):
-    """Makes something happen once, just before a given step."""
-    real = loop._rate_share
+    """Makes something happen once, just after a given step, in a run of a step a round."""
+    real = Loop._probe_loss
 
     def arrange(step, action):
-        def share(turn, turns):
-            if turn == step:
-                monkeypatch.setattr(loop, "_rate_share", real)
+        def loss(loop):
+            if len(loop.curve) == step:
+                monkeypatch.setattr(Loop, "_probe_loss", real)
                 action()
-            return real(turn, turns)
+            return real(loop)
 
-        monkeypatch.setattr(loop, "_rate_share", share)
+        monkeypatch.setattr(Loop, "_probe_loss", loss)
 
     return arrange
 
@@ -61,7 +60,7 @@ def test_a_crash_resumes_from_the_last_timed_checkpoint(treebank, story_counts, 
         ht.train(counts + counts, work_dir=tmp_path, resume=True, **options)
     stop_at(11, lambda: pytest.fail("it began again"))
     resumed = ht.train(counts, work_dir=tmp_path, resume=True, **options)
-    stop_at(0, None)
+    stop_at(-1, None)
     assert_same(resumed, ht.train(counts, **options))
 
 
@@ -85,8 +84,8 @@ def test_a_model_with_smoothed_contexts_starts_where_it_was(story_counts):
 
 def test_streamed_counts_give_the_same_model(story_counts, tmp_path, monkeypatch):
     story_counts.save(tmp_path / "counts")
-    released, real = [], footprint.release
-    monkeypatch.setattr(footprint, "release", lambda *arrays: released.append(real(*arrays)))
+    released, real = [], ht.Counts.release
+    monkeypatch.setattr(ht.Counts, "release", lambda counts: released.append(real(counts)))
     streamed = ht.train(tmp_path / "counts", memory="20M", dim=6, steps=20)
     assert len(released) > 20
     assert_same(streamed, ht.train(story_counts, dim=6, steps=20))

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from llvmlite import binding
 
 import hilbert_tf as ht
-from hilbert_tf.training import hardware
 from hilbert_tf.training.target import Target
+from hilbert_tf.training.tiles.backends import on_tensorflow
 from hilbert_tf.training.tiles.estimators import ESTIMATORS, Mirrored
 from hilbert_tf.training.tiles.sampler import inclusion_chances
 
@@ -53,9 +54,9 @@ def test_the_vector_model_fits_pmi_off_the_diagonal(chains):
 @pytest.mark.parametrize("name", [*ESTIMATORS, "mirrored"])
 def test_every_estimator_averages_to_the_tempered_objective(chains, name):
     counts = chains["right" if name in ESTIMATORS else "symmetric"]
-    estimator = ESTIMATORS.get(name, Mirrored)(Target.of(counts, temperature=2), 16, 0)
+    estimator = ESTIMATORS.get(name, Mirrored)(Target.of(counts, temperature=2), 16, [0])
     weight, observed = np.zeros((30, 30)), np.zeros((30, 30))
-    for context, focal, _, block in map(estimator, range(4000)):
+    for context, focal, block, *_ in map(estimator, range(4000)):
         assert len(set(context.ids)) == len(context.ids) == len(estimator(0).context.ids)
         cells = np.ix_(context.ids, focal.ids)
         weight[cells] += np.outer(context.weight, focal.weight)
@@ -131,10 +132,10 @@ def test_the_vector_model_refuses_asymmetric_counts(story_counts):
     ],
 )
 def test_bfloat16_is_used_where_it_is_fast(monkeypatch, name, features, onednn, expected):
-    monkeypatch.setattr(hardware.binding, "get_host_cpu_name", lambda: name)
-    monkeypatch.setattr(hardware.binding, "get_host_cpu_features", lambda: features)
+    monkeypatch.setattr(binding, "get_host_cpu_name", lambda: name)
+    monkeypatch.setattr(binding, "get_host_cpu_features", lambda: features)
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", onednn)
-    assert hardware.fastest_precision() == expected
+    assert on_tensorflow.fastest_precision() == expected
 
 
 @pytest.mark.parametrize(

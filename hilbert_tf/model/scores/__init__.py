@@ -1,14 +1,15 @@
 """How a pair is scored. Training and the Keras layers both read these formulas."""
 
-from hilbert_tf.model.scores.dual import Dual
-from hilbert_tf.model.scores.rmap import RMap
-from hilbert_tf.model.scores.score import Score
-from hilbert_tf.model.scores.typed import Typed
-from hilbert_tf.model.scores.vector import Vector
+import pkgutil
 
+from hilbert_tf.model.scores.score import Score as Score
+
+_HOMES = {
+    "dual": "dual:Dual",
+    "vector": "vector:Vector",
+    "rmap": "rmap:RMap",
+    "typed": "typed:Typed",
+}
 SCORES: dict[str, type[Score]] = {
-    "dual": Dual,
-    "vector": Vector,
-    "rmap": RMap,
-    "typed": Typed,
+    name: pkgutil.resolve_name(f"{__name__}.{home}") for name, home in _HOMES.items()
 }

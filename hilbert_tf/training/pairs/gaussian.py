@@ -1,41 +1,17 @@
-"""Gaussians with diagonal variances, under a max-margin loss (Vilnis and McCallum 2015).
+"""The compiled steps of training Gaussians.
 
-A point is [mean, variance], as in `embeddings.geometry`, which has the energies' formulas.
+A point is [mean, variance], as in `model.geometry`, which has the energies' formulas.
 """
 
 import numba
 import numpy as np
 
-from hilbert_tf.io.storage import PathLike
-from hilbert_tf.training.pairs.pair_loop import learn_from_pairs
-from hilbert_tf.training.plan import Fitted, Plan
-
-NOISE_POWER = 0.75
 LONGEST_MEAN = 3.0
 LEAST_VARIANCE, MOST_VARIANCE = 0.2, 5.0
 VARIANCE_RATE = 0.3  # of the means' learning rate
 _FACTORS_A_LOGARITHM = 16  # their product stays within float32
 
 _HALF, _ONE = np.float32(0.5), np.float32(1)
-
-
-def train_gaussians(plan: Plan, work_dir: PathLike | None = None) -> Fitted:
-    counts, recipe = plan.counts, plan.recipe
-    size, dim = len(counts.words), recipe.dim
-    points = np.ones((2, size, 2 * dim), np.float32)  # of contexts, and of focal words
-    points[..., :dim] = np.random.default_rng(recipe.seed).normal(0, 0.3 / dim**0.5, (2, size, dim))
-    squares = np.full((2, size, 2), 1e-8, np.float32)  # AdaGrad's, for a mean and for a variance
-    chances = counts.margins[0][0] ** NOISE_POWER
-
-    def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
-        noise = np.repeat(np.arange(size), random.multinomial(len(pairs), chances / chances.sum()))
-        settings = recipe.energy == "kl", recipe.margin, recipe.learning_rate * (1 - done)
-        return _learn(points, squares, pairs, random.permutation(noise), *settings)
-
-    curve = learn_from_pairs(counts, recipe, learn)
-    halves = (half.copy() for side in points for half in np.hsplit(side, 2))
-    names = "covectors", "context_variances", "vectors", "variances"
-    return Fitted(dict(zip(names, halves, strict=True)), curve)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -80,7 +56,7 @@ def energy_gradients(
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-def _learn(
+def learn(
     points: np.ndarray,
     squares: np.ndarray,
     pairs: np.ndarray,

@@ -1,39 +1,13 @@
-"""Riemannian gradient descent in the Poincaré ball (Nickel and Kiela 2017).
-
-The loss is the softmax, by negative distance, of a context's focal word among noise words that it
-has less often.
-"""
+"""The compiled steps of Riemannian gradient descent in the Poincaré ball."""
 
 import numba
 import numpy as np
 
-from hilbert_tf.io.storage import PathLike
 from hilbert_tf.model.geometry import LONGEST_IN_THE_BALL
-from hilbert_tf.training.pairs.pair_loop import learn_from_pairs
-from hilbert_tf.training.plan import Fitted, Plan
-
-INITIAL_RANGE = 1e-3
-# A slow start lets the directions settle before points move outwards.
-BURN_IN_SHARE, BURN_IN_RATE = 0.05, 0.1
-
-
-def train_in_the_ball(plan: Plan, work_dir: PathLike | None = None) -> Fitted:
-    counts, recipe = plan.counts, plan.recipe
-    shard, shape = counts.shards[0], (len(counts.words), recipe.dim)
-    points = np.random.default_rng(recipe.seed).uniform(-INITIAL_RANGE, INITIAL_RANGE, shape)
-    cells = shard.indptr, shard.indices, shard.data, counts.triangular
-
-    def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
-        rate = recipe.learning_rate * (BURN_IN_RATE if done < BURN_IN_SHARE else 1 - done)
-        return _learn(points, pairs, cells, recipe.negatives, rate, random)
-
-    curve = learn_from_pairs(counts, recipe, learn)
-    table = points.astype(np.float32)
-    return Fitted({"vectors": table, "covectors": table}, curve)
 
 
 @numba.njit(cache=True, nogil=True, error_model="numpy")
-def _learn(
+def learn(
     points: np.ndarray,
     pairs: np.ndarray,
     cells: tuple,

@@ -1,7 +1,7 @@
 """Spreading activation over a graph of cues and responses (De Deyne, Perfors and Navarro 2016)."""
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from hilbert_tf.counts.table import Counts
 
@@ -14,6 +14,8 @@ def activation_ppmi(counts: Counts, decay: float) -> sparse.csr_array:
     A link is a pair in either order, weighted by its positive PMI. With P the chances of a step
     along one, the activation is the sum of decay^n P^(n + 1) over walks of every length.
     """
+    from scipy import linalg  # slow to import
+
     links = counts.matrix()
     links = _ppmi((links + links.T).astype(np.float32).toarray())
     steps = sparse.csr_array(links / np.maximum(links.sum(axis=0), 1e-30))

@@ -1,171 +1,172 @@
-"""Ways of choosing tiles.
+"""Ways of choosing tiles, on the host.
 
-An estimator maps a step's number to a tile, and keeps no state between steps. All its tiles have
-one shape, so the step is compiled once. Averaged over steps, every estimator gives each cell the
-weight (p_i p_j)^(1/tau), up to one constant.
+An estimator maps a turn to a tile of one slice, and keeps no state between turns. All its tiles
+have one shape, so the step is compiled once. Averaged over turns, every estimator gives each cell
+the weight (p_i p_j)^(1/tau), up to one constant.
 """
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Protocol
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hilbert_tf.counts.blocks import transposed
-from hilbert_tf.training.recipe import Recipe
+from hilbert_tf.counts.blocks import cut_block, transposed
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.sampler import Sampler
-from hilbert_tf.training.tiles.sampler import inclusion_chances as inclusion_chances
-from hilbert_tf.training.tiles.tile import Draw, Edge, Tile, cut_tile, tile_of
+from hilbert_tf.training.tiles.tile import Tile, TileSide, drawn_side, host_tile
 
 # Drawing words by their full weight would give the rarest only a few updates in a whole run.
 # Within a relation most words never occur, and there the full weight does better.
 DRAW_POWER = 0.6
-RELATION_POWER = 0.7
+SLICE_POWER = 0.7
+
+Draw = tuple[np.ndarray, np.ndarray]  # ids, and the factors that make up for how they were chosen
 
 
-class Estimator(Protocol):
-    def __call__(self, step: int) -> Tile: ...
+class Estimator:
+    def __init__(self, target: Target, size: int, seed: Sequence[int], slice: int = 0) -> None:
+        self.target, self.size, self.seed, self.slice = target, size, [*seed, slice], slice
+
+    def __call__(self, turn: int) -> Tile:
+        return self.tile(self.draws(turn))
+
+    def draws(self, turn: int) -> list[Draw]:
+        """The rows and the columns."""
+        raise NotImplementedError
+
+    def tile(self, draws: list[Draw], block: np.ndarray | None = None) -> Tile:
+        """With the exact counts of all the drawn words' pairs, unless a `block` is given."""
+        target, counts = self.target, self.target.counts
+        if block is None:
+            words = (side.words[ids] for side, (ids, _) in zip(target.sides, draws, strict=True))
+            block = cut_block(counts.shards[self.slice], counts.triangular, *words)
+        context, focal = (
+            drawn_side(side, self.slice, target.scale[self.slice], *draw)
+            for side, draw in zip(target.sides, draws, strict=True)
+        )
+        return host_tile(context, focal, block, self.slice, counts.denominator)
 
 
-class Dense:
+class Dense(Estimator):
     """Every cell once a pass (eq. 11).
 
     Words are dealt into blocks by rank, like cards, so every tile has frequent and rare words.
     """
 
-    def __init__(self, target: Target, size: int, seed: int, relation: int = 0) -> None:
-        self._target, self._seed, self._relation = target, seed, relation
-        self._rows = _deal(target.context.prior.shape[1], size)
-        self._columns = _deal(target.focal.prior.shape[1], size)
+    @functools.cached_property
+    def _blocks(self) -> list[list[Draw]]:
+        return [_deal(len(side.words), self.size) for side in self.target.sides]
 
-    def __call__(self, step: int) -> Tile:
-        rows, columns = len(self._rows), len(self._columns)
-        lap, turn = divmod(step, rows * columns)
-        random = np.random.default_rng([self._seed, lap, self._relation])
+    def draws(self, turn: int) -> list[Draw]:
+        rows, columns = self._blocks
+        lap, turn = divmod(turn, len(rows) * len(columns))
+        random = np.random.default_rng([*self.seed, lap])
         # Along diagonals, so that every block waits about equally long for its next update.
-        diagonal, place = divmod(turn, rows)
-        row = random.permutation(rows)[place]
-        column = (row + random.permutation(columns)[diagonal]) % columns
-        return cut_tile(self._target, self._relation, self._rows[row], self._columns[column])
+        diagonal, place = divmod(turn, len(rows))
+        row = random.permutation(len(rows))[place]
+        column = (row + random.permutation(len(columns))[diagonal]) % len(columns)
+        return [rows[row], columns[column]]
 
 
-class Balanced:
+class Balanced(Estimator):
     """Rows and columns drawn by weight, with the exact counts of all their pairs (eq. 13).
 
     A word is drawn with a chance that grows with p^(1/tau), and is weighted by the inverse of that
     chance. The most frequent words are in every tile.
     """
 
-    def __init__(self, target: Target, size: int, seed: int, relation: int = 0) -> None:
-        self._target, self._relation = target, relation
-        power = 1 if target.counts.relations else DRAW_POWER
-        self._samplers = [
-            Sampler(side.importance[relation] ** power, size, [seed, relation, number])
-            for number, side in enumerate([target.context, target.focal])
+    @functools.cached_property
+    def samplers(self) -> list[Sampler]:
+        power = 1 if self.target.counts.relations else DRAW_POWER
+        return [
+            Sampler(side.importance[self.slice] ** power, self.size, [*self.seed, number])
+            for number, side in enumerate(self.target.sides)
         ]
 
-    def __call__(self, step: int) -> Tile:
-        return cut_tile(self._target, self._relation, *self.draws(step))
-
-    def draws(self, step: int) -> tuple[Draw, Draw]:
-        return self._samplers[0](step), self._samplers[1](step)
+    def draws(self, turn: int) -> list[Draw]:
+        return [(ids := sampler(turn), sampler.factors[ids]) for sampler in self.samplers]
 
 
-class Mirrored:
+class Mirrored(Balanced):
     """Balanced tiles of symmetric counts, each followed by its transpose, which needs no cutting.
 
     With two tables, the transpose trains other rows than the tile did.
     """
 
-    def __init__(self, target: Target, size: int, seed: int) -> None:
-        self._target, self._balanced = target, Balanced(target, size, seed)
-        self._cut = functools.lru_cache(maxsize=1)(self._balanced)
+    @functools.cached_property
+    def _cut(self) -> Callable[[int], Tile]:
+        return functools.lru_cache(maxsize=1)(super().__call__)
 
-    def __call__(self, step: int) -> Tile:
-        draw, is_mirror = divmod(step, 2)
-        if not is_mirror:
-            return self._cut(draw)
-        focal, context = self._balanced.draws(draw)
-        return tile_of(self._target, 0, context, focal, transposed(self._cut(draw).counts))
+    def __call__(self, turn: int) -> Tile:
+        draw, is_mirror = divmod(turn, 2)
+        tile = self._cut(draw)
+        return self.tile(self.draws(draw)[::-1], transposed(tile.counts)) if is_mirror else tile
 
 
-class Naive:
+class Naive(Estimator):
     """Seen pairs drawn by p_ij, and noise pairs by p_i p_j (eq. 12), then tempered.
 
     The noise pairs are all pairs of the drawn noise words. Its variance is high: it is here to
     show that.
     """
 
-    def __init__(self, target: Target, size: int, seed: int, relation: int = 0) -> None:
-        self._target, self._seed, self._relation = target, seed, relation
-        self._shape = [min(size, side.prior.shape[1]) for side in (target.context, target.focal)]
+    def __init__(self, target: Target, size: int, seed: Sequence[int], slice: int = 0) -> None:
+        super().__init__(target, size, seed, slice)
+        counts = target.counts
+        self._shape = [min(size, len(side.words)) for side in target.sides]
         # Half of a tile is for the seen pairs' words, unless it has room for every word.
-        whole = max(side.prior.shape[1] for side in (target.context, target.focal)) <= size
+        whole = max(len(side.words) for side in target.sides) <= size
         self._draws = size * 8 if whole else size // 2
-        relations = target.counts.relations
-        self._matrix = target.counts.matrix(relations[relation] if relations else None)
-        self._running_total = np.cumsum(self._matrix.data)
+        self._matrix = counts.matrix(counts.relations[slice] if counts.relations else None)
+        if len(target.focal.words) < len(counts.words):
+            self._matrix = self._matrix[target.context.words][:, target.focal.words]
+        self._shares = np.cumsum(self._matrix.data) / counts.margins[0][slice].sum()
 
-    def __call__(self, step: int) -> Tile:
-        random = np.random.default_rng([self._seed, step, self._relation])
-        matrix, draws = self._matrix, self._draws
-        picks = np.searchsorted(self._running_total, random.random(draws) * self._running_total[-1])
+    def __call__(self, turn: int) -> Tile:
+        random = np.random.default_rng([*self.seed, turn])
+        matrix, draws, mass = self._matrix, self._draws, self._shares[-1:].sum()
+        picks = np.searchsorted(self._shares, random.random(draws if mass else 0) * mass)
         seen = np.searchsorted(matrix.indptr, picks, side="right") - 1, matrix.indices[picks]
-        edges, places = [], []
-        for side, words, size in zip(
-            (self._target.context, self._target.focal), seen, self._shape, strict=True
-        ):
-            prior = side.prior[self._relation]
+        sides: list[TileSide] = []
+        for side, words, size in zip(self.target.sides, seen, self._shape, strict=True):
+            prior = side.prior[self.slice]
             noise = random.choice(len(prior), draws, p=prior / prior.sum())
             ids = _padded(np.union1d(words, noise), size, len(prior))
             share = np.bincount(np.searchsorted(ids, noise), minlength=size) * prior.sum() / draws
-            tempering = side.weight[self._relation, ids] / prior[ids] * size / len(prior)
-            edges.append(Edge(ids, share * tempering, tempering / math.sqrt(draws)))
-            places.append(np.searchsorted(ids, words))
-        drawn = np.zeros(self._shape, np.float32)
-        np.add.at(drawn, tuple(places), 1)
-        return Tile(edges[0], edges[1], self._relation, drawn)
+            drawn = drawn_side(side, self.slice, mass / draws, ids, np.array(size / len(prior)))
+            sides.append(drawn._replace(weight=drawn.weight * np.float32(share / prior[ids])))
+        block = np.zeros(self._shape, np.float32)
+        np.add.at(block, tuple(map(np.searchsorted, (side.ids for side in sides), seen)), 1)
+        return host_tile(sides[0], sides[1], block, self.slice, 1)
+
+
+ESTIMATORS: dict[str, type[Estimator]] = {"dense": Dense, "balanced": Balanced, "naive": Naive}
+
+
+def slice_turns(prior: np.ndarray, steps: int, equal: bool) -> Callable[[int], tuple[int, int]]:
+    """From a step to its slice, and to how many turns that slice has had.
+
+    Each slice gets evenly spaced turns, in proportion to N_k^0.7 unless they are to be `equal`.
+    """
+    if len(prior) == 1:
+        return lambda step: (0, step)
+    shares = prior ** (0 if equal else SLICE_POWER)
+    turns = np.ceil(steps * shares / shares.sum()).astype(int)
+    turn = np.concatenate([np.arange(count) for count in turns])
+    slices = np.repeat(np.arange(len(turns)), turns)
+    order = np.argsort((turn + 0.5) / turns[slices], kind="stable")
+    return lambda step: (int(slices[order[step]]), int(turn[order[step]]))
 
 
 def _deal(words: int, size: int) -> list[Draw]:
     blocks = math.ceil(words / size)
     hands = [np.arange(block, words, blocks) for block in range(blocks)]
     padded = [_padded(hand, len(hands[0]), words) for hand in hands]
-    return [Draw(ids, np.isin(ids, hand) * 1.0) for ids, hand in zip(padded, hands, strict=True)]
+    return [(ids, np.isin(ids, hand) * 1.0) for ids, hand in zip(padded, hands, strict=True)]
 
 
 def _padded(ids: np.ndarray, size: int, words: int) -> np.ndarray:
     """`ids` and enough of the rarest other words to make `size`, sorted."""
     spare = np.setdiff1d(np.arange(words - size, words), ids)[::-1]
     return np.union1d(ids, spare[: size - len(ids)])
-
-
-ESTIMATORS: dict[str, Callable[..., Estimator]] = {
-    "dense": Dense,
-    "balanced": Balanced,
-    "naive": Naive,
-}
-
-
-def estimator_for(target: Target, recipe: Recipe, steps: int) -> Estimator:
-    if target.counts.triangular and (recipe.model, recipe.estimator) == ("dual", "balanced"):
-        return Mirrored(target, recipe.tile_size, recipe.seed)
-    return by_relation(recipe.estimator, target, recipe.tile_size, recipe.seed, steps)
-
-
-def by_relation(name: str, target: Target, size: int, seed: int, steps: int) -> Estimator:
-    """One estimator a relation, each with evenly spaced turns in proportion to N_k^0.7.
-
-    Dense passes are equally long in every relation, so there the turns are equal.
-    """
-    shares = target.relation_prior ** (0 if name == "dense" else RELATION_POWER)
-    estimators = [ESTIMATORS[name](target, size, seed, k) for k in range(len(shares))]
-    if len(estimators) == 1:
-        return estimators[0]
-    turns = np.ceil(steps * shares / shares.sum()).astype(int)
-    turn = np.concatenate([np.arange(count) for count in turns])
-    relation = np.repeat(np.arange(len(turns)), turns)
-    order = np.argsort((turn + 0.5) / turns[relation], kind="stable")
-    return lambda step: estimators[relation[order[step]]](int(turn[order[step]]))

@@ -1,41 +1,19 @@
-"""Training on several devices or machines, each with a whole copy of the tables.
+"""The devices and machines that train together, and the share of the tables that each holds."""
 
-In a round every replica works out the gradient of a tile of its own. They exchange those rows
-alone, and all make the same update, so the copies stay equal.
-"""
-
-import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
-from hilbert_tf.errors import HilbertError, LostWorkerError
-from hilbert_tf.layers.score import RowGradient
-from hilbert_tf.runtime.tf_config import cluster_size
+from hilbert_tf.model.scores.score import Weight
 
-
-@functools.cache
-def default_strategy() -> tf.distribute.Strategy | None:
-    """The workers of TF_CONFIG, or else this machine's GPUs if it has several."""
-    if cluster_size() > 1:
-        try:
-            # No timeout: each exchange would hold a thread for all of it, until none were left.
-            # TensorFlow's heartbeats notice a lost worker.
-            return tf.distribute.MultiWorkerMirroredStrategy()
-        except (RuntimeError, ValueError, tf.errors.OpError) as error:
-            raise HilbertError(
-                "The workers of TF_CONFIG could not be joined. Check its addresses, and train on "
-                f"stored counts before anything else uses TensorFlow. TensorFlow says: {error}"
-            ) from None
-    several = len(tf.config.list_logical_devices("GPU")) > 1
-    return tf.distribute.MirroredStrategy() if several else None
+VALUES_AT_ONCE = 1 << 22
 
 
 class Replicas:
-    """The replicas of a strategy. With no strategy there is one, on TensorFlow's own choice.
+    """One replica, on the backend's own choice of device. A backend extends this for more.
 
     Attributes:
         count: How many there are on all machines.
@@ -43,71 +21,115 @@ class Replicas:
         numbers: The number of each of them, among all.
     """
 
-    def __init__(self, strategy: tf.distribute.Strategy | None) -> None:
-        self._strategy = strategy
-        self.count: int = strategy.num_replicas_in_sync if strategy else 1
-        self.devices = list(strategy.extended.worker_devices) if strategy else [""]
-        self.numbers = [0]
-        if strategy:
-            numbers = strategy.experimental_distribute_values_from_function(
-                lambda context: context.replica_id_in_sync_group
-            )
-            self.numbers = list(map(int, strategy.experimental_local_results(numbers)))
+    count: int = 1
+    devices: Sequence[str] = ("",)
+    numbers: Sequence[int] = (0,)
 
     @property
     def is_chief(self) -> bool:
         return 0 in self.numbers
 
-    def run(self, work: Callable[[int], Any]) -> Any:
-        """Calls work(place in `devices`) on each of them, and returns the first result."""
-        if not self._strategy:
-            return work(0)
+    def gathered(self, own: Sequence[np.ndarray]) -> np.ndarray:
+        """From a float32 array for each of `devices`, those of all replicas: [count, ...]."""
+        return np.stack(own, dtype=np.float32)
 
-        def on_replica() -> Any:
-            number = tf.distribute.get_replica_context().replica_id_in_sync_group
-            return work(self.numbers.index(int(tf.get_static_value(number))))
+    def of_chief(self, array: np.ndarray) -> np.ndarray:
+        return self.gathered([array] * len(self.devices))[0]
 
-        return self._strategy.experimental_local_results(self._strategy.run(on_replica))[0]
 
-    def pooled(self, gradient: RowGradient) -> RowGradient:
-        """Within `run`, the rows of all replicas. A row that several have gets their mean."""
-        if self.count == 1:
-            return gradient
-        rows, values = map(self._gathered, (gradient.rows, gradient.values))
-        # Repeated rows stay, with equal values, so that the shapes never change.
-        _, slots = tf.unique(rows)
-        means = tf.gather(tf.math.unsorted_segment_mean(values, slots, tf.size(rows)), slots)
-        return RowGradient(gradient.weight, rows, tf.ensure_shape(means, values.shape))
+class Shares:
+    """In a round, each replica holds some of the words, and trains on their pairs alone.
 
-    def of_chief(self, arrays: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """The chief's values of arrays that have the same shapes on every machine."""
-        if self.count == len(self.devices):
-            return list(arrays)
+    So tiles are disjoint, and rows move only between rounds, as in distributed SGD for matrix
+    factorisation (Gemulla et al. 2011). Words change hands at random, so that with n replicas any
+    two meet in one round of n. A table here is a list, with a part for each device of this process.
+    """
 
-        @tf.function(autograph=False)
-        def shared(array: tf.Tensor) -> tf.Tensor:
-            def total(place: int) -> tf.Tensor:
-                own = tf.zeros_like(array) if self.numbers[place] else tf.identity(array)
-                return tf.distribute.get_replica_context().all_reduce("sum", own)
+    def __init__(
+        self,
+        replicas: Replicas,
+        sizes: Mapping[str, int],
+        own_contexts: bool,
+        seed: int,
+        backend: Any,
+    ) -> None:
+        self._replicas, self.sizes, self._seed, self._backend = replicas, sizes, seed, backend
+        self._axes = {"word": "word", "context": "context" if own_contexts else "word"}
+        self._layout = functools.lru_cache(maxsize=8)(self._new_layout)
 
-            return self.run(total)
+    def words(self, axis: str, round: int) -> np.ndarray:
+        """What each replica holds, [replicas, slots]. A word past the end is padding."""
+        return self._layout(self._axes[axis], round if self._replicas.count > 1 else 0)
 
-        return [shared(tf.constant(array)).numpy() for array in arrays]
+    def split(self, weight: Weight, whole: np.ndarray, round: int) -> list[np.ndarray]:
+        """The parts of an array that this process has whole."""
+        if self._replicas.count == 1 or not weight.by_word:
+            return [whole] * len(self._replicas.numbers)
+        for so_far in range(round + 1):  # each layout comes from the one before
+            held = self.words(weight.axes[0], so_far)
+        return [whole.take(held[number], axis=0, mode="clip") for number in self._replicas.numbers]
 
-    @contextlib.contextmanager
-    def watching(self) -> Iterator[None]:
-        """Names the loss of another machine for what it is."""
-        try:
-            yield
-        except tf.errors.OpError as error:
-            if self.count == len(self.devices):
-                raise
-            raise LostWorkerError(
-                "A worker of TF_CONFIG has stopped or cannot be reached. Start all of them again "
-                f"with --resume. TensorFlow says: {error.message.strip().splitlines()[-1][:200]}"
-            ) from None
+    def exchange(self, weight: Weight, table: list[Any], round: int) -> None:
+        """Brings a table to `round` from the one before. A weight that all share gets the mean."""
+        if not weight.by_word:
+            mean = self.collect(weight, table, round)
+            for part in table:
+                self._backend.put(part, mean, np.arange(len(mean)))
+            return
+        slots, senders = self._trades(self._axes[weight.axes[0]], round)
+        for some in _chunks(slots.shape[1], table[0].shape):
+            rows = self._gathered(table, slots[:, some])
+            for part, number in zip(table, self._replicas.numbers, strict=True):
+                self._backend.put(
+                    part, rows[senders[number, some], some - some[0]], slots[number, some]
+                )
 
-    def _gathered(self, tensor: tf.Tensor) -> tf.Tensor:
-        placed = tf.identity(tensor)  # an input has no device, and a collective needs one
-        joined = tf.distribute.get_replica_context().all_gather(placed, axis=0)
-        return tf.ensure_shape(joined, [tensor.shape[0] * self.count, *tensor.shape[1:]])
+    def collect(
+        self, weight: Weight, table: list[Any], round: int, words: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Some rows of a table, or all of them, on the host of every process."""
+        count, shape = self._replicas.count, table[0].shape
+        if not weight.by_word:
+            return self._gathered(table, np.tile(np.arange(shape[0]), (count, 1))).mean(axis=0)
+        places = np.argsort(self.words(weight.axes[0], round), axis=None, kind="stable")
+        places = places[: self.sizes[weight.axes[0]]]
+        holders, slots = np.divmod(places if words is None else places[words], shape[0])
+        found = np.empty((len(slots), *shape[1:]), np.float32)
+        for some in _chunks(len(slots), shape):
+            own = [some[holders[some] == number] for number in range(count)]
+            longest = max(map(len, own))
+            rows = self._gathered(table, np.stack([np.resize(slots[at], longest) for at in own]))
+            for at, theirs in zip(own, rows, strict=True):
+                found[at] = theirs[: len(at)]
+        return found
+
+    def from_chief(self, array: np.ndarray) -> None:
+        """Overwrites an array with the chief's, a few rows at a time."""
+        for rows in _chunks(len(array), array.shape):
+            array[rows] = self._replicas.of_chief(array[rows])
+
+    def _gathered(self, table: list[Any], slots: np.ndarray) -> np.ndarray:
+        own = map(self._backend.take, table, slots[list(self._replicas.numbers)])
+        return self._replicas.gathered(list(map(np.asarray, own)))
+
+    def _trades(self, axis: str, round: int) -> tuple[np.ndarray, np.ndarray]:
+        """In trade t, replica r fills slots[r, t] with what replica senders[r, t] puts up."""
+        count, size = self._layout(axis, round - 1).shape
+        random = np.random.default_rng([self._seed, round, axis == "word"])
+        slots = np.stack([random.permutation(size)[: size - size // count] for _ in range(count)])
+        turns = random.integers(1, count, slots.shape[1])
+        return slots, (np.arange(count)[:, None] + turns) % count
+
+    def _new_layout(self, axis: str, round: int) -> np.ndarray:
+        count = self._replicas.count
+        if not round:
+            return np.arange(math.ceil(self.sizes[axis] / count) * count).reshape(-1, count).T
+        held, (slots, senders) = self._layout(axis, round - 1).copy(), self._trades(axis, round)
+        traded = np.take_along_axis(np.take_along_axis(held, slots, axis=1), senders, axis=0)
+        np.put_along_axis(held, slots, traded, axis=1)
+        return held
+
+
+def _chunks(rows: int, shape: Sequence[int]) -> Iterator[np.ndarray]:
+    size = max(1, VALUES_AT_ONCE // math.prod(shape[1:]))
+    return (np.arange(at, min(rows, at + size)) for at in range(0, rows, size))

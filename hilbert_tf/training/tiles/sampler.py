@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hilbert_tf.training.tiles.tile import Draw
-
 
 class Sampler:
     """Systematic sampling: the words lie end to end, each as long as its chance, and a draw takes
@@ -18,22 +16,22 @@ class Sampler:
     """
 
     def __init__(self, weight: np.ndarray, size: int, seed: Sequence[int]) -> None:
-        self._chances, self._seed = inclusion_chances(weight, size), seed
+        self.chances, self._seed = inclusion_chances(weight, size), seed
         self._size, self._lap_steps = min(size, len(weight)), math.ceil(len(weight) / size)
+        self.factors = self._size / len(weight) / self.chances  # they make up for the chances
         self._lap = functools.lru_cache(maxsize=2)(self._new_lap)
 
-    def __call__(self, step: int) -> Draw:
+    def __call__(self, step: int) -> np.ndarray:
         lap, turn = divmod(step, self._lap_steps)
         order, edges, starts = self._lap(lap)
-        ids = np.sort(order[np.searchsorted(edges, starts[turn] + np.arange(self._size))])
-        return Draw(ids, self._size / len(order) / self._chances[ids])
+        return np.sort(order[np.searchsorted(edges, starts[turn] + np.arange(self._size))])
 
     def _new_lap(self, lap: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         random = np.random.default_rng([*self._seed, lap])
-        order = random.permutation(len(self._chances))
+        order = random.permutation(len(self.chances))
         starts = (random.permutation(self._lap_steps) + random.random()) / self._lap_steps
         # Clear of rounding in the edges.
-        return order, np.cumsum(self._chances[order]), starts.clip(1e-6, 1 - 1e-6)
+        return order, np.cumsum(self.chances[order]), starts.clip(1e-6, 1 - 1e-6)
 
 
 def inclusion_chances(weight: np.ndarray, size: int) -> np.ndarray:

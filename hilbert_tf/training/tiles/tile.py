@@ -1,54 +1,58 @@
-"""The unit of work: some context words by some focal words, under one relation."""
+"""The unit of work: some context words by some focal words, in one slice of the counts."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from hilbert_tf.counts.blocks import cut_block
-from hilbert_tf.training.target import Target
+from hilbert_tf.model.scores.score import Array
+from hilbert_tf.training.target import Side
 
 
-class Edge(NamedTuple):
-    """The rows, or the columns, of a tile. Each part is [words].
+class TileSide(NamedTuple):
+    """The rows, or the columns, of a tile. Each part has one entry a word.
 
     Attributes:
-        ids: Distinct word ids.
+        ids: Distinct rows of the weights.
         weight: A cell's weight is the product of its row's and its column's. Zero in padding.
         scale: A cell's count times both scales estimates weight * exp(PMI), without bias.
+        own: For the word's pair with itself: the weight that one word of the other side gives it
+            on average, and that times exp(PMI). Zeros unless one table has both roles.
     """
 
-    ids: Any
-    weight: Any
-    scale: Any
+    ids: Array
+    weight: Array
+    scale: Array
+    own: Array
 
 
 class Tile(NamedTuple):
-    """Arrays, or tensors once in tf.data. `relation` is a scalar, and `counts` [rows, columns]."""
+    """Arrays on the host, or tensors of a backend.
 
-    context: Edge
-    focal: Edge
-    relation: Any
-    counts: Any
+    Attributes:
+        counts: As they are stored, [rows, columns].
+        slice: Which slice they are from, [1].
+        unit: The stored value of one occurrence.
+        rate: The learning rate of this step.
+    """
 
-
-class Draw(NamedTuple):
-    """Words for one side of a tile, each with the factor that makes up for how it was chosen."""
-
-    ids: np.ndarray
-    factor: np.ndarray
-
-
-def cut_tile(target: Target, relation: int, context: Draw, focal: Draw) -> Tile:
-    """The tile with the exact counts of all the drawn words' pairs."""
-    counts = target.counts
-    block = cut_block(counts.shards[relation], counts.triangular, context.ids, focal.ids)
-    return tile_of(target, relation, context, focal, block)
+    context: TileSide
+    focal: TileSide
+    counts: Array
+    slice: Array
+    unit: Array
+    rate: Array = np.float32(0)
 
 
-def tile_of(target: Target, relation: int, context: Draw, focal: Draw, block: np.ndarray) -> Tile:
-    edges = []
-    for side, draw in (target.context, context), (target.focal, focal):
-        weight = side.weight[relation, draw.ids] * draw.factor
-        scale = weight / side.prior[relation, draw.ids] * np.sqrt(target.scale[relation])
-        edges.append(Edge(draw.ids, weight, scale))
-    return Tile(edges[0], edges[1], relation, block)
+def drawn_side(
+    side: Side, slice: int, scale: float, ids: np.ndarray, factor: np.ndarray
+) -> TileSide:
+    """Each word's `factor` makes up for how it was chosen. `scale` is the slice's."""
+    weight = side.weight[slice, ids] * factor
+    parts = weight, weight / side.prior[slice, ids] * scale**0.5, side.own[ids]
+    return TileSide(ids.astype(np.int32), *(part.astype(np.float32) for part in parts))
+
+
+def host_tile(
+    context: TileSide, focal: TileSide, counts: np.ndarray, slice: int, unit: int
+) -> Tile:
+    return Tile(context, focal, counts, np.array([slice], np.int32), np.float32(unit))

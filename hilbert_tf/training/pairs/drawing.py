@@ -1,33 +1,9 @@
-"""The loop of the trainers that learn from one pair at a time."""
-
-import math
-from collections.abc import Callable
+"""Drawing single pairs from the counts."""
 
 import numba
 import numpy as np
 
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.runtime.progress import progress_bar
-from hilbert_tf.training.recipe import PAIRS_A_STEP, Recipe
-
-FEWEST_ROUNDS, MOST_STEPS_A_ROUND = 40, 200
-
-# From [pairs, 2] contexts and focal words, the share of the run that is done and a generator, to
-# the mean loss.
-Learn = Callable[[np.ndarray, float, np.random.Generator], float]
-
-
-def learn_from_pairs(counts: Counts, recipe: Recipe, learn: Learn) -> list[list[float]]:
-    """Returns the training curve."""
-    random = np.random.default_rng([recipe.seed, 1])
-    rounds = max(min(FEWEST_ROUNDS, recipe.steps), math.ceil(recipe.steps / MOST_STEPS_A_ROUND))
-    curve = []
-    with progress_bar("Training", rounds) as advance:
-        for turn in range(rounds):
-            pairs = draw_pairs(counts, recipe.steps * PAIRS_A_STEP // rounds, random)
-            curve.append([(turn + 1) * recipe.steps // rounds, learn(pairs, turn / rounds, random)])
-            advance(note=f"loss {curve[-1][1]:.4f}")
-    return curve
 
 
 def draw_pairs(counts: Counts, size: int, random: np.random.Generator) -> np.ndarray:

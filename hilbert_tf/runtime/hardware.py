@@ -1,0 +1,9 @@
+"""What the processor does best."""
+
+
+def multiplies_bfloat16_fast() -> bool:
+    """Intel's fast instructions are in AMX. Its AVX-512 ones, unlike AMD's, are slow."""
+    from llvmlite import binding
+
+    features, is_amd = binding.get_host_cpu_features(), "znver" in binding.get_host_cpu_name()
+    return bool(features.get("amx-bf16") or (is_amd and features.get("avx512bf16")))

@@ -1,0 +1,44 @@
+"""The trainer of the methods that learn from one pair at a time."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from hilbert_tf.counts.table import Counts
+from hilbert_tf.model.scores import Score
+from hilbert_tf.runtime.progress import progress_bar
+from hilbert_tf.training.method import PRESETS, Fitted, IterativeTrainer, Job
+
+LEARNING_RATE = 0.3
+PAIRS_A_STEP = 10_000
+PAIRS_A_WORD, PAIRS_A_GIVEN_CELL = 25, 5  # times a preset's rows
+FEWEST_STEPS = 50
+FEWEST_ROUNDS, MOST_STEPS_A_ROUND = 40, 200
+
+
+class PairTrainer(IterativeTrainer):
+    @classmethod
+    def defaults(
+        cls, counts: Counts, score: type[Score] | None, chosen: dict[str, Any], replicas: int
+    ) -> dict[str, Any]:
+        pairs = PAIRS_A_WORD * len(counts.words)
+        if counts.options.context == "pairs":
+            pairs = PAIRS_A_GIVEN_CELL * counts.shards[0].nnz
+        steps = PRESETS[chosen.get("preset", cls.preset)].rows_a_word * pairs / PAIRS_A_STEP
+        return {"steps": max(FEWEST_STEPS, round(steps)), "learning_rate": LEARNING_RATE}
+
+    def fit(self, job: Job) -> Fitted:
+        from hilbert_tf.training.pairs.drawing import draw_pairs  # imports numba
+
+        arrays, learn = job.method.start(job, self.learning_rate)
+        random, curve = np.random.default_rng([job.seed, 1]), []
+        rounds = max(min(FEWEST_ROUNDS, self.steps), math.ceil(self.steps / MOST_STEPS_A_ROUND))
+        with progress_bar("Training", rounds) as advance:
+            for turn in range(rounds):
+                pairs = draw_pairs(job.counts, self.steps * PAIRS_A_STEP // rounds, random)
+                curve.append(
+                    [(turn + 1) * self.steps // rounds, learn(pairs, turn / rounds, random)]
+                )
+                advance(note=f"loss {curve[-1][1]:.4f}")
+        return Fitted({n: np.ascontiguousarray(a, np.float32) for n, a in arrays.items()}, curve)

@@ -1,0 +1,157 @@
+"""The spectral methods, each given by the matrix that it factorises."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from hilbert_tf.counts.cells import row_strip, strip_bounds
+from hilbert_tf.counts.contexts import Context
+from hilbert_tf.counts.table import Counts
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.options import option
+from hilbert_tf.training.method import FLOAT, Method, smoothing_option
+from hilbert_tf.training.spectral.activation import activation_ppmi
+from hilbert_tf.training.target import Target
+
+STRIP_CELLS = 1 << 22
+BYTES_A_CELL = 16
+MOST_ASSOCIATED_WORDS = 30_000  # its time grows with their cube
+
+# From the counts, rows and columns of some cells, to their values.
+Weigh = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+
+
+class Strip(NamedTuple):
+    """Some rows of a matrix or, if `mirrored`, of its transpose. The matrix is their sum."""
+
+    rows: slice
+    cells: sparse.csr_array
+    mirrored: bool = False
+
+
+def _power_option(default: float) -> Any:
+    return option(default, "Power of the singular values in the vectors.", between=(0, 1))
+
+
+@dataclass(frozen=True)
+class Weighing(Method):
+    eigenvalue_power: float = _power_option(0.5)
+
+    models = ("dual",)
+    gives_pmi = False
+
+    @classmethod
+    def fits(cls, context: type[Context]) -> bool:
+        return not context.sliced
+
+    def weigh(self, counts: Counts) -> Weigh:
+        raise NotImplementedError
+
+    def strips(self, counts: Counts) -> Iterator[Strip]:
+        return weighed(counts, self.weigh(counts))
+
+    def bytes(self, counts: Counts) -> int:
+        return int(BYTES_A_CELL * counts.shards[0].nnz)
+
+
+@dataclass(frozen=True)
+class PPMI(Weighing):
+    """max(0, PMI - ln k), with smoothed contexts (Levy, Goldberg and Dagan 2015)."""
+
+    context_smoothing: float = smoothing_option()
+    shift: float = option(1.0, "k in max(0, PMI - ln k).", between=(1e-9, 1e9))
+
+    estimates = "max(0, PMI - ln shift)"
+    gives_pmi = True
+
+    def weigh(self, counts: Counts) -> Weigh:
+        rows, columns = (
+            side.prior[0] for side in Target.of(counts, smoothing=self.smoothing).sides
+        )
+        rows = rows * counts.total * self.shift
+        return lambda count, i, j: np.maximum(0, np.log(count / (rows[i] * columns[j])))
+
+
+@dataclass(frozen=True)
+class LSA(Weighing):
+    """ln(1 + count) * ln(1 + documents / documents with the word)."""
+
+    eigenvalue_power: float = _power_option(1.0)
+
+    estimates = "tf-idf"
+
+    @classmethod
+    def fits(cls, context: type[Context]) -> bool:
+        return not context.portable or context.reads == "pairs"
+
+    def weigh(self, counts: Counts) -> Weigh:
+        shard = counts.shards[0]
+        holders = np.bincount(shard.indices, minlength=shard.shape[1])
+        rarity = np.log1p(np.count_nonzero(np.diff(shard.indptr)) / np.maximum(holders, 1))
+        return lambda count, i, j: np.log1p(count) * rarity[j]
+
+
+@dataclass(frozen=True)
+class CCA(Weighing):
+    """The scaling of CCA, after a square root of every count (Stratos, Collins and Hsu 2015)."""
+
+    eigenvalue_power: float = _power_option(0.0)
+    context_smoothing: float = smoothing_option()
+
+    estimates = "the correlation of square-rooted counts"
+
+    def weigh(self, counts: Counts) -> Weigh:
+        context, focal = counts.margins[0][0] ** self.smoothing, counts.margins[1][0]
+        return lambda count, i, j: np.sqrt(count / np.sqrt(context[i] * focal[j]))
+
+
+@dataclass(frozen=True)
+class Association(Weighing):
+    """Spreading activation over a graph of cues and responses."""
+
+    decay: float = option(
+        0.75, "Share of activation that spreads one link further.", between=(0, 0.99)
+    )
+
+    estimates = "the positive PMI of spreading activation"
+
+    @classmethod
+    def fits(cls, context: type[Context]) -> bool:
+        return context.of_words and not context.sliced
+
+    def strips(self, counts: Counts) -> Iterator[Strip]:
+        matrix = activation_ppmi(counts, self.decay)
+        for rows in strip_bounds(matrix.indptr, STRIP_CELLS):
+            yield Strip(slice(*rows), row_strip(matrix, *rows))
+
+    def bytes(self, counts: Counts) -> int:
+        if (words := len(counts.words)) > MOST_ASSOCIATED_WORDS:
+            raise HilbertError(
+                f"Spreading activation takes at most {MOST_ASSOCIATED_WORDS:,} words, but the "
+                f"counts have {words:,}. Count with a lower --vocab_size or a higher --min_count."
+            )
+        return super().bytes(counts) + 3 * FLOAT * words**2
+
+
+def weighed(counts: Counts, weigh: Weigh) -> Iterator[Strip]:
+    """A stored triangle gives two strips for each of its own, and is never transposed."""
+    shard = counts.shards[0]
+    for first, last in strip_bounds(shard.indptr, STRIP_CELLS):
+        strip = row_strip(shard, first, last)
+        rows = np.repeat(np.arange(first, last), np.diff(strip.indptr))
+        count, columns = strip.data / counts.denominator, strip.indices
+        sides = [weigh(count, rows, columns)]
+        if counts.triangular:
+            sides.append(weigh(count, columns, rows) * (rows != columns))
+        for mirrored, values in enumerate(sides):
+            parts = (
+                values.astype(np.float32),
+                columns.astype(np.int32),
+                strip.indptr.astype(np.int32),
+            )
+            cells = sparse.csr_array(parts, strip.shape)
+            cells.eliminate_zeros()
+            yield Strip(slice(first, last), cells, bool(mirrored))

@@ -1,0 +1,53 @@
+"""The latent discourse space, whose biases are the rows' own lengths."""
+
+from typing import Any
+
+import numpy as np
+
+from hilbert_tf.counts.table import Counts
+from hilbert_tf.model.scores.score import Array, Factor, Score, Weight
+from hilbert_tf.runtime.backend import ops
+from hilbert_tf.training.target import Target
+from hilbert_tf.training.tiles.objectives.glove import FULL_COUNT, GloVe
+
+LEVEL = Weight("level", ("one",))  # C
+
+
+class LDS(GloVe):
+    """|covector + vector|^2 / 2 + C fits ln N_ij (Arora et al. 2016)."""
+
+    models = ("dual", "vector", "typed")
+
+    @classmethod
+    def defaults(cls, counts: Counts) -> dict[str, Any]:
+        return {**super().defaults(counts), "base": "unigram"}  # a bias serves every relation
+
+    def confidence(self, count: Array) -> Array:
+        return ops.minimum(count / FULL_COUNT, 1.0)
+
+    def constrained(self, score: Score, target: Target) -> tuple[Score, dict[str, np.ndarray]]:
+        """b_i = (|row i|^2 + C) / 2 - offset_i. The word biases stay fixed at -offset_i."""
+
+        def fixed(weights: tuple[Weight, ...]) -> tuple[Weight, ...]:
+            return weights[0], weights[1]._replace(rate=0.0), *weights[2:], LEVEL
+
+        class NormBiases(Score):
+            context_weights, focal_weights = map(
+                fixed, (score.context_weights, score.focal_weights)
+            )
+
+            def context(self, *rows: Array) -> Factor:
+                return _with_lengths(score.context(*rows[:-1]), rows)
+
+            def focal(self, *rows: Array) -> Factor:
+                return _with_lengths(score.focal(*rows[:-1]), rows)
+
+        # Every relation has the same priors here, and its own total goes into its bias.
+        biases = score.context_weights[1].name, score.focal_weights[1].name
+        offsets = (-side[0] for side in self.offsets(target))
+        return NormBiases(), dict(zip(biases, offsets, strict=True))
+
+
+def _with_lengths(factor: Factor, rows: tuple[Array, ...]) -> Factor:
+    add_up = np.sum if isinstance(rows[0], np.ndarray) else ops.sum
+    return factor[0], factor[1] + (add_up(rows[0] ** 2, axis=-1) + rows[-1]) / 2

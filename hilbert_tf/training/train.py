@@ -1,0 +1,119 @@
+"""The whole job: from a corpus or counts to a model and, if wanted, its folder."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hilbert_tf.corpus.options import RUN_OPTIONS
+from hilbert_tf.corpus.sources import Corpus
+from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.counts.table import Counts, load_counts
+from hilbert_tf.errors import HilbertError, OutputExistsError
+from hilbert_tf.io.staging import PathLike, unfinished
+from hilbert_tf.model.embeddings import ASSETS, Embeddings
+from hilbert_tf.model.stored import MODEL_FORMAT, as_model, load
+from hilbert_tf.options import option_fields, takes
+from hilbert_tf.runtime.tf_config import is_chief
+from hilbert_tf.training.options import TrainOptions
+from hilbert_tf.training.recipe import Request
+from hilbert_tf.training.trainer import CHECKPOINT, plan_run, train_planned
+
+
+class Outcome(NamedTuple):
+    """`trained` is false if `resume` found the model finished, and `saved` on other workers too."""
+
+    model: Embeddings
+    trained: bool
+    saved: bool
+
+
+@takes(CountOptions, TrainOptions)
+def train(
+    counts: Counts | Corpus,
+    *,
+    start_from: Embeddings | PathLike | None = None,
+    work_dir: PathLike | None = None,
+    strategy: Any = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> Embeddings:
+    """Fits a model to counts, or to a corpus, which it first counts.
+
+    Args:
+        counts: The result of `count`, a folder of stored counts, or whatever `count` takes.
+        start_from: An earlier model, or its folder, whose words start where it left them.
+        work_dir: A folder for checkpoints. Without it or `output`, none are written.
+        strategy: A `tf.distribute` strategy. Default: the workers of TF_CONFIG, or else every GPU.
+        output: A folder to save the model in. It is checked first, and locked while the run lasts.
+        overwrite: Whether to replace an earlier model at `output`.
+    """
+    return run_job(counts, options, start_from, output, overwrite, work_dir, strategy).model
+
+
+def run_job(
+    source: Counts | Corpus,
+    options: dict[str, Any],
+    start_from: Embeddings | PathLike | None = None,
+    output: PathLike | None = None,
+    overwrite: bool = False,
+    work_dir: PathLike | None = None,
+    strategy: Any = None,
+) -> Outcome:
+    """`train`, which also tells what it did. All that can be checked is, before any long work."""
+    counting, training = (
+        {name: value for name, value in options.items() if name in option_fields(kind)}
+        for kind in (CountOptions, TrainOptions)
+    )
+    request = Request(**training)
+    if isinstance(source, str | os.PathLike) and _is_stored(source):
+        source = load_counts(source)
+    if isinstance(source, Counts):
+        _check_counted_with(source, counting)
+        counting = {"workers": counting.get("workers"), "context": source.options.context}
+    settings = CountOptions(**counting)
+    output, resume = output if is_chief() else None, request.given.get("resume", False)
+    if output is not None:  # a run that was killed as it ended may have left its model
+        MODEL_FORMAT.check_output(output, overwrite or resume)
+    request.check_context(settings.context)
+    earlier = None if start_from is None else as_model(start_from)
+    with contextlib.nullcontext() if output is None else unfinished(output) as partial:
+        if partial and (partial / CHECKPOINT).exists() and not (resume or overwrite):
+            raise OutputExistsError(
+                f"An interrupted run left a checkpoint in {partial}. Pass --resume to go on from "
+                "it, or --overwrite to start again."
+            )
+        work = work_dir or partial
+        if not isinstance(source, Counts):
+            from hilbert_tf.counts.counting import count  # stored counts need no reader
+
+            source = count(source, work_dir=work, **counting)
+        plan = plan_run(source, request, earlier, work, strategy, settings.workers)
+        if output is not None and resume and not overwrite and Path(output, ASSETS).exists():
+            if plan.produced(model := load(output)):
+                return Outcome(model, trained=False, saved=False)
+            MODEL_FORMAT.check_output(output, overwrite)
+        model = train_planned(plan)
+        del source, plan  # saving needs the memory
+        if output is not None:
+            model.save(output, overwrite)
+    return Outcome(model, trained=True, saved=output is not None)
+
+
+def _is_stored(path: PathLike) -> bool:
+    """A model's folder too, so that it is refused by name and not read as text."""
+    folder = Path(path).expanduser()
+    return any(os.path.lexists(folder / name) for name in ("frequencies.npy", ASSETS))
+
+
+def _check_counted_with(counts: Counts, given: dict[str, Any]) -> None:
+    for name, value in given.items():
+        if value not in (None, used := getattr(counts.options, name)) and name not in (
+            "seed",
+            *RUN_OPTIONS,
+        ):
+            raise HilbertError(
+                f"The text was counted with --{name}={used}, so --{name}={value} cannot apply. "
+                "Leave it out, or count again from --corpus."
+            )
