@@ -30,6 +30,7 @@ setup(
     },
     install_requires=[
         "absl-py>=2.0",
+        "bm25s>=0.2",
         "filelock>=3.21",
         "importlib_resources",  # tensorflow-datasets needs it and does not say so
         "jinja2>=3.1",
@@ -40,8 +41,9 @@ setup(
         "numpy>=1.26",
         "pot>=0.9.3",
         "psutil>=5.9",
+        "pystemmer>=2.2",
         "rich>=13.0",
-        "scikit-learn>=1.4",
+        "scikit-learn>=1.6",
         "scipy>=1.13",
         "smart_open>=7.1",
         "spacy>=3.8",

@@ -20,6 +20,7 @@ _HOMES = {
     "DualEmbedding": "layers",
     "Embeddings": "model.embeddings",
     "HilbertError": "errors",
+    "SearchIndex": "model.search",
     "WordVectors": "model.word_vectors",
     "add_counts": "counts.growing",
     "apply_classifier": "downstream.tasks",
@@ -27,17 +28,19 @@ _HOMES = {
     "classify": "downstream.tasks",
     "count": "counts.counting",
     "count_to_folder": "counts.counting",
+    "encode_corpus": "model.encoded_corpus",
     "evaluate": "evaluation.suite",
     "export_vectors": "export.formats",
     "load": "model.stored",
     "load_counts": "counts.table",
     "load_vectors": "model.foreign",
     "parse": "corpus.parse_store",
+    "search": "model.search",
     "tag": "downstream.tasks",
     "train": "training.train",
     "transform": "model.transforms",
 }
-_PACKAGES = ("analysis", "layers")
+_PACKAGES = ("analysis", "layers", "sklearn")
 __all__ = list(_HOMES)
 
 sys.meta_path.append(old_paths.OldPaths())

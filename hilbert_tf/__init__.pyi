@@ -2,8 +2,7 @@
 
 from hilbert_tf import analysis as analysis
 from hilbert_tf import layers as layers
-from hilbert_tf.corpus.parse_store import parse as parse
-from hilbert_tf.counts.counting import count as count
+from hilbert_tf import sklearn as sklearn
 from hilbert_tf.counts.growing import add_counts as add_counts
 from hilbert_tf.counts.table import Counts as Counts
 from hilbert_tf.counts.table import load_counts as load_counts
@@ -17,10 +16,369 @@ from hilbert_tf.export.formats import export_vectors as export_vectors
 from hilbert_tf.layers.dual_embedding import DualEmbedding as DualEmbedding
 from hilbert_tf.model.embeddings import Embeddings as Embeddings
 from hilbert_tf.model.foreign import load_vectors as load_vectors
+from hilbert_tf.model.search import SearchIndex as SearchIndex
+from hilbert_tf.model.search import search as search
 from hilbert_tf.model.stored import load as load
 from hilbert_tf.model.word_vectors import WordVectors as WordVectors
-from hilbert_tf.training.trainer import train as train
+import hilbert_tf.corpus.parse_store as _parse
+import hilbert_tf.counts.counting as _count
+import hilbert_tf.counts.counting as _count_to_folder
+import hilbert_tf.model.encoded_corpus as _encode_corpus
 import hilbert_tf.model.transforms as _transform
+import hilbert_tf.training.train as _train
+
+def count(
+    corpus: _count.Corpus,
+    *,
+    vocabulary: _count.GivenWords | None = None,
+    work_dir: _count.PathLike | None = None,
+    encoding: str = 'utf-8',
+    spacy_model: str = 'en_core_web_sm',
+    tfds_split: str = 'train',
+    tfds_feature: str | None = None,
+    tfds_data_dir: str | None = None,
+    workers: int | None = None,
+    text_field: str | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+    tokenizer: str = 'spacy',
+    language: str = 'en',
+    lowercase: bool = True,
+    lemmas: bool = False,
+    vocab_size: int | None = None,
+    min_count: int | None = None,
+    window: int = 5,
+    drop_relations: str = 'punct',
+    paths: str = 'dobj_amod,obj_amod,nsubj_amod',
+    min_relation_share: float = 0.0001,
+    context: str = 'symmetric',
+    subsample: float | None = None,
+    keep_tokens: bool = False,
+    seed: int = 0,
+) -> _count.Counts:
+    r"""Counts how often each context word occurs with each focal word.
+
+    Args:
+        corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable, one-shot too,
+            of strings (lines of text), of token lists or of spaCy Docs; or, for
+            `context="pairs"`, of tuples.
+        vocabulary: Words to count, in place of the most frequent; or counts, or their folder,
+            whose words to count, so that the two can be added.
+        work_dir: A folder for the shards, which are left there for another call to go on from.
+            Default: a temporary one. The workers of a cluster must see it too.
+        encoding: Encoding of the corpus files.
+        spacy_model: Name or folder of the spaCy pipeline that parses.
+        tfds_split: Split of a tfds: corpus, such as train[:10%].
+        tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
+        tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
+        workers: Cores to use. Default: all.
+        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
+            text.
+        memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
+            the machine's.
+        scheduler: Address of a Dask scheduler, whose workers do the work.
+        tokenizer: One of spacy, whitespace. How text is split.
+        language: Language code of spaCy's tokeniser.
+        lowercase: Lower-case every token.
+        lemmas: Count lemmas, not forms. Plain text is parsed to get them.
+        vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
+        min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.
+        window: Width of the window, in words.
+        drop_relations: Relations whose arcs are not counted, with commas.
+        paths: Two-hop paths that typed counts keep as relations of their own, with commas.
+        min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
+        context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
+            Which words are a word's contexts.
+        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
+            0.0001 for windows, sparing words seen at most 100 times; else off.
+        keep_tokens: Keep the corpus with the counts, as ranks of words.
+        seed: Seed of every random choice.
+    """
+
+def count_to_folder(
+    corpus: _count_to_folder.Corpus | None,
+    output: _count_to_folder.PathLike,
+    overwrite: bool = False,
+    *,
+    add_to: _count_to_folder.Iterable[_count_to_folder.Counts | _count_to_folder.PathLike] = (),
+    vocabulary: _count_to_folder.GivenWords | None = None,
+    encoding: str = 'utf-8',
+    spacy_model: str = 'en_core_web_sm',
+    tfds_split: str = 'train',
+    tfds_feature: str | None = None,
+    tfds_data_dir: str | None = None,
+    workers: int | None = None,
+    text_field: str | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+    tokenizer: str = 'spacy',
+    language: str = 'en',
+    lowercase: bool = True,
+    lemmas: bool = False,
+    vocab_size: int | None = None,
+    min_count: int | None = None,
+    window: int = 5,
+    drop_relations: str = 'punct',
+    paths: str = 'dobj_amod,obj_amod,nsubj_amod',
+    min_relation_share: float = 0.0001,
+    context: str = 'symmetric',
+    subsample: float | None = None,
+    keep_tokens: bool = False,
+    seed: int = 0,
+) -> _count_to_folder.Counts:
+    r"""Counts and stores, as `hilbert count` does. The same call goes on after an interruption.
+
+    Args:
+        corpus: As in `count`. None only adds up `add_to`.
+        output: The folder for the counts. Shards gather in OUTPUT.partial.
+        overwrite: Whether to replace earlier counts there.
+        add_to: Counts, or their folders, to add. The corpus is counted as the first of them was.
+        vocabulary: As in `count`.
+        encoding: Encoding of the corpus files.
+        spacy_model: Name or folder of the spaCy pipeline that parses.
+        tfds_split: Split of a tfds: corpus, such as train[:10%].
+        tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
+        tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
+        workers: Cores to use. Default: all.
+        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
+            text.
+        memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
+            the machine's.
+        scheduler: Address of a Dask scheduler, whose workers do the work.
+        tokenizer: One of spacy, whitespace. How text is split.
+        language: Language code of spaCy's tokeniser.
+        lowercase: Lower-case every token.
+        lemmas: Count lemmas, not forms. Plain text is parsed to get them.
+        vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
+        min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.
+        window: Width of the window, in words.
+        drop_relations: Relations whose arcs are not counted, with commas.
+        paths: Two-hop paths that typed counts keep as relations of their own, with commas.
+        min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
+        context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
+            Which words are a word's contexts.
+        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
+            0.0001 for windows, sparing words seen at most 100 times; else off.
+        keep_tokens: Keep the corpus with the counts, as ranks of words.
+        seed: Seed of every random choice.
+    """
+
+def encode_corpus(
+    model: _encode_corpus.Source,
+    corpus: _encode_corpus.Corpus,
+    output: _encode_corpus.storage.PathLike,
+    overwrite: bool = False,
+    *,
+    encoding: str = 'utf-8',
+    spacy_model: str = 'en_core_web_sm',
+    tfds_split: str = 'train',
+    tfds_feature: str | None = None,
+    tfds_data_dir: str | None = None,
+    workers: int | None = None,
+    text_field: str | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+) -> _encode_corpus.Encoded:
+    r"""Writes `encode` of each line or record, in order. Neither side need fit in memory.
+
+    Args:
+        model: A model, a model folder or a vector file.
+        corpus: Whatever `count` takes.
+        output: The .npy file, of float32 [texts, dim].
+        overwrite: Whether to replace an earlier one.
+        encoding: Encoding of the corpus files.
+        spacy_model: Name or folder of the spaCy pipeline that parses.
+        tfds_split: Split of a tfds: corpus, such as train[:10%].
+        tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
+        tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
+        workers: Cores to use. Default: all.
+        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
+            text.
+        memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
+            the machine's.
+        scheduler: Address of a Dask scheduler, whose workers do the work.
+    """
+
+def parse(
+    corpus: _parse.Corpus,
+    output: _parse.storage.PathLike,
+    overwrite: bool = False,
+    *,
+    encoding: str = 'utf-8',
+    spacy_model: str = 'en_core_web_sm',
+    tfds_split: str = 'train',
+    tfds_feature: str | None = None,
+    tfds_data_dir: str | None = None,
+    workers: int | None = None,
+    text_field: str | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+    shard_batches: int = 10,
+) -> None:
+    r"""Parses plain text, and stores it as a folder that `count` takes as a corpus.
+
+    Shards gather in OUTPUT.partial, each named after a hash of its text and the parser. So the
+    same call goes on after an interruption, and never reuses the parse of some other text.
+
+    Args:
+        corpus: Plain text, in any form that `count` takes.
+        output: The folder for the parses.
+        overwrite: Whether to replace earlier parses there.
+        encoding: Encoding of the corpus files.
+        spacy_model: Name or folder of the spaCy pipeline that parses.
+        tfds_split: Split of a tfds: corpus, such as train[:10%].
+        tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
+        tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
+        workers: Cores to use. Default: all.
+        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
+            text.
+        memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
+            the machine's.
+        scheduler: Address of a Dask scheduler, whose workers do the work.
+        shard_batches: Batches of about 6,000 tokens in each stored shard.
+    """
+
+def train(
+    counts: _train.Counts | _train.Corpus,
+    *,
+    start_from: _train.Embeddings | _train.PathLike | None = None,
+    work_dir: _train.PathLike | None = None,
+    strategy: _train.Any = None,
+    output: _train.PathLike | None = None,
+    overwrite: bool = False,
+    encoding: str = 'utf-8',
+    spacy_model: str = 'en_core_web_sm',
+    tfds_split: str = 'train',
+    tfds_feature: str | None = None,
+    tfds_data_dir: str | None = None,
+    workers: int | None = None,
+    text_field: str | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+    tokenizer: str = 'spacy',
+    language: str = 'en',
+    lowercase: bool = True,
+    lemmas: bool = False,
+    vocab_size: int | None = None,
+    min_count: int | None = None,
+    window: int = 5,
+    drop_relations: str = 'punct',
+    paths: str = 'dobj_amod,obj_amod,nsubj_amod',
+    min_relation_share: float = 0.0001,
+    context: str = 'symmetric',
+    subsample: float | None = None,
+    keep_tokens: bool = False,
+    seed: int = 0,
+    model: str | None = None,
+    objective: str = 'hilbert',
+    dim: int | None = None,
+    checkpoint_seconds: float = 300,
+    resume: bool = False,
+    base: str = 'conditional',
+    preset: str = 'default',
+    steps: int | None = None,
+    learning_rate: float | None = None,
+    estimator: str | None = None,
+    tile_size: int | None = None,
+    l2: float | None = None,
+    momentum: float | None = None,
+    precision: str | None = None,
+    feed: str | None = None,
+    temperature: float | None = None,
+    damping: float | None = None,
+    whitening: float | None = None,
+    spelling: float | None = None,
+    subwords: bool = False,
+    subword_buckets: int | None = None,
+    negatives: int | None = None,
+    context_smoothing: float | None = None,
+    eigenvalue_power: float | None = None,
+    shift: float | None = None,
+    decay: float | None = None,
+    energy: str | None = None,
+    margin: float | None = None,
+) -> _train.Embeddings:
+    r"""Fits a model to counts, or to a corpus, which it first counts.
+
+    Args:
+        counts: The result of `count`, a folder of stored counts, or whatever `count` takes.
+        start_from: An earlier model, or its folder, whose words start where it left them.
+        work_dir: A folder for checkpoints. Without it or `output`, none are written.
+        strategy: A `tf.distribute` strategy. Default: the workers of TF_CONFIG, or else every GPU.
+        output: A folder to save the model in. It is checked first, and locked while the run lasts.
+        overwrite: Whether to replace an earlier model at `output`.
+        encoding: Encoding of the corpus files.
+        spacy_model: Name or folder of the spaCy pipeline that parses.
+        tfds_split: Split of a tfds: corpus, such as train[:10%].
+        tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
+        tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
+        workers: Cores to use. Default: all.
+        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
+            text.
+        memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: what
+            the machine has.
+        scheduler: Address of a Dask scheduler, whose workers do the work.
+        tokenizer: One of spacy, whitespace. How text is split.
+        language: Language code of spaCy's tokeniser.
+        lowercase: Lower-case every token.
+        lemmas: Count lemmas, not forms. Plain text is parsed to get them.
+        vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
+        min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.
+        window: Width of the window, in words.
+        drop_relations: Relations whose arcs are not counted, with commas.
+        paths: Two-hop paths that typed counts keep as relations of their own, with commas.
+        min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
+        context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
+            Which words are a word's contexts.
+        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
+            0.0001 for windows, sparing words seen at most 100 times; else off.
+        keep_tokens: Keep the corpus with the counts, as ranks of words.
+        seed: Seed of every random choice.
+        model: One of dual, vector, rmap, typed, gaussian, poincare. How a pair is scored.
+            Default: dual, or typed for typed counts.
+        objective: One of hilbert, sgns, glove, swivel, lds, ppmi-svd, lsa, cca, association.
+            How scores are compared with counts.
+        dim: Length of a vector. Default: 300; 128 for typed counts; less for a geometry.
+        checkpoint_seconds: Time between checkpoints.
+        resume: Go on from the checkpoint of an interrupted run, if it left one.
+        base: One of conditional, unigram. What a typed score estimates: PMI within the
+            relation, or the paper's PMI*.
+        preset: One of fast, default, best. How much time to spend on quality.
+        steps: Number of tiles to train on or, for a geometry, of 10,000 pairs. Default: by the
+            counts and the preset.
+        learning_rate: Peak learning rate. Default: by the preset; 0.3 for a geometry.
+        estimator: One of dense, balanced, naive. How tiles are chosen. Default: balanced, which
+            is dense when the vocabulary fits a tile.
+        tile_size: Rows, and columns, of a tile. Default: 1000, or 2000 on a GPU.
+        l2: Pull of vectors towards zero, relative to the noise in the counts. Default: 0.001;
+            0.0003 for typed counts; 0 for least squares.
+        momentum: Adam's first beta. Default: 0 for a dual model of more words than a tile, else
+            0.9.
+        precision: One of float32, bfloat16. Number type of the matrix products. Default:
+            bfloat16 where that is faster.
+        feed: One of host, device. Where tiles are drawn and cut. Default: device, on a GPU that
+            has room for the counts.
+        temperature: Above 1, moves weight from frequent words to rare ones. Default: 1.33; 1
+            for sgns and for typed counts.
+        damping: Pairs count for less once exp(score) passes this; 0 is off. Default: 0.0 for
+            hilbert.
+        whitening: How far the word vectors' spectrum is evened out; 0 is off. Default: 0.3, or
+            0 for a spectral method.
+        spelling: Weight, in a word's vector, of what words spelt like it predict; 0 is off.
+            Default: 1, or 0 for given pairs.
+        subwords: Keep character n-grams, so that unseen words get vectors.
+        subword_buckets: Rows that n-grams are hashed into. Default: 4 a word.
+        negatives: Noise pairs a seen pair. Default: 5 for sgns; 10 for poincare.
+        context_smoothing: Power of the contexts' frequencies; 1 is off. Default: 0.75 for sgns,
+            ppmi-svd, cca.
+        eigenvalue_power: Power of the singular values in the vectors. Default: 0.5 for ppmi-
+            svd, association; 1.0 for lsa; 0.0 for cca.
+        shift: k in max(0, PMI - ln k). Default: 1.0 for ppmi-svd.
+        decay: Share of activation that spreads one link further. Default: 0.75 for association.
+        energy: One of kl, inner. How Gaussians meet: divergence, or inner product. Default: kl
+            for gaussian.
+        margin: Lead in energy that a seen pair should have. Default: 1.0 for gaussian.
+    """
 
 def transform(
     *models: _transform.Source,

@@ -15,6 +15,19 @@ from hilbert_tf.errors import HilbertError, UnknownOptionError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+GENSIM_NAMES = {
+    **dict.fromkeys(["vector_size", "size"], "dim"),
+    **dict.fromkeys(["epochs", "iter"], "preset"),
+    **dict.fromkeys(["sg", "hs"], "objective"),
+    **dict.fromkeys(["max_final_vocab", "max_vocab_size"], "vocab_size"),
+    **dict.fromkeys(["min_n", "max_n"], "subwords"),
+    "alpha": "learning_rate",
+    "bucket": "subword_buckets",
+    "negative": "negatives",
+    "ns_exponent": "context_smoothing",
+    "sample": "subsample",
+}
+
 _KINDS: dict[type, tuple[type, str]] = {
     bool: (bool, "true or false"),
     int: (numbers.Integral, "a whole number"),
@@ -91,6 +104,8 @@ def takes(*classes: type[Options]) -> Callable[[Function], Function]:
             for name in options.keys() - signature.parameters.keys():
                 near = difflib.get_close_matches(name, list(signature.parameters), 1)
                 remedy = f"Did you mean {near[0]}?" if near else "help() lists those that it takes."
+                if (ours := GENSIM_NAMES.get(name)) in signature.parameters:
+                    remedy = f"That is gensim's name: see {ours}, and docs/gensim.md."
                 raise UnknownOptionError(f"{function.__name__} takes no {name}. {remedy}")
             return function(*arguments, **options)
 

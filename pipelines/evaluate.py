@@ -15,6 +15,8 @@ COMMAND.paths_flag("similarity", "Files, folders or globs of rated word pairs.")
 COMMAND.paths_flag("analogy", "Files, folders or globs of analogies, laid out as Google's or BATS.")
 COMMAND.paths_flag("preference", "Files, folders or globs of rated (head, dependent) pairs.")
 COMMAND.paths_flag("entailment", "Files, folders or globs laid out as HyperLex or BLESS.")
+COMMAND.paths_flag("sentences", "Files, folders or globs of rated pairs of sentences.")
+COMMAND.paths_flag("retrieval", "Folders laid out as BEIR's, or files of their qrels.")
 COMMAND.flag("counts", None, "Stored counts, as a baseline for --preference.", str)
 COMMAND.flag("details", False, "Add intervals, analogy rules by category, and paired tests.")
 COMMAND.flag("json", False, "Print JSON.")
@@ -25,7 +27,8 @@ def run(arguments: list[str]) -> None:
     from hilbert_tf.evaluation.suite import Suite
 
     flags, paths = COMMAND.flags, COMMAND.paths("model_dir", required=True)
-    suite = Suite(*map(COMMAND.paths, ("similarity", "analogy", "preference", "entailment")))
+    tasks = "similarity", "analogy", "preference", "entailment", "sentences", "retrieval"
+    suite = Suite(*map(COMMAND.paths, tasks))
     reports, details = side_by_side(paths, suite, flags.counts, flags.details)
     if flags.json:
         print_json({name: report | details.get(name, {}) for name, report in reports.items()})

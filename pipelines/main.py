@@ -13,6 +13,8 @@ COMMANDS = (
     "count",
     "train",
     "query",
+    "encode",
+    "search",
     "evaluate",
     "report",
     "transform",

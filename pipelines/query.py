@@ -6,6 +6,7 @@ from typing import Any
 import hilbert_tf as ht
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import AMONG, TOPN
+from hilbert_tf.model.foreign import as_embeddings
 from hilbert_tf.model.selection import RANKINGS
 
 from .command import Command
@@ -17,7 +18,7 @@ COMMAND = Command(
     "hilbert query --model_dir=saved_models/news company florida small",
     arguments="WORD...",
 )
-COMMAND.flag("model_dir", None, "A model folder.", str)
+COMMAND.flag("model_dir", None, "A model folder, or a word2vec or GloVe file.", str)
 COMMAND.flag(
     "relation",
     None,
@@ -36,7 +37,7 @@ COMMAND.flag("json", False, "Print JSON.")
 
 
 def run(words: list[str]) -> None:
-    model = ht.load(COMMAND.required("model_dir"))
+    model = as_embeddings(COMMAND.required("model_dir"))
     if not words:
         raise HilbertError(f"Give at least one word. Example: {COMMAND.example}")
     flags = COMMAND.flags

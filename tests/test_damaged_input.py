@@ -68,6 +68,8 @@ READERS = {
     "vectors.txt": (b"2 2\nred 0.5 1\ndog -1 2e-1\n", ht.load_vectors),
     "vectors.bin": (b"1 2\nred " + np.float32([0.5, 1]).tobytes() + b"\n", ht.load_vectors),
     "rated.tsv": (b"red\tapple\t9.5\nwild\tdog\t1\n", read_rated_pairs),
+    "wide.csv": (b",a,b,score,sd\n0,red,apple,9.5,1\n1,wild,dog,1,2\n", read_rated_pairs),
+    "sts.tsv": (b'A "red" one.\tAn apple\t4\n', lambda file: read_rated_pairs(file, True)),
     "google.txt": (b": colours\nred apple wild dog\na b c d\n", read_analogies),
     "bats.txt": (b"red\tapple/pear\nwild\tdog\n", read_analogies),
     "bless.tsv": (b"dog\tanimal\thyper\ndog\tcat\tcoord\n", read_entailments),

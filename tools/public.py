@@ -10,7 +10,7 @@ import typing
 from collections.abc import Callable, Iterator
 from typing import Any
 
-MODULES = ("hilbert_tf", "hilbert_tf.layers", "hilbert_tf.analysis")
+MODULES = ("hilbert_tf", "hilbert_tf.layers", "hilbert_tf.sklearn", "hilbert_tf.analysis")
 PROPERTIES = property | functools.cached_property
 WIDTH = 100
 

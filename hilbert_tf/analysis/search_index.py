@@ -10,7 +10,7 @@ from hilbert_tf.analysis.inputs import top_rows
 from hilbert_tf.analysis.senses import Atoms, strongest
 from hilbert_tf.model.embeddings import AMONG, TOPN, Embeddings
 from hilbert_tf.model.geometric import GeometricEmbeddings
-from hilbert_tf.model.selection import COLUMN_HEADS, SMALLEST_SHARE, selection_values
+from hilbert_tf.model.selection import SMALLEST_SHARE, column_heads, selection_values
 from hilbert_tf.model.word_vectors import WordVectors, unit
 
 # A word of a typed model, or of a geometry, takes far more work and room than the others.
@@ -30,7 +30,7 @@ def search_index(model: WordVectors, atoms: Atoms | None, share: float) -> dict[
     trained = model if isinstance(model, Embeddings) else None
     relations = trained.relations if trained else []
     # Every line of a document model is a candidate, and the page could not show the lines.
-    heads = COLUMN_HEADS[trained.context] if trained and trained.context != "document" else ()
+    heads = column_heads(trained) if trained and trained.context != "document" else ()
     size = min(
         len(model), int(share * (MOST_COSTLY_WORDS if relations or model.geometry else MOST_WORDS))
     )

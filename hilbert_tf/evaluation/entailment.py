@@ -10,6 +10,7 @@ from hilbert_tf.evaluation.lookup import CaselessVectors
 from hilbert_tf.evaluation.rated_pairs import RatedPair, read_rated_pairs
 from hilbert_tf.evaluation.result import Result, rank_correlation
 from hilbert_tf.io.rows import read_rows
+from hilbert_tf.model.word_vectors import Values
 
 HYPERNYM_LABELS = ("hyper", "hypernym", "isa", "is-a")
 
@@ -52,14 +53,14 @@ def score_entailment(vectors: CaselessVectors, name: str, given: Entailments) ->
         return {name: rank_correlation(zip(scores, ratings, strict=True), len(given.pairs))}
     hypernyms = sum(pair.rating == 1 for pair in given.pairs)
 
-    def direction(lead: np.ndarray) -> Result:
-        right = (np.sign(lead[ratings == 1]) + 1) / 2  # a tie is half right
+    def direction(lead: Values) -> Result:
+        right = (np.sign(np.asarray(lead)[ratings == 1]) + 1) / 2  # a tie is half right
         return Result(float(right.mean()) if len(right) else None, len(right), hypernyms)
 
-    rows = model.vocabulary.rows
+    rows, breadth = model.vocabulary.rows, model.generality
     return {
         f"{name} detection": Result(_precision(scores, ratings), len(known), len(given.pairs)),
-        f"{name} direction": direction(np.subtract(*map(model.generality, (general, specific)))),
+        f"{name} direction": direction(breadth(general) - breadth(specific)),
         f"{name} direction by frequency": direction(rows(specific) - rows(general)),
     }
 

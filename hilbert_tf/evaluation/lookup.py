@@ -35,7 +35,7 @@ class CaselessVectors:
     def similarity(self, first: str, second: str) -> float | None:
         """By the model's own geometry. None if a word is unknown."""
         if self.model.geometry:
-            words = self.spelling(first), self.spelling(second)
-            return self.model.similarity(words[0], words[1]) if words[0] and words[1] else None
-        one, other = self.vector(first), self.vector(second)
-        return None if one is None or other is None else float(one @ other)
+            one, other = self.spelling(first), self.spelling(second)
+            return float(self.model.similarity(one, other)) if one and other else None
+        left, right = self.vector(first), self.vector(second)
+        return None if left is None or right is None else float(left @ right)

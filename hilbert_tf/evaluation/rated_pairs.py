@@ -1,15 +1,15 @@
-"""Files of word pairs with a rating: word, word, number."""
+"""Files of pairs, of words or of sentences, with a rating."""
 
-import csv
+import collections
 import math
 import re
 from typing import NamedTuple
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.files import read_lines
+from hilbert_tf.io.rows import read_rows
 
-_SEPARATORS = "\t;,| "
 _SPOILT_RATING = re.compile(r"\d[.,．]\d|^(-?inf(inity)?|nan|n/?a|null|none|[-?]|#.*)$", re.I)
+_RATING_NAME = re.compile("score|rating|mean|^sim(lex|ilarity|$)|^label$|^gold", re.I)
 
 
 class RatedPair(NamedTuple):
@@ -20,51 +20,99 @@ class RatedPair(NamedTuple):
     rating: float
 
 
-def read_rated_pairs(file: str) -> list[RatedPair]:
-    """Reads rows split by tabs, semicolons, commas, bars or spaces.
+def read_rated_pairs(file: str, sentences: bool = False) -> list[RatedPair]:
+    """Reads rows split by tabs, semicolons, commas, bars or, unless of `sentences`, spaces.
 
-    Comments (#), empty rows, and a title and header above the first pair are passed over.
+    Comments (#), empty rows, other columns, and a title and header are passed over.
     """
-    lines = [(n, line) for n, line in read_lines(file) if not line.lstrip('" ').startswith("#")]
-    separator = max(
-        _SEPARATORS, key=lambda mark: sum(bool(_pair(_split(line, mark))) for _, line in lines[:50])
-    )
-    pairs: list[RatedPair] = []
-    for number, line in lines:
-        fields = _split(line, separator)
-        if pair := _pair(fields):
-            pairs.append(pair)
-        elif fields and (pairs or not _is_heading(fields, separator)):
-            raise _malformed(file, number, line)
-    if not pairs:
-        raise _malformed(file, *lines[-1]) if lines else HilbertError(f"{file} is empty.")
+    rows = [
+        (line, cells)
+        for line, cells in read_rows(file, "\t;,|" if sentences else "\t;,| ")
+        if cells and (not cells[0].startswith("#") or (sentences and _is_rated(cells)))
+    ]
+    if not rows:
+        raise HilbertError(f"{file} is empty.")
+    start = next((at for at, (_, cells) in enumerate(rows) if _is_rated(cells)), None)
+    if start is None:
+        raise _malformed(file, *rows[-1])
+    for at, (line, cells) in enumerate(rows[:start]):
+        if not _is_heading(cells, is_last=at == start - 1):
+            raise _malformed(file, line, cells)
+    body = [cells for _, cells in rows[start:]]
+    if is_wide := sum(len(_filled(cells)) > 3 for cells in body) > len(body) / 2:
+        columns = _columns(file, rows[start - 1][1] if start else [], body)
+    else:  # empty cells are only padding
+        body = list(map(_filled, body))
+        columns = [1, 2, 0] if all(_number(c[-1]) is None for c in body[:50]) else [0, 1, 2]
+    pairs = []
+    for (line, _), cells in zip(rows[start:], body, strict=True):
+        first, second, rating = ("".join(cells[at : at + 1]) for at in columns)
+        is_whole = first and second and (is_wide or len(cells) == 3)
+        if (value := _number(rating)) is None or not is_whole:
+            raise _malformed(file, line, cells)
+        pairs.append(RatedPair(first, second, value))
     return pairs
 
 
-def _is_heading(fields: list[str], separator: str) -> bool:
+def _columns(file: str, header: list[str], body: list[list[str]]) -> list[int]:
+    """The two columns with the most varied text, and that of the rating."""
+    width = collections.Counter(map(len, body)).most_common(1)[0][0]
+    table = list(zip(*(cells[:width] for cells in body if len(cells) >= width), strict=True))
+    names = ([""] * width + header[:width])[-width:]  # R gives its index no head
+    values = [[value for value in map(_number, cells) if value is not None] for cells in table]
+    numeric = [at for at in range(width) if len(values[at]) > len(table[at]) / 2]
+    texts = sorted(set(range(width)) - {*numeric}, key=lambda at: -len("".join({*table[at]})))[:2]
+    named = [at for at in numeric if _RATING_NAME.search(names[at])]
+    found = named or [at for at in numeric if not _counts_up(table[at][:50])] or numeric
+    if len(found) > 2 and not header:  # a mean, and then each rater's own
+        rated = ([v for v in map(_number, cells[found[0] :]) if v is not None] for cells in body)
+        if all(v[1:] and min(v[1:]) <= v[0] <= max(v[1:]) for v in rated):
+            found = found[:1]
+    elif len(named) > 1 and names[named[1]].startswith(names[named[0]]):  # also on another scale
+        found = named[:1]
+    if len(texts) < 2 or len(found) != 1:
+        listed = ", ".join(repr(name or table[at][0][:20]) for at, name in enumerate(names))
+        raise HilbertError(
+            f"{file}: cannot tell which of its columns are the pair and the rating: {listed:.300}. "
+            "Keep only those three, or name the rating `score` in a header."
+        )
+    return [*sorted(texts), *found]
+
+
+def _counts_up(cells: tuple[str, ...]) -> bool:
+    """Whether a column is an index."""
+    return all(map(str.isdecimal, cells)) and [*map(float, cells)] == sorted({*map(float, cells)})
+
+
+def _is_rated(cells: list[str]) -> bool:
+    return len(_filled(cells)) > 2 and any(_number(cell) is not None for cell in cells)
+
+
+def _is_heading(cells: list[str], is_last: bool) -> bool:
     """A title or a header, as against a first pair whose rating is missing or spoilt."""
-    if len(fields) == 2 and separator == "\t":
-        return False
-    return len(fields) != 3 or not _SPOILT_RATING.search(fields[2]) or "1" in fields[0]
+    words = _filled(cells)
+    bare = all(word.islower() and " " not in word for word in words[:2])
+    if len(words) == 2:
+        return len(cells) == 2 and not bare
+    if len(words) == 3 and "1" not in words[0]:
+        return not _SPOILT_RATING.search(words[2]) and (is_last or not bare)
+    return True
 
 
-def _split(line: str, separator: str) -> list[str]:
-    reader = csv.reader([line[:10_000].strip(" ")], delimiter=separator, skipinitialspace=True)
-    return [text for field in next(reader) if (text := field.strip())]
+def _filled(cells: list[str]) -> list[str]:
+    return list(filter(None, cells))
 
 
-def _pair(fields: list[str]) -> RatedPair | None:
+def _number(cell: str) -> float | None:
     try:
-        first, second, rating = fields
-        # Ratings are small, so a comma in one is a decimal comma.
-        value = float(rating.replace(",", "."))
+        value = float(cell.replace(",", "."))  # ratings are small, so it is a decimal comma
     except ValueError:
         return None
-    return RatedPair(first, second, value) if math.isfinite(value) else None
+    return value if math.isfinite(value) else None
 
 
-def _malformed(file: str, number: int, line: str) -> HilbertError:
+def _malformed(file: str, line: int, cells: list[str]) -> HilbertError:
     return HilbertError(
-        f"{file}, line {number}: {line[:60]!r} is not a rated pair. Each row must be two words "
-        "and a number, and nothing else, separated by tabs or commas."
+        f"{file}, line {line}: {' | '.join(cells)[:60]!r} is not a rated pair. Each row must be "
+        "two texts and a number, separated by tabs or commas. Start any other line with #."
     )

@@ -1,5 +1,6 @@
 """Running sets of benchmark files on a model."""
 
+import os
 from collections.abc import Iterable
 
 from hilbert_tf.counts.table import Counts
@@ -12,10 +13,16 @@ from hilbert_tf.evaluation.preference import relation_of, score_preference
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.evaluation.result import Result, mean_result
 from hilbert_tf.evaluation.similarity import score_similarity
+from hilbert_tf.evaluation.texts import (
+    Collection,
+    read_collection,
+    score_retrieval,
+    score_sentences,
+)
 from hilbert_tf.io.files import plain_name
 from hilbert_tf.io.finding import find_files
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.model.foreign import as_vectors
+from hilbert_tf.model.foreign import Source, as_vectors
 from hilbert_tf.model.word_vectors import WordVectors
 
 Sources = PathLike | Iterable[PathLike]
@@ -25,11 +32,13 @@ MEAN, BATS = "mean", "BATS"
 
 
 def evaluate(
-    model: WordVectors | PathLike,
+    model: Source,
     similarity: Sources = (),
     analogy: Sources = (),
     preference: Sources = (),
     entailment: Sources = (),
+    sentences: Sources = (),
+    retrieval: Sources = (),
 ) -> Report:
     """Scores a model: {task: {benchmark: Result}}, for each task that has files.
 
@@ -42,8 +51,11 @@ def evaluate(
         analogy: The same, of analogies.
         preference: The same, of rated (head, dependent) pairs, each named after its relation.
         entailment: The same, of (specific, general) pairs with a rating or a relation.
+        sentences: The same, of rated pairs of texts.
+        retrieval: Folders laid out as BEIR's, or files of their qrels.
     """
-    return Suite(similarity, analogy, preference, entailment).run(as_vectors(model))
+    suite = Suite(similarity, analogy, preference, entailment, sentences, retrieval)
+    return suite.run(as_vectors(model))
 
 
 class Suite:
@@ -60,6 +72,8 @@ class Suite:
         analogy: Sources = (),
         preference: Sources = (),
         entailment: Sources = (),
+        sentences: Sources = (),
+        retrieval: Sources = (),
     ) -> None:
         self.rated = {name: read_rated_pairs(f) for name, f in _named_files(similarity).items()}
         self.categories: dict[str, dict[str, list[Analogy]]] = {}
@@ -77,10 +91,19 @@ class Suite:
             for name, file in _named_files(preference).items()
         }
         self._entailed = {n: read_entailments(f) for n, f in _named_files(entailment).items()}
-        if not (self.rated or self.questions or self.plausible or self._entailed):
+        self._sentences = {
+            name: read_rated_pairs(file, sentences=True)
+            for name, file in _named_files(sentences).items()
+        }
+        self._collections: dict[str, Collection] = {}
+        for path in [retrieval] if isinstance(retrieval, str | os.PathLike) else retrieval:
+            name, collection = read_collection(path)
+            self._collections[str(path) if name in self._collections else name] = collection
+        of_words = self.rated or self.questions or self.plausible or self._entailed
+        if not (of_words or self._sentences or self._collections):
             raise HilbertError(
-                "There is nothing to evaluate on. Pass --similarity, --analogy, --preference or "
-                "--entailment."
+                "There is nothing to evaluate on. Pass --similarity, --analogy, --preference, "
+                "--entailment, --sentences or --retrieval."
             )
 
     def run(self, model: WordVectors) -> Report:
@@ -95,6 +118,12 @@ class Suite:
             for name, given in self._entailed.items():
                 report["entailment"] |= score_entailment(vectors, name, given)
         report["preference"] = self.preference(model)
+        report["sentences"] = _with_mean(
+            {name: score_sentences(model, pairs) for name, pairs in self._sentences.items()}
+        )
+        report["retrieval"] = {}
+        for name, collection in self._collections.items():
+            report["retrieval"] |= score_retrieval(model, name, collection)
         return {task: results for task, results in report.items() if results}
 
     def preference(self, source: WordVectors | Counts) -> dict[str, Result]:

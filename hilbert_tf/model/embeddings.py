@@ -1,14 +1,16 @@
 """A trained model."""
 
+import dataclasses
 import functools
 import shlex
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
 from hilbert_tf.log import logger
+from hilbert_tf.model.pooling import Pooling, fit_pooling
 from hilbert_tf.model.scoring import ScoredVectors
 from hilbert_tf.model.selection import Row, selection_row, word_profile
 from hilbert_tf.model.tables import Rows
@@ -17,11 +19,13 @@ from hilbert_tf.options import check_choice
 from hilbert_tf.provided import provided
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.text.vocabulary import Vocabulary
 
 ASSETS = "assets.extra"
 MODEL_FORMAT = storage.FolderFormat("model", version=2, metadata_file=f"{ASSETS}/metadata.json")
 
 TOPN, AMONG = 5, 2000  # the paper's selection tables
+NEIGHBOURS = 10
 
 
 class Embeddings(ScoredVectors):
@@ -44,6 +48,15 @@ class Embeddings(ScoredVectors):
     def tokenizer(self) -> Tokenizer:
         """What split the corpus."""
         return Tokenizer.from_options(self.metadata["counts"], self.words)
+
+    @functools.cached_property
+    def pooling(self) -> Pooling:
+        """The weights, centre and map of `encode`: the model's own, or else fitted to its words."""
+        tables = self.tables
+        weights, centre, to = tables.text_weights, tables.text_centre, tables.text_map
+        if weights is None or centre is None or to is None:
+            return fit_pooling(self.word_vectors, self.frequencies)
+        return Pooling(weights, centre, to)
 
     def selection_table(
         self,
@@ -94,12 +107,31 @@ class Embeddings(ScoredVectors):
         names = {"words": self.words, "contexts": own_contexts, "relations": self.relations}
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
             storage.write_json(folder / ASSETS / "vocabulary.json", names)
-            self.tables.write(folder / ASSETS)
+            self.tables.with_pooling(self.pooling).write(folder / ASSETS)
             if write_graph := _graph_writer(path, graph):
                 write_graph(self, folder)
 
     def __repr__(self) -> str:
         return f"Embeddings({len(self):,} words, dim={self.dim}, context={self.context!r})"
+
+    def _with_table(
+        self, vocabulary: Vocabulary, table: np.ndarray, frequencies: np.ndarray, pooling: Pooling
+    ) -> Self:
+        """For its scores, a new word takes the mean rows of its nearest old words."""
+        near = [np.argsort(-(self._unit_vectors @ new))[:NEIGHBOURS] for new in table[len(self) :]]
+        neighbours = np.array(near, int).reshape(-1, min(NEIGHBOURS, len(self)))
+        shared = self.context_vocabulary is self.vocabulary
+        tables = self.tables.with_rows(neighbours, shared).with_pooling(pooling)
+        tables = dataclasses.replace(tables, word_vectors=table, frequencies=frequencies)
+        metadata = {name: value for name, value in self.metadata.items() if name != "run"}
+        metadata["transforms"] = [*metadata.get("transforms", []), {"added_words": len(near)}]
+        contexts = None if shared else self.contexts
+        return type(self)(vocabulary.words, tables, metadata, self.relations, contexts)
+
+    def _sides(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.gives_pmi and self.context_vocabulary is self.vocabulary:
+            return self.covectors, self.vectors
+        return super()._sides()
 
     def _word_vectors_at(self, rows: Rows) -> np.ndarray:
         if self.tables.word_vectors is not None:

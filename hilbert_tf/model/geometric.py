@@ -1,6 +1,7 @@
 """A trained model whose queries use a geometry of its own."""
 
 from collections.abc import Callable
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.geometry import Geometry
 from hilbert_tf.model.tables import Rows
-from hilbert_tf.model.word_vectors import Terms, Values, Words, check_ranking, top_words
+from hilbert_tf.model.word_vectors import Values, Words, in_step
 
 
 class GeometricEmbeddings(Embeddings):
@@ -23,9 +24,9 @@ class GeometricEmbeddings(Embeddings):
         parts = [part[rows] for part in (context if as_context else focal) if part is not None]
         return np.concatenate(parts, axis=-1, dtype=np.float64)
 
-    def similarity(self, first: str, second: str) -> float:
+    def similarity(self, first: Words, second: Words) -> Values:
         """The geometry's own: at most 0, which is for a word and itself."""
-        return float(self._between(self.geometry.similarity, first, second))
+        return self._between(self.geometry.similarity, first, second)
 
     def entailment(self, specific: Words, general: Words) -> Values:
         """How far the first word is a kind of the second. Takes lists too."""
@@ -35,26 +36,23 @@ class GeometricEmbeddings(Embeddings):
         """Greater for a broader word. Takes a list too."""
         return self._between(self.geometry.generality, words)
 
-    def most_similar(
-        self, positive: Terms = (), negative: Terms = (), topn: int = 10, among: int | None = None
-    ) -> list[tuple[str, float]]:
-        """The words nearest to one word, by `similarity`."""
-        check_ranking(topn, among)
-        words = [positive] if isinstance(positive, str) else list(positive)
-        if len(words) != 1 or list(negative) or not isinstance(word := words[0], str):
-            raise HilbertError(
-                "Words cannot be added in this geometry. Give most_similar one word."
-            )
-        row = self.vocabulary.rows(word)
-        near = self.geometry.similarity(self.points(row), self.points(slice(among)))
-        return top_words(self.words, near, topn, [int(row)])
-
     def pair_scores(self, context: np.ndarray, focal: np.ndarray, relation: int) -> np.ndarray:
         return self.geometry.score(self.points(context, as_context=True), self.points(focal))
 
     def tile_scores(self, context: Rows, focal: Rows, relation: int) -> np.ndarray:
         return self.geometry.score(self.points(context, True)[:, None], self.points(focal))
 
+    def with_words(self, words: object) -> NoReturn:
+        """Refused: a point of a geometry cannot be made by adding others."""
+        raise HilbertError("Words cannot be added in this geometry. Apply ht.transform first.")
+
+    def _closeness(self, terms: list[tuple[Any, float]], among: int | None) -> np.ndarray:
+        (word, weight), *others = terms
+        if others or weight < 0 or isinstance(word, np.ndarray):
+            raise HilbertError("Words cannot be added in this geometry. Give one word.")
+        point = self.points(self.vocabulary.rows(word))
+        return self.geometry.similarity(point, self.points(slice(among)))
+
     def _between(self, formula: Callable[..., np.ndarray], *words: Words) -> Values:
-        values = formula(*(self.points(self.vocabulary.rows(given)) for given in words))
+        values = formula(*in_step(*(self.points(self.vocabulary.rows(given)) for given in words)))
         return values if np.ndim(values) else float(values)

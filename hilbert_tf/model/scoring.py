@@ -116,6 +116,12 @@ class ScoredVectors(WordVectors):
         """The scores of every pair of some rows, [context, focal]."""
         return self.tables.tile_scores(context, focal, relation)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An earlier release's pickle lacks the attributes that are read from the metadata."""
+        given = (state[name] for name in ("tables", "metadata", "relations"))
+        ScoredVectors.__init__(self, state["vocabulary"].words, *given)
+        vars(self).update(state)
+
     def _for_pairs(
         self, along: Callable[..., np.ndarray], context: Words, focal: Words, relation: Words | None
     ) -> Values:

@@ -2,30 +2,24 @@
 
 import numpy as np
 
+from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.conditionals import path_log_conditionals, relation_shares
+from hilbert_tf.model.ranking import check_ranking, top_words
 from hilbert_tf.model.scoring import ScoredVectors
-from hilbert_tf.model.word_vectors import check_ranking, top_words
 from hilbert_tf.options import check_choice
 from hilbert_tf.text.relations import relation_path
 
 Row = dict[str, list[str]]
 
-# For each context: what the contexts of a word are to it, and what its focal words are.
-COLUMN_HEADS = {
-    "symmetric": ("occurs near (context)", "occurs near (focal)"),
-    "right": ("comes after", "comes before"),
-    "left": ("comes before", "comes after"),
-    "dependency": ("its dependents", "its heads"),
-    "typed": ("its dependents", "its heads"),
-    "labelled": ("its contexts",),
-    "document": ("its lines",),
-    "pairs": ("its contexts", "its focal words"),
-    "none": (),
-}
 RANKINGS = ("score", "log_prob", "salience")
 
 SMALLEST_SHARE = 0.01  # of a word's arcs, for a relation to show in its profile
+
+
+def column_heads(model: ScoredVectors) -> tuple[str, ...]:
+    """What the contexts of a word are to it, and what its focal words are."""
+    return CONTEXTS[model.context].heads if model.context in CONTEXTS else ()
 
 
 def selection_row(
@@ -41,7 +35,7 @@ def selection_row(
     unseen = model.subwords and word not in model  # it has neighbours, but no scores
     row = {
         head: [] if unseen else _selected(model, word, path, bool(side), topn, among, rank_by)
-        for side, head in enumerate(COLUMN_HEADS[model.context])
+        for side, head in enumerate(column_heads(model))
     }
     similar = model.most_similar(word, topn=topn, among=among)
     return {**row, "similar": [other for other, _ in similar]}
@@ -59,7 +53,7 @@ def word_profile(
             head: _selected(model, word, [relation], bool(side), topn, among, rank_by)
             if shares[relation, side] >= SMALLEST_SHARE
             else []
-            for side, head in enumerate(COLUMN_HEADS[model.context])
+            for side, head in enumerate(column_heads(model))
         }
         for relation in np.argsort(-shares.sum(axis=1), kind="stable").tolist()
         if shares[relation].max() >= SMALLEST_SHARE
@@ -93,7 +87,8 @@ def selection_values(
     rank_by: str | None = None,
 ) -> np.ndarray:
     """What the contexts of some words, or with `reverse` their focal words, are ranked by."""
-    top = slice(None if model.context == "document" else among)  # lines are not in order of size
+    by_frequency = model.context not in CONTEXTS or CONTEXTS[model.context].portable
+    top = slice(among if by_frequency else None)
     # Under one relation most words never occur, and their PMI is noise.
     rank_by = rank_by or ("salience" if model.relations else "score")
     check_choice("--rank_by", rank_by, RANKINGS)

@@ -1,9 +1,12 @@
 """The arrays of a trained model, in parts with one job each. A field is stored as NAME.npy."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
+
+from hilbert_tf.model.pooling import Pooling
 
 Rows = np.ndarray | slice
 
@@ -68,8 +71,37 @@ class WordTables:
 
 
 @dataclass(frozen=True, eq=False)
-class Tables(WordTables, Priors, Factors):
+class TextTables:
+    """The `Pooling` of `encode`. Without them, it is fitted to the word vectors and frequencies."""
+
+    _: KW_ONLY
+    text_weights: np.ndarray | None = None  # [words]
+    text_centre: np.ndarray | None = None  # [dim]
+    text_map: np.ndarray | None = None  # [dim, dim]
+
+
+@dataclass(frozen=True, eq=False)
+class Tables(TextTables, WordTables, Priors, Factors):
     """Every array of a model."""
+
+    def with_pooling(self, pooling: Pooling | None) -> Self:
+        """A copy that holds this pooling, or none."""
+        weights, centre, text_map = pooling or (None, None, None)
+        return replace(self, text_weights=weights, text_centre=centre, text_map=text_map)
+
+    def with_rows(self, neighbours: np.ndarray, as_contexts: bool) -> Self:
+        """A copy with more words, each the mean of some rows, [new, k], and the least prior."""
+        arrays: dict[str, Any] = {}
+        for table, side in [("vectors", "focal"), ("covectors", "context")][: 1 + as_contexts]:
+            for name, axis in {table: 0, f"{side}_bias": 0, f"{side}_offset": 1}.items():
+                if (old := getattr(self, name)) is not None:
+                    new = old.take(neighbours, axis).mean(axis + 1)
+                    arrays[name] = np.concatenate([old, new], axis)
+            name, added = f"{side}_log_prior", ((0, 0), (0, len(neighbours)))
+            arrays[name] = np.pad(getattr(self, name), added, "minimum")
+        if self.covectors is self.vectors:
+            arrays["covectors"] = arrays["vectors"]
+        return replace(self, **arrays)
 
     def write(self, folder: Path) -> None:
         """One file an array. Covectors that are the vectors are left out."""

@@ -95,6 +95,7 @@ def _with_scores(
     model: Embeddings, table: np.ndarray, subwords: np.ndarray | None, step: dict[str, Any]
 ) -> Embeddings:
     tables = dataclasses.replace(model.tables, word_vectors=table, subword_vectors=subwords)
+    tables = tables.with_pooling(None)
     metadata = {name: value for name, value in model.metadata.items() if name != "run"}
     metadata["transforms"] = [*metadata.get("transforms", []), step]
     described = metadata["word_vector"].get("formula", "vector")

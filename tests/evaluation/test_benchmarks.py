@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import numpy as np
 import pytest
@@ -60,6 +61,12 @@ def test_bats_files_are_pooled_and_any_answer_counts(tmp_path):
         PAIRS.replace("\t", ";").replace(".", ","),
         "My ratings, spring 2024\n\nWord 1\tWord 2\tHuman (mean)\n" + PAIRS,
         "# a comment\n" + PAIRS.replace("\n", "\t\n\t\t\n"),
+        ",word1,word2,sim\n0,cat,dog,8.5\n1,ice cream,Milk,6\n2,sun,spoon,0.25\n",
+        "0,cat,dog,8.5\n1,ice cream,Milk,6\n2,sun,spoon,0.25\n",
+        "8.5,cat,dog\n6,ice cream,Milk\n0.25,sun,spoon\n",
+        PAIRS.replace("\n", "\t0\t9\t4\n"),
+        "word1\tword2\tPOS\tSimLex999\tconc(w1)\tSimAssoc333\tSD(SimLex)\n"
+        + re.sub(r"\t(?=\d)", "\tN\t", PAIRS).replace("\n", "\t1.7\t1\t0.4\n"),
     ],
 )
 def test_untidy_pairs_read_as_clean_ones(tmp_path, text):
@@ -75,12 +82,15 @@ def test_untidy_pairs_read_as_clean_ones(tmp_path, text):
         (read_rated_pairs, PAIRS + "\na\tb\n", "line 5"),
         (read_rated_pairs, "a\tb\tn/a\n" + PAIRS, "line 1"),
         (read_rated_pairs, "a\tb\t\n" + PAIRS, "line 1"),
+        (read_rated_pairs, "king,queen,\nman,woman,\nwar,music,1\n", "line 1"),
+        (read_rated_pairs, "king queen\nwar music 1\nsun moon 2\n", "line 1"),
+        (read_rated_pairs, "a,b,x,y\nwar,music,1.5,3\nsun,moon,2,1\n", "'a', 'b', 'x', 'y'"),
         (read_rated_pairs, "\n", "is empty"),
         (read_analogies, ": s\na b c d\na b c\n", "line 3"),
         (read_analogies, ": s\n", "no analogies"),
         (read_analogies, "a b\n" * 1001, "1,000 at most"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_a_bad_benchmark_names_its_line(tmp_path, read, text, message):
     (tmp_path / "bad.txt").write_text(text)

@@ -1,4 +1,5 @@
 import gzip
+import zipfile
 
 import numpy as np
 import pytest
@@ -57,6 +58,7 @@ def test_a_word_with_spaces_shifts_no_row(tmp_path):
         (b"a 1 2\nb 1\n", "line 2"),
         (b"a 1 2\nb 1 x\n", "line 2"),
         (b"a 1 2\nb 0.1 0.2 0.3\n", "line 2"),
+        (b"2 2\na 0.1 0.2 0.3\nb 0.1 0.2 0.3\n", "line 3"),
         (b"just some text\n", "line 1"),
         (b"3 2\na 1 2\n", "promises 3 words but holds 1"),
         (b"2 2\na \0\0\x80?\0\0\x80?\nb \0\0", "promises 2 words but holds 1"),
@@ -68,3 +70,34 @@ def test_bad_files_give_the_cause(tmp_path, data, message):
     (tmp_path / "v.txt").write_bytes(data)
     with pytest.raises(ht.HilbertError, match=message):
         ht.load_vectors(tmp_path / "v.txt")
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "words"),
+    [
+        ("v.txt", "2 2\nel niño 0.1 0.2\nfox 0.5 0.25\n".encode(), ["el niño", "fox"]),
+        ("v.txt", b"2 2\nweb 2.0 0.1 0.2\nfox 0.5 0.25\n", ["web 2.0", "fox"]),
+        ("v.txt", b"2 2\n  0.1 0.2\nfox 0.5 0.25\n", ["fox"]),
+        ("v.txt", b"2 2\ncaf\xc3 0.1 0.2\nfox 0.5 0.25\n", ["fox"]),
+        ("v.txt", b"1 2\nfox 0.5 0.25\n<unk> 0.1 0.2\n", ["fox", "<unk>"]),
+        ("v.txt", "2 2\n\ufeff 0.1 0.2\nfox 0.5 0.25\n".encode(), ["\ufeff", "fox"]),
+        ("v.txt", b"2 2\na\x01b 0.1 0.2\nfox 0.5 0.25\n", ["a\x01b", "fox"]),
+        ("v.bin", b"1 2\nfox 0.5 0.25\n", ["fox"]),
+    ],
+)
+def test_one_odd_row_costs_no_other(tmp_path, caplog, name, data, words):
+    (tmp_path / name).write_bytes(data)
+    loaded = ht.load_vectors(tmp_path / name)
+    assert (loaded.words, loaded["fox"].tolist()) == (words, [0.5, 0.25])
+    assert ("left out 1 words" in caplog.text) == (len(words) < data.count(b"\n") - 1)
+
+
+def test_vectors_in_a_zip_file(tmp_path):
+    with zipfile.ZipFile(file := tmp_path / "wiki.vec.zip", "w") as archive:
+        archive.writestr("wiki.vec", GLOVE)
+    assert ht.load_vectors(file)["the"].tolist() == [0.5, -1]
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr("other.txt", "the 1 2")
+    with pytest.raises(ht.HilbertError, match="several files"):
+        ht.load_vectors(file)
+    assert ht.load_vectors(file / "other.txt")["the"].tolist() == [1, 2]

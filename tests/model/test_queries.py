@@ -95,7 +95,7 @@ def test_column_heads_tell_the_truth(model):
 def test_a_saved_model_loads_unchanged_and_mapped(model, model_dir):
     loaded = ht.load(model_dir)
     assert (loaded.words, loaded.metadata) == (model.words, model.metadata)
-    for name, array in vars(model.tables).items():
+    for name, array in vars(model.tables.with_pooling(model.pooling)).items():
         np.testing.assert_array_equal(getattr(loaded.tables, name), array)
     assert isinstance(loaded.vectors.base, np.memmap)
 

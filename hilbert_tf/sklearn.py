@@ -1,0 +1,76 @@
+"""A scikit-learn transformer from raw strings to vectors."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.model.encoding import text_batches
+from hilbert_tf.model.foreign import Source, as_vectors
+
+__all__ = ["TextEncoder"]
+
+
+class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """`encode`, as a step of a `Pipeline`. Its pickle holds the model, so it needs no folder.
+
+    Args:
+        model: A model, a model folder or a vector file. Without one, `fit` trains on its texts.
+        dim: For training, as are `window` and `min_count`. None leaves the default.
+        options: Any other arguments of `train`, by name.
+
+    Attributes:
+        model_: The model that encodes.
+    """
+
+    def __init__(
+        self,
+        model: Source | None = None,
+        *,
+        dim: int | None = None,
+        window: int | None = None,
+        min_count: int | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> None:
+        self.model = model
+        self.dim = dim
+        self.window = window
+        self.min_count = min_count
+        self.options = options
+
+    def fit(self, X: Iterable[str], y: object = None) -> Self:
+        """Opens the model, or trains one on the texts `X`. `y` is not used."""
+        named = {"dim": self.dim, "window": self.window, "min_count": self.min_count}
+        options: dict[str, Any] = {n: value for n, value in named.items() if value is not None}
+        options |= self.options or {}
+        if self.model is None:
+            from hilbert_tf.training.train import train  # imports Keras
+
+            # An iterator, since a list of strings may be taken for paths.
+            texts = (text for batch in text_batches(X) for text in batch)
+            self.model_ = as_vectors(train(texts, **options))
+        elif options:
+            raise HilbertError(f"{min(options)} is for training. Leave it out, or the model.")
+        else:
+            self.model_ = as_vectors(self.model)
+        self._n_features_out = self.model_.dim
+        return self
+
+    def transform(self, X: Iterable[str]) -> np.ndarray:
+        """float32 [texts, dim]."""
+        check_is_fitted(self)
+        return self.model_.encode(text for batch in text_batches(X) for text in batch)
+
+    def fit_transform(self, X: Iterable[str], y: object = None, **_: Any) -> np.ndarray:
+        """Both steps, also for texts that can be read only once."""
+        texts = [text for batch in text_batches(X) for text in batch]
+        return self.fit(texts).transform(texts)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags

@@ -1,0 +1,31 @@
+"""hilbert encode"""
+
+import functools
+
+from hilbert_tf.corpus.options import SourceOptions
+from hilbert_tf.model.encoded_corpus import encode_corpus
+
+from .command import Command
+
+COMMAND = Command(
+    "encode",
+    "Write a vector for each line or record of a corpus.",
+    "hilbert encode --model_dir=saved_models/news --corpus=news.txt --output=news.npy",
+)
+COMMAND.flag("model_dir", None, "A model folder, or a word2vec or GloVe file.", str)
+COMMAND.corpus_flag()
+COMMAND.output_flags("The .npy file to write.")
+COMMAND.option_flags(SourceOptions)
+
+
+def run(arguments: list[str]) -> None:
+    model, output = COMMAND.required("model_dir"), COMMAND.required("output")
+    corpus, options = COMMAND.corpus(required=True), COMMAND.options(SourceOptions)
+    texts, empty = encode_corpus(model, corpus, output, COMMAND.flags.overwrite, **options)
+    print(f"Saved {texts:,} vectors to {output}; {empty:,} are zero, for want of a known word.")
+
+
+main = functools.partial(COMMAND.main, run)
+
+if __name__ == "__main__":
+    main()

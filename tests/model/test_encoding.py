@@ -1,0 +1,118 @@
+import dataclasses
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import hilbert_tf as ht
+from hilbert_tf.model import encoding, pooling
+from hilbert_tf.model.stored import plain_model
+from hilbert_tf.model.word_vectors import unit
+from hilbert_tf.text.tokenizer import Tokenizer
+
+WORDS = [f"w{number}" for number in range(60)]
+TEXTS = st.lists(st.lists(st.sampled_from([*WORDS[:9], "zebra"]), max_size=40).map(" ".join))
+
+
+@pytest.fixture(scope="module")
+def toy():
+    random = np.random.default_rng(0)
+    arrays = {"vectors": random.normal(1, [1, 2, 3, 4], (60, 4)), "frequencies": 600 // np.r_[1:61]}
+    return plain_model(WORDS, arrays, Tokenizer("whitespace"))
+
+
+def by_the_formula(model, text):
+    weights, centre, to = model.pooling
+    total = np.zeros(model.dim)
+    for token in text.split():
+        if token in model:
+            total += weights[model.words.index(token)] * (model[token] - centre)
+        elif model.subwords:
+            total += np.median(weights) * (model[token] - centre)
+    return unit(total @ to)
+
+
+def test_a_model_that_carries_its_pooling_by_hand(tmp_path):
+    arrays = {
+        "vectors": np.array([[2, 1], [1, 2], [1, -1]]),
+        "text_weights": np.array([3, 2, 1]),
+        "text_centre": np.ones(2),
+        "text_map": np.array([[0, 1], [1, 0]]),
+    }
+    plain_model(["ca", "n't", "new york"], arrays, Tokenizer()).save(tmp_path / "own")
+    model = ht.load(tmp_path / "own")
+    assert model.tokenize("I can't visit New  York!") == [
+        "i",
+        "ca",
+        "n't",
+        "visit",
+        "new york",
+        "!",
+    ]
+    found = model.encode(["Can't n't", "New York", "", "york"])
+    np.testing.assert_allclose(found, [[0.8, 0.6], [-1, 0], [0, 0], [0, 0]], atol=1e-7)
+    assert (found.dtype, model.encode("ca").shape, model.encode([]).shape) == ("f", (2,), (0, 2))
+
+
+@given(TEXTS)
+def test_a_text_has_the_same_bits_in_any_batch(toy, monkeypatch, texts):
+    monkeypatch.setattr(pooling, "FLOATS_AT_ONCE", 64)
+    for text, vector in zip(texts, toy.encode(texts), strict=True):
+        np.testing.assert_array_equal(vector, toy.encode(text))
+        np.testing.assert_allclose(vector, by_the_formula(toy, text), atol=1e-5)
+
+
+def test_with_subwords_an_unknown_word_counts_by_its_spelling(toy):
+    buckets = np.random.default_rng(1).normal(size=(50, 4)).astype(np.float32)
+    tables = dataclasses.replace(toy.tables, subword_vectors=buckets)
+    spelt, texts = ht.Embeddings(WORDS, tables, toy.metadata), ["w1 fox fox dog", "", "w2", "dog"]
+    expected = [by_the_formula(spelt, text) for text in texts]
+    np.testing.assert_allclose(spelt.encode(texts), expected, atol=1e-5)
+
+
+def test_a_stream_is_read_as_it_is_used_and_in_order_by_several_processes(toy, monkeypatch):
+    monkeypatch.setattr(encoding, "TEXTS_AT_ONCE", 2)
+    monkeypatch.setattr(encoding, "BATCHES_ALONE", 1)
+    stream = iter(WORDS)
+    batches = toy.encode_batches(stream, workers=2)
+    first = next(batches)
+    assert stream.__length_hint__() == 58
+    np.testing.assert_array_equal(np.vstack([first, *batches]), list(map(toy.encode, WORDS)))
+
+
+@pytest.mark.parametrize(
+    ("texts", "message"),
+    [
+        (["w1", None], "Text 1 is None"),
+        ([["w1", "w2"]], "Join tokens"),
+        (np.array([["w1"]]), "one column"),
+        ({"text": "w1"}, "not as dict"),
+        (b"w1", "not as bytes"),
+    ],
+)
+def test_what_is_not_text_is_refused(toy, texts, message):
+    with pytest.raises(ht.HilbertError, match=message):
+        toy.encode(texts)
+
+
+def test_old_models_and_plain_vectors_encode(checkout):
+    folders = sorted(checkout.glob("tests/fixtures/version-*/*-model"))
+    for model in [*map(ht.load, folders), ht.WordVectors(["a", "b"], [[1.0, 0], [0, 1]])]:
+        assert np.linalg.norm(model.encode(model.words[-1].upper())) == pytest.approx(1)
+
+
+def test_texts_of_one_topic_are_close_and_stay_so_when_stored(model, model_dir):
+    texts = ["The ripe apple falls", "a sweet pear rots", "the wild fox runs"]
+    apple, pear, fox = vectors = model.encode(texts)
+    assert apple @ pear > apple @ fox + 0.5
+    for copy in ht.load(model_dir), pickle.loads(pickle.dumps(model)):
+        np.testing.assert_allclose(copy.encode(texts), vectors, atol=1e-6)
+    assert ht.transform(model_dir, dim=3).encode(texts).shape == (3, 3)
+
+
+def test_encoding_needs_no_tensorflow_scipy_or_numba(python, model_dir):
+    code = f"import sys, hilbert_tf as ht; ht.load({str(model_dir)!r}).encode('red apple')"
+    done = python("-c", f"{code}; print({{'tensorflow', 'scipy', 'numba'}} & set(sys.modules))")
+    assert done.stdout.strip() == "set()"
