@@ -3,14 +3,22 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.layers.ids import take_rows
 from hilbert_tf.layers.pretrained import Alignment
-from hilbert_tf.layers.word_layer import UNKNOWN_ID, WordLayer, as_tensor, is_ragged, padding_mask
+from hilbert_tf.layers.word_layer import (
+    UNKNOWN_ID,
+    Tensor,
+    WordLayer,
+    adapter,
+    is_ragged,
+    is_string,
+    padding_mask,
+    string_ids,
+)
 from hilbert_tf.model.foreign import as_vectors
+from hilbert_tf.model.modes import mode_map
 from hilbert_tf.model.word_vectors import MODES, WordVectors
 from hilbert_tf.options import check_choice
 
@@ -27,12 +35,14 @@ class DualEmbedding(WordLayer):
         mode: "vector", "covector", "sum", "concat" (the vector, then the covector) or, with
             `words`, "word" (a model's default word vector).
         subword_buckets: With `words`, the rows of a frozen table of character n-grams, from which
-            an unknown string gets its vector. Its covector is zero.
+            an unknown string gets a vector, which is added to the row of id 1.
+        subword_dim: That table's width, if not `output_dim`. Zeros fill the rest of the output.
         **kwargs: Those of `WordLayer`, such as `mask_zero`.
 
     Example:
-        >>> DualEmbedding(20_000, 128, mode="concat")(np.array([[4, 9, 0]])).shape
-        TensorShape([1, 3, 256])
+        >>> layer = DualEmbedding(20_000, 128, mode="concat")
+        >>> tuple(layer(np.array([[4, 9, 0]])).shape)
+        (1, 3, 256)
     """
 
     def __init__(
@@ -45,16 +55,17 @@ class DualEmbedding(WordLayer):
         *,
         mode: str = "vector",
         subword_buckets: int = 0,
+        subword_dim: int | None = None,
         weights: Any = None,
         input_length: int | None = None,  # Keras accepts and ignores it too
         **kwargs: Any,
     ) -> None:
-        super().__init__(input_dim, output_dim, any_word=bool(subword_buckets), **kwargs)
+        super().__init__(input_dim, output_dim, **kwargs)
         check_choice("mode", mode, MODES)
         if mode == "word" and self._words is None:
             raise ValueError("mode 'word' is a trained model's: use DualEmbedding.from_pretrained.")
         self.mode = mode
-        self.subword_buckets = subword_buckets
+        self.subword_buckets, self.subword_dim = subword_buckets, subword_dim or output_dim
         self.embeddings_initializer = keras.initializers.get(embeddings_initializer)
         self.embeddings_regularizer = keras.regularizers.get(embeddings_regularizer)
         self.embeddings_constraint = keras.constraints.get(embeddings_constraint)
@@ -83,16 +94,16 @@ class DualEmbedding(WordLayer):
         check_choice("mode", mode, MODES)
         model = as_vectors(model)
         aligned = Alignment(model, vocabulary)
-        subwords = None if mode == "covector" else model.subword_vectors
-        arguments = {"subword_buckets": 0 if subwords is None else len(subwords)}
-        arguments |= aligned.layer_arguments | kwargs
-        layer = cls(mode=mode, trainable=trainable, **arguments)
-        layer.build()
-        table = aligned(model.table(mode))
-        if layer.subword_buckets:
-            layer.subword_vectors.assign(subwords)
-            table[aligned.missing_ids, : model.dim] = model[aligned.missing]
-        layer.embeddings.assign(table)
+        weights, arguments = [table := aligned(model.table(mode))], aligned.layer_arguments
+        if model.subword_vectors is not None:
+            arguments |= {"subword_buckets": len(model.subword_vectors)}
+            arguments |= {"subword_dim": table.shape[1]}
+        if (arguments := arguments | kwargs).get("subword_buckets"):
+            matrix, shift = mode_map(model, mode)
+            table[UNKNOWN_ID] = shift
+            table[aligned.missing_ids] = model[aligned.missing] @ matrix + shift
+            weights.append(model.subword_vectors @ matrix)
+        layer = cls(mode=mode, trainable=trainable, weights=weights, **arguments)
         layer.coverage = aligned.coverage
         return layer
 
@@ -108,25 +119,21 @@ class DualEmbedding(WordLayer):
             )
             if self.subword_buckets:
                 self.subword_vectors = self.add_weight(
-                    (self.subword_buckets, self.output_dim),
+                    (self.subword_buckets, self.subword_dim),
                     "zeros",
                     trainable=False,
                     autocast=False,
                     name="subword_vectors",
                 )
 
-    def call(self, inputs: Any) -> tf.Tensor | tf.RaggedTensor:
-        tokens = as_tensor(inputs)
+    def call(self, inputs: Any) -> Tensor:
+        tokens = adapter.as_tensor(inputs)
         if is_ragged(tokens):
             return tokens.with_flat_values(self.call(tokens.flat_values))
-        ids = self.word_ids(tokens)
-        rows = take_rows(self.embeddings, ids)
-        if self.subword_buckets and self.lookup and tokens.dtype == tf.string:
-            spelt = spelt_vectors(
-                self.subword_vectors.value, self.lookup.forms(tokens), ids == UNKNOWN_ID
-            )
-            rows += tf.concat([spelt, tf.zeros_like(spelt)], -1) if self.mode == "concat" else spelt
-        return tf.cast(rows, self.compute_dtype)
+        if self.subword_buckets and is_string(tokens):
+            return ops.cast(self._spelt_rows(tokens), self.compute_dtype)
+        rows = adapter.take_rows(self.embeddings, self.word_ids(tokens))
+        return ops.cast(rows, self.compute_dtype)
 
     def compute_mask(self, inputs: Any, previous_mask: Any = None) -> Any:
         return padding_mask(inputs) if self.mask_zero else None
@@ -135,6 +142,7 @@ class DualEmbedding(WordLayer):
         return (*input_shape, self.output_dim * (2 if self.mode == "concat" else 1))
 
     def compute_output_spec(self, inputs: Any) -> keras.KerasTensor:
+        self.expect(inputs)
         shape = self.compute_output_shape(inputs.shape)
         return keras.KerasTensor(shape, self.compute_dtype, ragged=is_ragged(inputs))
 
@@ -143,7 +151,16 @@ class DualEmbedding(WordLayer):
             **super().get_config(),
             "mode": self.mode,
             "subword_buckets": self.subword_buckets,
+            "subword_dim": self.subword_dim,
             "embeddings_initializer": keras.initializers.serialize(self.embeddings_initializer),
             "embeddings_regularizer": keras.regularizers.serialize(self.embeddings_regularizer),
             "embeddings_constraint": keras.constraints.serialize(self.embeddings_constraint),
         }
+
+    def _spelt_rows(self, tokens: Tensor) -> Tensor:
+        forms = self.lookup().forms(tokens)
+        ids = string_ids(self.lookup().rows(forms), tokens)
+        spelt = adapter.spelt_vectors(self.subword_vectors.value, forms, ids == UNKNOWN_ID)
+        if self.subword_dim < self.embeddings.shape[1]:
+            spelt = ops.concatenate([spelt, ops.zeros_like(spelt)], -1)
+        return adapter.take_rows(self.embeddings, ids) + spelt

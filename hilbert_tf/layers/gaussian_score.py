@@ -4,14 +4,17 @@ from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
-from hilbert_tf.layers.ids import take_rows
-from hilbert_tf.layers.pretrained import Alignment
-from hilbert_tf.layers.score import Ids, Score
+from hilbert_tf.layers.score import Score
+from hilbert_tf.layers.word_layer import Tensor
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.geometry import Gaussians
+from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.options import check_choice
+
+_MEANS = [Weight(name, ("word", "dim"), "normal") for name in ("covectors", "vectors")]
+_SPREADS = [Weight(name, ("word", "dim")) for name in ("context_log_variances", "log_variances")]
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")
@@ -24,8 +27,9 @@ class GaussianScore(Score):
         energy: "kl" for -KL(context || focal), or "inner" for ln of the densities' inner product.
 
     Example:
-        >>> GaussianScore(input_dim=1000, output_dim=16)([np.array([3, 4]), np.array([7, 7])]).shape
-        TensorShape([2])
+        >>> scores = GaussianScore(1000, 16)([np.array([3, 4]), np.array([7, 7])])
+        >>> tuple(scores.shape)
+        (2,)
     """
 
     model_name = "gaussian"
@@ -35,30 +39,22 @@ class GaussianScore(Score):
         check_choice("energy", energy, ["kl", "inner"])
         self.energy = energy
 
-    def add_weights(self) -> None:
-        shape = self.input_dim, self.output_dim
-        self.covectors = self._add_table("covectors", self.input_dim)
-        self.vectors = self._add_table("vectors", self.input_dim)
-        self.context_log_variances = self._add("context_log_variances", shape)
-        self.log_variances = self._add("log_variances", shape)
+    def _declared(self) -> list[Weight]:
+        return _MEANS + _SPREADS
 
-    def scores(self, ids: Ids) -> tf.Tensor:
-        context, focal = (
-            tf.concat([take_rows(means, rows), tf.exp(take_rows(log_variances, rows))], axis=-1)
-            for means, log_variances, rows in [
-                (self.covectors, self.context_log_variances, ids.context),
-                (self.vectors, self.log_variances, ids.focal),
-            ]
-        )
-        return Gaussians(self.energy, keras.ops).score(context, focal)
+    def _scores(self, context: Tensor, focal: Tensor, *relation: Tensor) -> Tensor:
+        sides = map(self._rows, zip(_MEANS, _SPREADS, strict=True), (context, focal))
+        points = [ops.concatenate([mean, ops.exp(spread)], -1)[0] for mean, spread in sides]
+        return Gaussians(self.energy, ops).score(*points)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "energy": self.energy}
 
     @classmethod
-    def _pretrained_parts(
-        cls, model: Embeddings, aligned: Alignment
-    ) -> tuple[dict[str, Any], list[Any]]:
-        variances: list[Any] = [model.tables.context_variances, model.tables.variances]
-        tables = [model.covectors, model.vectors, *map(np.log, variances)]
-        return {"energy": model.metadata["training"]["energy"]}, list(map(aligned, tables))
+    def _arguments_of(cls, model: Embeddings) -> dict[str, Any]:
+        return {"energy": model.metadata["training"]["energy"]}
+
+    @classmethod
+    def _arrays_of(cls, model: Embeddings) -> dict[str, Any]:
+        arrays = vars(model.tables)
+        return arrays | {w.name: np.log(arrays[w.name.replace("log_", "")]) for w in _SPREADS}

@@ -1,13 +1,13 @@
 """Scores of each token with its neighbours."""
 
-import math
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from hilbert_tf.layers.score import Score
 from hilbert_tf.layers.sentence_scores import SentenceScores
+from hilbert_tf.layers.word_layer import Tensor
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")
@@ -19,8 +19,9 @@ class NeighbourScores(SentenceScores):
     typed score, each of those is a run of one value a relation. Past either end the score is 0.
 
     Example:
-        >>> NeighbourScores(DualScore(1000, 16), window=2)(np.array([[4, 9, 7]])).shape
-        TensorShape([1, 3, 8])
+        >>> layer = NeighbourScores(ht.layers.DualScore(1000, 16), window=2)
+        >>> tuple(layer(np.array([[4, 9, 7]])).shape)
+        (1, 3, 8)
     """
 
     def __init__(self, score: Score, window: int = 2, **kwargs: Any) -> None:
@@ -29,22 +30,22 @@ class NeighbourScores(SentenceScores):
             raise ValueError(f"window must be at least 1, but got {window}.")
         self.window = window
 
-    def combine(self, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    def _combine(self, left: Tensor, right: Tensor) -> Tensor:
         right = right[:, :, None]
         scores = []
         for offset in [*range(-self.window, 0), *range(1, self.window + 1)]:
-            scores.append(tf.reduce_sum(_shifted(left, offset) * right, axis=-1))
-            scores.append(tf.reduce_sum(left * _shifted(right, offset), axis=-1))
-        return tf.ensure_shape(tf.concat(scores, -1), self.compute_output_shape(right.shape[:2]))
+            scores.append(ops.sum(_shifted(left, offset) * right, axis=-1))
+            scores.append(ops.sum(left * _shifted(right, offset), axis=-1))
+        return ops.concatenate(scores, -1)
 
     def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
-        return (*input_shape, 4 * self.window * math.prod(self.relation_axis))
+        return (*input_shape, 4 * self.window * (self.score.relations or 1))
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "window": self.window}
 
 
-def _shifted(rows: tf.Tensor, offset: int) -> tf.Tensor:
+def _shifted(rows: Tensor, offset: int) -> Tensor:
     """What stands `offset` places further on in time; zeros past the ends."""
-    padded = tf.pad(rows, [[0, 0], [max(-offset, 0), max(offset, 0)], [0, 0], [0, 0]])
+    padded = ops.pad(rows, [[0, 0], [max(-offset, 0), max(offset, 0)], [0, 0], [0, 0]])
     return padded[:, offset:] if offset > 0 else padded[:, :offset]

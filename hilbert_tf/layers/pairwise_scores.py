@@ -3,9 +3,9 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
 
 from hilbert_tf.layers.sentence_scores import SentenceScores
+from hilbert_tf.layers.word_layer import Tensor
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")
@@ -17,16 +17,18 @@ class PairwiseScores(SentenceScores):
     that of the tokens, [batch, time].
 
     Example:
-        >>> PairwiseScores(TypedScore(1000, 16, relations=40))(np.array([[4, 9, 7]])).shape
-        TensorShape([1, 3, 3, 40])
+        >>> layer = PairwiseScores(ht.layers.TypedScore(1000, 16, relations=5))
+        >>> tuple(layer(np.array([[4, 9, 7]])).shape)
+        (1, 3, 3, 5)
     """
 
-    def combine(self, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
-        scores = tf.einsum("bikd,bjd->bijk", left, right)
-        return scores if self.relation_axis else scores[..., 0]
+    def _combine(self, left: Tensor, right: Tensor) -> Tensor:
+        scores = keras.ops.einsum("bikd,bjd->bijk", left, right)
+        return scores if self.score.relations else scores[..., 0]
 
-    def ragged_lengths(self, lengths: tf.Tensor) -> Any:
-        return lengths, tf.repeat(lengths, lengths)
+    def _ragged_lengths(self, lengths: Tensor) -> Any:
+        return lengths, keras.ops.repeat(lengths, lengths)
 
     def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
-        return (*input_shape, input_shape[-1], *self.relation_axis)
+        shape = (*input_shape, input_shape[-1])
+        return (*shape, self.score.relations) if self.score.relations else shape

@@ -3,13 +3,14 @@
 from typing import Any
 
 import keras
-import tensorflow as tf
+from keras import ops
 
-from hilbert_tf.layers.ids import take_rows
-from hilbert_tf.layers.pretrained import Alignment
-from hilbert_tf.layers.score import Ids, Score
+from hilbert_tf.layers.score import Score
+from hilbert_tf.layers.word_layer import Tensor, adapter
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.geometry import LONGEST_IN_THE_BALL, PoincareBall
+from hilbert_tf.model.scores.dual import VECTORS
+from hilbert_tf.model.scores.score import Weight
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")
@@ -20,32 +21,35 @@ class PoincareScore(Score):
     is Riemannian SGD. An unknown word is at the centre.
 
     Example:
-        >>> PoincareScore(input_dim=1000, output_dim=10)([np.array([3, 4]), np.array([7, 7])]).shape
-        TensorShape([2])
+        >>> scores = PoincareScore(1000, 10)([np.array([3, 4]), np.array([7, 7])])
+        >>> tuple(scores.shape)
+        (2,)
     """
 
     model_name = "poincare"
 
-    def add_weights(self) -> None:
-        self.vectors = self.add_weight(
-            (self.input_dim, self.output_dim),
-            keras.initializers.RandomUniform(-1e-3, 1e-3, self.seed),
-            constraint=keras.constraints.MaxNorm(LONGEST_IN_THE_BALL, axis=1),
-            autocast=False,
-            name="vectors",
-        )
+    def _declared(self) -> list[Weight]:
+        return [VECTORS]
 
-    def scores(self, ids: Ids) -> tf.Tensor:
-        return PoincareBall(keras.ops).score(*map(self._points, ids[:2]))
+    def build(self, input_shape: Any = None) -> None:
+        if not self.built:
+            self.vectors = self.add_weight(
+                (self.input_dim, self.output_dim),
+                keras.initializers.RandomUniform(-1e-3, 1e-3, self.seed),
+                constraint=keras.constraints.MaxNorm(LONGEST_IN_THE_BALL, axis=1),
+                autocast=False,
+                name="vectors",
+            )
 
-    def _points(self, ids: tf.Tensor) -> tf.Tensor:
-        points = tf.cast(take_rows(self.vectors, ids), tf.float64)
-        fixed = tf.stop_gradient(points)
-        inverse_metric = (1 - tf.reduce_sum(fixed**2, axis=-1, keepdims=True)) ** 2 / 4
+    def _scores(self, context: Tensor, focal: Tensor, *relation: Tensor) -> Tensor:
+        return PoincareBall(ops).score(self._points(context), self._points(focal))
+
+    def _points(self, ids: Tensor) -> Tensor:
+        points = ops.cast(adapter.take_rows(self.vectors, ids), adapter.WIDEST_FLOAT)
+        fixed = ops.stop_gradient(points)
+        inverse_metric = (1 - ops.sum(fixed**2, axis=-1, keepdims=True)) ** 2 / 4
         return fixed + inverse_metric * (points - fixed)  # the same value, and a scaled gradient
 
     @classmethod
-    def _pretrained_parts(
-        cls, model: Embeddings, aligned: Alignment
-    ) -> tuple[dict[str, Any], list[Any]]:
-        return {}, [aligned(model.vectors)]
+    def _arrays_of(cls, model: Embeddings) -> dict[str, Any]:
+        return {"vectors": model.vectors}

@@ -35,12 +35,15 @@ class Alignment:
                 "from their spelling in an embedding layer" if model.subwords else "as zeros",
             )
         self.layer_arguments: dict[str, Any] = {
-            "input_dim": len(self._rows),
+            "input_dim": len(self),
             "output_dim": model.dim,
             "words": words,
             "lowercase": model.vocabulary.lowercase,
             "mask_zero": True,
         }
+
+    def __len__(self) -> int:
+        return len(self._rows)
 
     def __call__(self, table: np.ndarray) -> np.ndarray:
         """A row for each id. Padding and the words that the model lacks get zeros."""

@@ -1,67 +1,30 @@
 """What every score layer shares."""
 
-import functools
+import itertools
+import random
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import keras
 import numpy as np
-import tensorflow as tf
+from keras import ops
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.pretrained import Alignment
-from hilbert_tf.layers.word_layer import WordLayer, as_tensor, is_ragged, padding_mask
+from hilbert_tf.layers.word_layer import Tensor, WordLayer, adapter, is_ragged, padding_mask
 from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.scores import SCORES
+from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.model.stored import as_model
-
-INITIAL_DEVIATION = 0.03
-
-
-class Ids(NamedTuple):
-    context: tf.Tensor
-    focal: tf.Tensor
-    relation: tf.Tensor | None = None
-
-
-class Factors(NamedTuple):
-    """psi = covector . vector + context_bias + focal_bias. Also holds a gradient for each."""
-
-    covector: tf.Tensor
-    vector: tf.Tensor
-    context_bias: tf.Tensor
-    focal_bias: tf.Tensor
-
-    def with_biases(self, multiple: int = 1) -> tuple[tf.Tensor, tf.Tensor]:
-        """[covector, b_i, 1] and [vector, 1, b_j], whose product is psi.
-
-        Zeros follow, to make their length a multiple of `multiple`.
-        """
-        spare = -(self.vector.shape[-1] + 2) % multiple
-
-        def extended(rows: tf.Tensor, bias: tf.Tensor, place: int) -> tf.Tensor:
-            ones = tf.one_hot(1 - place, 2 + spare, dtype=bias.dtype)
-            tail = bias[..., None] * tf.one_hot(place, 2 + spare, dtype=bias.dtype) + ones
-            return tf.concat([rows, tail], axis=-1)
-
-        return extended(self.covector, self.context_bias, 0), extended(
-            self.vector, self.focal_bias, 1
-        )
-
-
-class RowGradient(NamedTuple):
-    """The gradient for some rows of a weight. No row is named twice."""
-
-    weight: keras.Variable
-    rows: tf.Tensor
-    values: tf.Tensor
+from hilbert_tf.model.word_vectors import WordVectors
 
 
 class Score(WordLayer):
     """Scores pairs of words or ids: `layer([context, focal])`, whose shapes broadcast.
 
-    A subclass gives the factors of its formula, and carries their gradients back to its weights.
-    Training scores whole tiles through those two methods. A geometry gives `scores` instead.
+    The weights and the formula are those that `hilbert_tf.model.scores` declares for `model_name`.
+    A geometry gives its own `_declared` and `_scores` instead.
 
     Args:
         seed: Seed of the initial weights.
@@ -70,6 +33,8 @@ class Score(WordLayer):
 
     model_name: ClassVar[str]  # the --model that trains this score
     roles: ClassVar[tuple[str, ...]] = ("context", "focal")
+    context_dim: int | None = None  # where contexts have a vocabulary of their own
+    relations = 0
 
     def __init__(
         self, input_dim: int, output_dim: int, *, seed: int | None = None, **kwargs: Any
@@ -88,59 +53,81 @@ class Score(WordLayer):
     ) -> Self:
         """A layer that gives a trained model's scores. See `DualEmbedding.from_pretrained`."""
         model = as_model(model)
-        if (trained := model.metadata["training"]["model"]) != cls.model_name:
+        if model.score_name != cls.model_name:
             raise HilbertError(
                 f"{cls.__name__} needs a model trained with --model={cls.model_name}, but this "
-                f"one has --model={trained}. Use the score layer of that name."
+                f"one has --model={model.score_name}. Use the score layer of that name."
             )
-        aligned = Alignment(model, vocabulary)
-        arguments, weights = cls._pretrained_parts(model, aligned)
-        layer = cls(trainable=trainable, **{**aligned.layer_arguments, **arguments, **kwargs})
+        words = contexts = Alignment(model, vocabulary)
+        arguments = words.layer_arguments | cls._arguments_of(model)
+        if model.context_vocabulary is not model.vocabulary:
+            contexts = Alignment(WordVectors(model.context_vocabulary, model.covectors))
+            arguments |= {"context_dim": len(contexts), "contexts": model.contexts}
+        layer = cls(trainable=trainable, **arguments | kwargs)
         layer.build()
-        layer.set_weights(weights)
-        layer.coverage = aligned.coverage
+        arrays, aligners = cls._arrays_of(model), {"word": words, "context": contexts}
+        for weight in layer._declared():
+            aligned = aligners.get(weight.axes[0], np.array)
+            getattr(layer, weight.name).assign(aligned(arrays[weight.name]))
+        layer.coverage = words.coverage
         return layer
 
-    def add_weights(self) -> None:
-        raise NotImplementedError
+    def _declared(self) -> list[Weight]:
+        return SCORES[self.model_name]().weights
 
-    def factors(self, ids: Ids) -> Factors:
-        """[..., dim] rows and [...] biases, for the context ids and for the focal ids."""
-        raise NotImplementedError
+    def _scores(self, context: Tensor, focal: Tensor, *relation: Tensor) -> Tensor:
+        """psi for ids."""
+        return ops.sum(self.context_side(context) * self.focal_side(focal), axis=-1)
 
-    def weight_gradients(self, ids: Ids, gradient: Factors) -> list[RowGradient]:
-        """The chain rule through `factors`, for a tile. A weight may come up more than once."""
-        raise NotImplementedError
+    def context_side(self, ids: Tensor, relation: int = 0) -> Tensor:
+        """[covector, b_i, 1] for each id. Its product with `focal_side` is psi."""
+        formula = SCORES[self.model_name]()
+        rows, bias = formula.context(*self._rows(formula.context_weights, ids, relation))
+        return ops.concatenate([rows, ops.stack([bias, ops.ones_like(bias)], -1)], -1)[0]
 
-    def scores(self, ids: Ids) -> tf.Tensor:
-        covector, vector, *biases = self.factors(ids)
-        return tf.reduce_sum(covector * vector, axis=-1) + sum(biases)
-
-    def arrays(self) -> dict[str, np.ndarray]:
-        """The weights, under the names of `Tables`."""
-        return {weight.name: weight.numpy() for weight in self.weights}
-
-    def role_ids(self, role: str, tokens: tf.Tensor) -> tf.Tensor:
-        return self.word_ids(tokens, f"A {role} id")
+    def focal_side(self, ids: Tensor) -> Tensor:
+        """[vector, 1, b_j] for each id."""
+        formula = SCORES[self.model_name]()
+        rows, bias = formula.focal(*self._rows(formula.focal_weights, ids))
+        return ops.concatenate([rows, ops.stack([ops.ones_like(bias), bias], -1)], -1)[0]
 
     def build(self, input_shape: Any = None) -> None:
-        if not self.built:
-            self.add_weights()
+        if self.built:
+            return
+        sizes = {"word": self.input_dim, "context": self.context_dim or self.input_dim}
+        sizes |= {"dim": self.output_dim, "relation": self.relations}
+        draws = np.random.default_rng(random.getrandbits(32) if self.seed is None else self.seed)
+        for weight in self._declared():
+            variable = self.add_weight(
+                weight.shape(sizes),
+                lambda shape, dtype, weight=weight: weight.initial(sizes, draws),
+                name=weight.name,
+                autocast=False,
+            )
+            setattr(self, weight.name, variable)
 
-    def call(self, inputs: Sequence[Any]) -> tf.Tensor | tf.RaggedTensor:
+    def call(self, inputs: Sequence[Any]) -> Tensor:
         if not isinstance(inputs, list | tuple) or len(inputs) != len(self.roles):
             raise ValueError(f"{type(self).__name__} takes a list: [{', '.join(self.roles)}].")
-        return tf.ragged.map_flat_values(self._scores, *map(as_tensor, inputs))
+
+        def scores(*tokens: Tensor) -> Tensor:
+            ids = map(self.word_ids, tokens, self.roles)
+            return ops.cast(self._scores(*ids), self.compute_dtype)
+
+        return adapter.map_tokens(scores, *map(adapter.as_tensor, inputs))
 
     def compute_mask(self, inputs: Sequence[Any], previous_mask: Any = None) -> Any:
         if not self.mask_zero or any(map(is_ragged, inputs)):
             return None
-        return keras.ops.logical_and(*map(padding_mask, inputs[:2]))
+        return ops.logical_and(*map(padding_mask, inputs[:2]))
 
     def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
-        return tuple(functools.reduce(tf.broadcast_static_shape, map(tf.TensorShape, input_shape)))
+        axes = itertools.zip_longest(*map(reversed, input_shape), fillvalue=1)
+        sizes = [max({*axis} - {1, None}, default=None if None in axis else 1) for axis in axes]
+        return tuple(reversed(sizes))
 
     def compute_output_spec(self, inputs: Sequence[Any]) -> keras.KerasTensor:
+        self.expect(*inputs)
         shape = self.compute_output_shape([tokens.shape for tokens in inputs])
         return keras.KerasTensor(shape, self.compute_dtype, ragged=any(map(is_ragged, inputs)))
 
@@ -148,21 +135,19 @@ class Score(WordLayer):
         return {**super().get_config(), "seed": self.seed}
 
     @classmethod
-    def _pretrained_parts(
-        cls, model: Embeddings, aligned: Alignment
-    ) -> tuple[dict[str, Any], list[Any]]:
-        """Further arguments for the constructor, and the weights in the order they are added."""
-        raise NotImplementedError
+    def _arguments_of(cls, model: Embeddings) -> dict[str, Any]:
+        return {}
 
-    def _scores(self, *inputs: tf.Tensor) -> tf.Tensor:
-        return tf.cast(
-            self.scores(Ids(*map(self.role_ids, self.roles, inputs))), self.compute_dtype
-        )
+    @classmethod
+    def _arrays_of(cls, model: Embeddings) -> dict[str, Any]:
+        return SCORES[cls.model_name]().weights_of(model.tables)
 
-    def _add_table(self, name: str, rows: int) -> keras.Variable:
-        seed = None if self.seed is None else (self.seed * 2 + len(self.weights)) % 2**31
-        initializer = keras.initializers.RandomNormal(stddev=INITIAL_DEVIATION, seed=seed)
-        return self._add(name, (rows, self.output_dim), initializer)
-
-    def _add(self, name: str, shape: tuple[int, ...], initializer: Any = "zeros") -> keras.Variable:
-        return self.add_weight(shape, initializer, name=name, autocast=False)
+    def _rows(self, weights: Sequence[Weight], ids: Tensor, relation: int = 0) -> list[Tensor]:
+        """With one more axis in front, so that a formula's `@` has a matrix even for one id."""
+        picks = {"word": ids[None], "context": ids[None], "relation": [relation]}
+        return [
+            adapter.take_rows(getattr(self, name), picks[axes[0]])
+            if axes[0] in picks
+            else getattr(self, name).value
+            for name, axes, *_ in weights
+        ]

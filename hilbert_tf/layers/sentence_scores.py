@@ -3,16 +3,20 @@
 from typing import Any, Self
 
 import keras
-import tensorflow as tf
+from keras import ops
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.layers.catalogue import SCORES
-from hilbert_tf.layers.score import Ids, Score
+from hilbert_tf.layers.dual_score import DualScore
+from hilbert_tf.layers.rmap_score import RMapScore
+from hilbert_tf.layers.score import Score
 from hilbert_tf.layers.typed_score import TypedScore
-from hilbert_tf.layers.word_layer import TokenLayer, as_tensor, is_ragged, padding_mask
+from hilbert_tf.layers.vector_score import VectorScore
+from hilbert_tf.layers.word_layer import Tensor, TokenLayer, adapter, is_ragged, padding_mask
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import as_model
+
+_BILINEAR = {layer.model_name: layer for layer in (DualScore, VectorScore, RMapScore, TypedScore)}
 
 
 class SentenceScores(TokenLayer):
@@ -25,7 +29,7 @@ class SentenceScores(TokenLayer):
     def __init__(self, score: Score, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         _check_bilinear(score.model_name)
-        if getattr(score, "own_contexts", False):
+        if score.context_dim:
             raise HilbertError(
                 f"{type(self).__name__} scores words against words, but the contexts of a "
                 "labelled or document model are not words. Use a window, dependency or typed model."
@@ -34,7 +38,6 @@ class SentenceScores(TokenLayer):
         if not self.trainable:  # Keras passes this on only when it is set later
             score.trainable = False
         self.supports_masking = score.mask_zero
-        self.supports_jit = score.supports_jit
 
     @classmethod
     def from_pretrained(
@@ -47,53 +50,50 @@ class SentenceScores(TokenLayer):
     ) -> Self:
         """A layer that gives a trained model's scores. See `DualEmbedding.from_pretrained`."""
         model = as_model(model)
-        _check_bilinear(name := model.metadata["training"]["model"])
-        score = SCORES[name]
-        return cls(
-            score.from_pretrained(model, trainable=trainable, vocabulary=vocabulary),
-            trainable=trainable,
-            **kwargs,
-        )
+        _check_bilinear(model.score_name)
+        kind = _BILINEAR[model.score_name]
+        score = kind.from_pretrained(model, trainable=trainable, vocabulary=vocabulary)
+        return cls(score, trainable=trainable, **kwargs)
 
     @property
     def coverage(self) -> float | None:
+        """That of the score layer."""
         return self.score.coverage
 
     def get_vocabulary(self) -> list[str]:
+        """The token of each id."""
         return self.score.get_vocabulary()
 
-    @property
-    def relation_axis(self) -> tuple[int, ...]:
-        return (self.score.relations,) if isinstance(self.score, TypedScore) else ()
-
-    def combine(self, left: tf.Tensor, right: tf.Tensor) -> tf.Tensor:
+    def _combine(self, left: Tensor, right: Tensor) -> Tensor:
         """The output, from `left` [batch, time, relations, n] and `right` [batch, time, n].
 
         psi(context=i, focal=j, k) is left[:, i, k] . right[:, j].
         """
         raise NotImplementedError
 
-    def ragged_lengths(self, lengths: tf.Tensor) -> Any:
+    def _ragged_lengths(self, lengths: Tensor) -> Any:
         """The lengths of the output's ragged axes, given those of the sentences."""
         return lengths
 
     def build(self, input_shape: Any = None) -> None:
         self.score.build()
 
-    def call(self, inputs: Any) -> tf.Tensor | tf.RaggedTensor:
-        tokens = as_tensor(inputs)
-        if tokens.shape.rank != 2:
+    def call(self, inputs: Any) -> Tensor:
+        tokens = adapter.as_tensor(inputs)
+        if len(tokens.shape) != 2:
             raise ValueError(f"The input must be [batch, time], but has shape {tokens.shape}.")
         if not is_ragged(tokens):
             return self._dense(tokens, self.compute_mask(tokens))
         lengths = tokens.row_lengths()
-        dense = self._dense(tokens.to_tensor(), tf.sequence_mask(lengths))
-        return tf.RaggedTensor.from_tensor(dense, self.ragged_lengths(lengths))
+        mask = tokens.with_values(ops.ones_like(tokens.value_rowids())).to_tensor()
+        dense = self._dense(tokens.to_tensor(), mask)
+        return type(tokens).from_tensor(dense, self._ragged_lengths(lengths))
 
     def compute_mask(self, inputs: Any, previous_mask: Any = None) -> Any:
         return padding_mask(inputs) if self.score.mask_zero else None
 
     def compute_output_spec(self, inputs: Any) -> keras.KerasTensor:
+        self.score.expect(inputs)
         shape = self.compute_output_shape(inputs.shape)
         return keras.KerasTensor(shape, self.compute_dtype, ragged=is_ragged(inputs))
 
@@ -104,19 +104,19 @@ class SentenceScores(TokenLayer):
     def from_config(cls, config: dict[str, Any]) -> Self:
         return cls(**{**config, "score": keras.layers.deserialize(config["score"])})
 
-    def _dense(self, tokens: tf.Tensor, mask: tf.Tensor | None) -> tf.Tensor:
+    def _dense(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
         ids = self.score.word_ids(tokens)
-        relations = tf.range(*self.relation_axis) if self.relation_axis else None
-        left, right = self.score.factors(Ids(ids[..., None], ids, relations)).with_biases()
+        sides = [self.score.context_side(ids, k) for k in range(self.score.relations or 1)]
+        left, right = ops.stack(sides, axis=2), self.score.focal_side(ids)
         if mask is not None:
-            kept = tf.cast(mask, left.dtype)[..., None]
+            kept = ops.cast(mask, left.dtype)[..., None]
             left, right = left * kept[..., None], right * kept
-        return tf.cast(self.combine(left, right), self.compute_dtype)
+        return ops.cast(self._combine(left, right), self.compute_dtype)
 
 
 def _check_bilinear(model: str) -> None:
-    if model not in SCORES:
+    if model not in _BILINEAR:
         raise HilbertError(
-            f"Scoring whole sentences needs --model={' or '.join(SCORES)}, not {model}. Call that "
-            "model's own score layer on pairs."
+            f"Scoring whole sentences needs --model={' or '.join(_BILINEAR)}, not {model}. Call "
+            "that model's own score layer on pairs."
         )

@@ -1,17 +1,21 @@
 """What every layer with a row for each word shares: strings or ids, padding, ragged batches."""
 
+import importlib
 from collections.abc import Sequence
 from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
-
-from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
-from hilbert_tf.layers.ids import checked_ids
 
 PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2
 RESERVED_TOKENS = ["", "[UNK]"]  # as in keras.layers.TextVectorization
+
+ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+adapter = importlib.import_module(
+    f"hilbert_tf.layers.{'tensorflow' if ON_TENSORFLOW else 'portable'}_adapter"
+)
+
+Tensor = Any  # of the backend in use
 
 
 class TokenLayer(keras.layers.Layer):
@@ -33,11 +37,12 @@ class WordLayer(TokenLayer):
         words: The words of ids 2, 3, ..., which lets the layer take strings. Id 0 is the empty
             string, and id 1 is any unknown word.
         lowercase: Whether strings are lower-cased before they are looked up.
-        any_word: That of `WordLookup`, for a layer that reads the spelling of unknown words.
 
     Attributes:
         coverage: After `from_pretrained`, the share of the layer's words that the model knows.
     """
+
+    subword_buckets = 0
 
     def __init__(
         self,
@@ -47,7 +52,6 @@ class WordLayer(TokenLayer):
         mask_zero: bool = False,
         words: Sequence[str] | None = None,
         lowercase: bool = False,
-        any_word: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -61,15 +65,13 @@ class WordLayer(TokenLayer):
                 f"input_dim must be {FIRST_WORD_ID + len(words)}, for the words, padding and the "
                 f"unknown word, but got {input_dim}."
             )
-        self.input_dim = input_dim
-        self.output_dim = output_dim
-        self.mask_zero = mask_zero
+        self.input_dim, self.output_dim = input_dim, output_dim
+        self.mask_zero = self.supports_masking = mask_zero
         self.lowercase = lowercase
         self.coverage: float | None = None
         self._words = untracked(words)
-        self.lookup = None if words is None else WordLookup(words, lowercase, any_word)
-        self.supports_masking = mask_zero
-        self.supports_jit = words is None  # XLA has no strings
+        self._compilable = True
+        self.supports_jit = words is None or not adapter.compiles_unasked()
 
     def get_vocabulary(self) -> list[str]:
         """The token of each id, as `TextVectorization(vocabulary=...)` takes it."""
@@ -77,9 +79,31 @@ class WordLayer(TokenLayer):
             raise ValueError(f"This layer has no vocabulary: use {self._from_pretrained}.")
         return [*RESERVED_TOKENS, *self._words]
 
-    def word_ids(self, tokens: tf.Tensor, name: str = "An id") -> tf.Tensor:
+    def lookup(self, kind: str = "words") -> Any:
+        """Made when strings first come, so a layer on ids holds nothing that TFLite lacks."""
+        if not hasattr(self, f"{kind}_lookup"):
+            if (names := getattr(self, f"_{kind}")) is None:
+                raise ValueError(
+                    f"This layer has no names for its {kind}, so it takes ids and not strings. "
+                    f"Put TextVectorization before it, or use {self._from_pretrained}."
+                )
+            lowercase = self.lowercase and kind != "relations"
+            made = adapter.WordLookup(names, lowercase, bool(self.subword_buckets))
+            setattr(self, f"{kind}_lookup", made)
+            self._compilable = self.supports_jit = False  # XLA has no strings
+        return getattr(self, f"{kind}_lookup")
+
+    def expect(self, *inputs: Any) -> None:
+        """Notes symbolic inputs, which tell whether the layer can be compiled."""
+        if any(map(is_string, inputs)):
+            self.lookup()
+        self.supports_jit = self._compilable
+
+    def word_ids(self, tokens: Tensor, role: str = "word") -> Tensor:
         """The ids of a dense tensor of strings, or of ids, which are checked."""
-        return self._ids(tokens, self.lookup, self.input_dim, name)
+        if not is_string(tokens):
+            return adapter.checked_ids(tokens, self.input_dim, role)
+        return string_ids(self.lookup()(tokens), tokens)
 
     def get_config(self) -> dict[str, Any]:
         return {
@@ -95,25 +119,18 @@ class WordLayer(TokenLayer):
     def _from_pretrained(self) -> str:
         return f"{type(self).__name__}.from_pretrained"
 
-    def _ids(self, tokens: tf.Tensor, lookup: WordLookup | None, size: int, name: str) -> tf.Tensor:
-        if tokens.dtype != tf.string:
-            return checked_ids(tokens, size, name)
-        if lookup is None:
-            raise ValueError(
-                "This layer has no vocabulary, so it takes ids and not strings. Put "
-                f"TextVectorization before it, or use {self._from_pretrained}."
-            )
-        rows = lookup(tokens)
-        ids = tf.where(rows == UNKNOWN, UNKNOWN_ID, rows + FIRST_WORD_ID)
-        return tf.where(tokens == "", PADDING_ID, ids)
+
+def string_ids(rows: Tensor, tokens: Tensor) -> Tensor:
+    """From a look-up's rows, where an unknown word is -1 and so gets UNKNOWN_ID."""
+    return (rows + FIRST_WORD_ID) * keras.ops.cast(tokens != "", rows.dtype)
 
 
-def as_tensor(tokens: Any) -> tf.Tensor | tf.RaggedTensor:
-    return tokens if isinstance(tokens, tf.RaggedTensor) else tf.convert_to_tensor(tokens)
+def is_string(tokens: Any) -> bool:
+    return getattr(tokens.dtype, "name", tokens.dtype) == "string"
 
 
 def is_ragged(tokens: Any) -> bool:
-    return isinstance(tokens, tf.RaggedTensor) or getattr(tokens, "ragged", False)
+    return hasattr(tokens, "flat_values") or getattr(tokens, "ragged", False)
 
 
 def padding_mask(tokens: Any) -> Any:
@@ -122,8 +139,8 @@ def padding_mask(tokens: Any) -> Any:
         return None
     if isinstance(tokens, keras.KerasTensor):
         return keras.KerasTensor(tokens.shape, dtype="bool")
-    tokens = tf.convert_to_tensor(tokens)
-    return tf.not_equal(tokens, "" if tokens.dtype == tf.string else 0)
+    tokens = adapter.as_tensor(tokens)
+    return tokens != ("" if is_string(tokens) else PADDING_ID)
 
 
 def untracked(names: Sequence[str] | None) -> np.ndarray | None:

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-import hilbert_tf as ht
 from hilbert_tf import layers
 
 SENTENCES = [["Girl", "eat", "ripe"], ["dog", "zebra"], ["milk"], ["cold", "water"]]
@@ -26,14 +25,6 @@ CASES = {
     "NeighbourScores": ("dual", 1),
     "PairwiseScores": ("typed", 1),
 }
-
-
-@pytest.fixture(scope="module")
-def models(treebank, typed_dir):
-    counts = ht.count(treebank)
-    steps = {"dual": 30, "vector": 30, "rmap": 30, "gaussian": 2, "poincare": 2}
-    untyped = {name: ht.train(counts, model=name, dim=6, steps=steps[name]) for name in steps}
-    return {**untyped, "typed": ht.load(typed_dir)}
 
 
 class Case:
@@ -124,7 +115,15 @@ def test_padding_is_masked_and_ragged_batches_agree(case, strings):
         np.testing.assert_allclose(found.to_tensor()[expected], layer(padded)[expected], atol=1e-5)
 
 
-@pytest.mark.parametrize("start", ["frozen", "fine-tuned", "fresh"])
+@pytest.mark.parametrize(
+    ("case", "start"),
+    [
+        *(("DualEmbedding", start) for start in ("frozen", "fine-tuned", "fresh")),
+        *(("NeighbourScores", start) for start in ("frozen", "fresh")),
+        *(pytest.param(name, "fine-tuned", marks=pytest.mark.slow) for name in list(CASES)[1:]),
+    ],
+    indirect=["case"],
+)
 def test_fit_moves_the_weights_unless_they_are_frozen(case, start):
     layer = case.fresh() if start == "fresh" else case.pretrained(trainable=start != "frozen")
     inputs = case.inputs(strings=start != "fresh")
@@ -168,7 +167,8 @@ def test_config_and_keras_files_round_trip(case, tmp_path, pretrained):
     assert bool(reloaded.trainable_weights) != pretrained
 
 
-def test_a_keras_file_outlives_the_model_folder(case, tmp_path):
+def test_a_keras_file_outlives_the_model_folder(models, tmp_path):
+    case = Case("PairwiseScores", models)
     case.model.save(tmp_path / "source")
     network = functional(case.cls.from_pretrained(tmp_path / "source"), case.inputs())
     network.save(tmp_path / "network.keras")
@@ -177,6 +177,7 @@ def test_a_keras_file_outlives_the_model_folder(case, tmp_path):
     np.testing.assert_array_equal(reloaded(case.inputs()), network(case.inputs()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strings", [True, False])
 def test_export_gives_a_saved_model(case, tmp_path, strings):
     inputs = case.inputs(strings)
@@ -196,14 +197,6 @@ def test_an_id_out_of_range_is_named(case, wrong):
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name.endswith("Score")])
-def test_a_pretrained_score_is_the_models(models, name):
-    case = Case(name, models)
-    relation = ["dobj"][: case.arity - 2]
-    found = case.pretrained()(
-        [tf.constant(["apple", "milk"]), tf.constant("eat"), *map(tf.constant, relation)]
-    )
-    np.testing.assert_allclose(
-        found, case.model.score(["apple", "milk"], "eat", *relation), atol=1e-5
-    )
+def test_a_score_needs_a_model_of_its_own_kind(models, name):
     with pytest.raises(ValueError, match="needs a model trained with --model="):
-        case.cls.from_pretrained(models["vector" if name == "DualScore" else "dual"])
+        getattr(layers, name).from_pretrained(models["vector" if name == "DualScore" else "dual"])

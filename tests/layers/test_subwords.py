@@ -73,12 +73,23 @@ def test_the_saved_model_finds_the_same_neighbours(three_ways):
         np.testing.assert_allclose(cosines, list(expected.values()), atol=1e-5)
 
 
-@pytest.mark.parametrize(
-    ("mode", "shares"), [("vector", [1]), ("sum", [1]), ("covector", [0]), ("concat", [1, 0])]
-)
-def test_an_unseen_word_has_a_vector_and_no_covector(spelt, mode, shares):
-    found = DualEmbedding.from_pretrained(spelt, mode)(tf.ragged.constant([["apples"], []]))
-    np.testing.assert_allclose(found[0][0], np.outer(shares, spelt["apples"]).ravel(), atol=1e-5)
+@pytest.mark.parametrize("mode", ["vector", "covector", "sum", "concat"])
+def test_an_unseen_word_is_in_the_space_of_the_known_ones(random_model, mode):
+    """Here each raw table is an exact function of the word vectors, which an unseen word obeys."""
+    plain, random = random_model(list("abcdefghijkl")), np.random.default_rng(0)
+    words, spelling, one, other = (random.normal(size=(n, 6)) for n in (12, BUCKETS, 6, 6))
+    spaces = {"vector": lambda rows: rows @ one + 3, "covector": lambda rows: rows @ other - 1}
+    arrays = {f"{name}s": space(words) for name, space in spaces.items()}
+    arrays |= {"word_vectors": words, "subword_vectors": spelling}
+    tables = dataclasses.replace(plain.tables, **{n: np.float32(a) for n, a in arrays.items()})
+    model = ht.Embeddings(plain.words, tables, plain.metadata)
+    vector, covector = (space(by_hand("apples", spelling)) for space in spaces.values())
+    expected = {"vector": vector, "covector": covector, "sum": vector + covector}
+    expected["concat"] = np.concatenate([vector, covector])
+    found = DualEmbedding.from_pretrained(model, mode)(tf.ragged.constant([["apples"], []]))
+    np.testing.assert_allclose(found[0][0], expected[mode], atol=1e-3)
+    mine = DualEmbedding.from_pretrained(model, mode, vocabulary=["", "[UNK]", "apples", "a"])
+    np.testing.assert_allclose(mine(np.array(2)), expected[mode], atol=1e-3)
 
 
 def test_a_users_vocabulary_is_filled_from_spelling(spelt):

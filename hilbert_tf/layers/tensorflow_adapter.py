@@ -1,0 +1,54 @@
+"""What the layers need of TensorFlow itself: strings, ragged batches and checks inside a graph."""
+
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from hilbert_tf.graph.lookup import UNKNOWN
+from hilbert_tf.graph.lookup import WordLookup as WordLookup
+from hilbert_tf.graph.relations import by_relation as by_relation
+from hilbert_tf.graph.subwords import spelt_vectors as spelt_vectors
+
+WIDEST_FLOAT = "float64"
+map_tokens = tf.ragged.map_flat_values
+
+
+def compiles_unasked() -> bool:
+    """Whether `Model.compile` would turn XLA on, which has no strings, before it sees an input."""
+    return any(device.device_type != "CPU" for device in tf.config.list_physical_devices())
+
+
+def as_tensor(tokens: Any) -> tf.Tensor | tf.RaggedTensor:
+    return tokens if isinstance(tokens, tf.RaggedTensor) else tf.convert_to_tensor(tokens)
+
+
+def take_rows(table: keras.Variable, ids: tf.Tensor) -> tf.Tensor:
+    """Unlike `keras.ops.take`, this never copies the table and never wraps a negative id."""
+    return tf.gather(table.value, ids)
+
+
+def checked_ids(ids: tf.Tensor, size: int, role: str) -> tf.Tensor:
+    """`ids` as integers. Raises if one is outside [0, size), where a GPU would return zeros."""
+    if ids.dtype not in (tf.int32, tf.int64):
+        ids = tf.cast(ids, tf.int32)
+    message = f"A {role} id must be between 0 and {size - 1}, but the ids range over"
+    if tf.executing_eagerly():  # NumPy takes a tenth of the time of the ops below
+        values = ids.numpy()
+        if values.size and not 0 <= values.min() <= values.max() < size:
+            raise tf.errors.InvalidArgumentError(
+                None, None, f"{message} [{values.min()}] [{values.max()}]"
+            )
+        return ids
+    least, most = tf.reduce_min(ids), tf.reduce_max(ids)
+    check = tf.raw_ops.Assert(condition=(least >= 0) & (most < size), data=[message, least, most])
+    with tf.control_dependencies([check]):
+        return tf.identity(ids)
+
+
+def relation_ids(lookup: WordLookup, names: tf.Tensor, known: list[str]) -> tf.Tensor:
+    ids = tf.where(names == "", 0, lookup(names))  # "" is padding
+    unknown = tf.reshape(names, [-1])[tf.reshape(ids, [-1]) == UNKNOWN]
+    message = f"The relations are {', '.join(known)}, but got"
+    with tf.control_dependencies([tf.Assert(tf.size(unknown) == 0, [message, unknown])]):
+        return tf.identity(ids)
