@@ -1,6 +1,7 @@
-"""Training a network, with early stopping on development data."""
+"""Training a network with `Model.fit`, which stops early by the task's own metric."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import keras
@@ -11,84 +12,57 @@ from hilbert_tf.downstream.examples import Example, Metric
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import NetworkOptions
 from hilbert_tf.errors import DivergedError
-from hilbert_tf.layers.word_layer import padding_mask
 from hilbert_tf.runtime.progress import progress_bar
 
 PREDICTION_BATCH = 256
-_IDS = tf.TensorSpec([None, None], tf.int32)
+NO_LABEL = -1
+TIE = 1e-6  # a little more for each epoch, so that a tie goes to the longer training
 
 
-class Fitter:
-    """A network with its labels. The first value of `metric` decides when to stop."""
+def fit(
+    network: Network, train: Sequence[Example], judge: Callable[[], float], options: NetworkOptions
+) -> int:
+    """Leaves the network with the weights that `judge` scores highest, and returns their epoch."""
+    tokens, random = [example.tokens for example in train], np.random.default_rng(options.seed)
+    index = {label: at for at, label in enumerate(network.labels)}
+    targets = [[index[label] for label in example.labels] for example in train]
 
-    def __init__(self, network: Network, labels: list[str], metric: Metric) -> None:
-        self._network, self._labels, self._metric = network, labels, metric
-        # Ids are quicker, but only a string can tell an unknown word's spelling.
-        self._as_strings = bool(network.embedding.subword_buckets)
-        self._input = tf.TensorSpec([None, None], tf.string) if self._as_strings else _IDS
-        self._logits = tf.function(network.__call__, input_signature=[self._input], autograph=False)
+    def batches() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for batch in length_batches(tokens, options.batch_size, random):
+            wanted = padded(targets, batch, NO_LABEL)
+            yield padded(tokens, batch), wanted[:, 0] if network.pooled else wanted
 
-    def fit(self, train: Sequence[Example], dev: Sequence[Example], options: NetworkOptions) -> int:
-        """Leaves the network with the weights of its best epoch, and returns that epoch."""
-        network, index = self._network, {label: at for at, label in enumerate(self._labels)}
-        optimiser = keras.optimizers.Adam(options.learning_rate, global_clipnorm=5)
-        optimiser.build(network.trainable_weights)
+    shapes = ([None, None], [None] if network.pooled else [None, None])
+    specs = tuple(map(tf.TensorSpec, shapes, (tf.string, tf.int32)))
+    steps = math.ceil(len(train) / options.batch_size)
+    data = tf.data.Dataset.from_generator(batches, output_signature=specs)
+    network.compile(
+        keras.optimizers.Adam(options.learning_rate, global_clipnorm=5),
+        keras.losses.SparseCategoricalCrossentropy(from_logits=True, ignore_class=NO_LABEL),
+        jit_compile=False,
+    )
+    stopping = keras.callbacks.EarlyStopping(
+        "dev", patience=options.patience, mode="max", restore_best_weights=True
+    )
+    with progress_bar("Training", options.epochs * steps) as advance:
+        network.fit(
+            data.apply(tf.data.experimental.assert_cardinality(steps)),
+            epochs=options.epochs,
+            callbacks=[_Watcher(judge, advance), stopping],
+            shuffle=False,
+            verbose=0,
+        )
+    return stopping.best_epoch + 1
 
-        @tf.function(input_signature=[self._input, _IDS], autograph=False)
-        def step(ids: tf.Tensor, targets: tf.Tensor) -> tf.Tensor:
-            with tf.GradientTape() as tape:
-                logits = network(ids, training=True)
-                if network.pooled:
-                    targets = targets[:, 0]
-                else:
-                    logits, targets = logits[padding_mask(ids)], targets[padding_mask(ids)]
-                loss = tf.reduce_mean(
-                    tf.nn.sparse_softmax_cross_entropy_with_logits(targets, logits)
-                )
-            gradients = tape.gradient(loss, network.trainable_weights)
-            optimiser.apply(list(map(tf.convert_to_tensor, gradients)), network.trainable_weights)
-            return loss
 
-        ids = self._ids(train)
-        targets = [[index[label] for label in example.labels] for example in train]
-        random = np.random.default_rng(options.seed)
-        best, best_epoch, best_weights = -1.0, 0, []
-        with progress_bar("Training", options.epochs * len(train)) as advance:
-            for epoch in range(1, options.epochs + 1):
-                for batch in length_batches(ids, options.batch_size, random):
-                    if not np.isfinite(
-                        step(padded(ids, batch, self._input.dtype), padded(targets, batch))
-                    ):
-                        raise DivergedError("Training diverged. Lower --learning_rate.")
-                    advance(len(batch))
-                name, value = next(iter(self.score(dev).items()))
-                if value >= best:  # a tie goes to the longer training
-                    best_weights = [weight.numpy() for weight in network.trainable_weights]
-                    best, best_epoch = value, epoch
-                advance(0, note=f"epoch {epoch}, best development {name} {best:.4f}")
-                if epoch - best_epoch >= options.patience:
-                    break
-        for weight, values in zip(network.trainable_weights, best_weights, strict=True):
-            weight.assign(values)
-        return best_epoch
-
-    def score(self, examples: Sequence[Example]) -> dict[str, float]:
-        ids, predicted = self._ids(examples), {}
-        for batch in length_batches(ids, PREDICTION_BATCH):
-            choices = np.argmax(
-                self._logits(padded(ids, batch, self._input.dtype)), axis=-1
-            ).reshape(len(batch), -1)
-            for at, row in zip(batch, choices, strict=True):
-                predicted[at] = [self._labels[choice] for choice in row[: len(examples[at].labels)]]
-        truth = [example.labels for example in examples]
-        return self._metric(truth, [predicted[at] for at in range(len(examples))])
-
-    def _ids(self, examples: Sequence[Example]) -> Sequence[Any]:
-        if self._as_strings:
-            return [example.tokens for example in examples]
-        tokens = tf.constant([token for example in examples for token in example.tokens])
-        ends = np.cumsum([len(example.tokens) for example in examples])
-        return np.split(self._network.embedding.word_ids(tokens).numpy(), ends[:-1])
+def score(network: Network, examples: Sequence[Example], metric: Metric) -> dict[str, float]:
+    tokens, predicted = [example.tokens for example in examples], {}
+    for batch in length_batches(tokens, PREDICTION_BATCH):
+        logits = network.logits(padded(tokens, batch))
+        for at, row in zip(batch, np.argmax(logits, -1).reshape(len(batch), -1), strict=True):
+            predicted[at] = [network.labels[choice] for choice in row[: len(examples[at].labels)]]
+    truth = [example.labels for example in examples]
+    return metric(truth, [predicted[at] for at in range(len(examples))])
 
 
 def length_batches(
@@ -102,8 +76,22 @@ def length_batches(
         yield order[start : start + size].tolist()
 
 
-def padded(rows: Sequence, batch: list[int], dtype: tf.DType = tf.int32) -> tf.Tensor:
-    """Some rows of ids, or of strings, as [batch, time]."""
-    kind, value = (object, "") if dtype == tf.string else ("int32", 0)
-    chosen = [rows[at] for at in batch]
-    return tf.constant(keras.utils.pad_sequences(chosen, None, kind, "post", value=value), dtype)
+def padded(rows: Sequence, batch: list[int], value: str | int = "") -> np.ndarray:
+    """Some rows of strings, or of integers, as [batch, time]."""
+    kind = object if value == "" else "int32"
+    return keras.utils.pad_sequences([rows[at] for at in batch], None, kind, "post", value=value)
+
+
+class _Watcher(keras.callbacks.Callback):
+    def __init__(self, judge: Callable[[], float], advance: Callable[..., None]) -> None:
+        super().__init__()
+        self._judge, self._advance = judge, advance
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        if not np.isfinite(logs["loss"]):
+            raise DivergedError("Training diverged. Lower --learning_rate.")
+        self._advance(1)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        logs["dev"] = (value := self._judge()) + TIE * epoch
+        self._advance(0, note=f"epoch {epoch + 1}, development score {value:.4f}")

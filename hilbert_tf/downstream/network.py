@@ -12,7 +12,7 @@ from hilbert_tf.downstream.examples import Example
 from hilbert_tf.downstream.options import NetworkOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.layers import DualEmbedding, NeighbourScores
-from hilbert_tf.layers.word_layer import FIRST_WORD_ID, padding_mask
+from hilbert_tf.layers.word_layer import FIRST_WORD_ID, padding_mask, untracked
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.vocabulary import normalise
@@ -23,18 +23,18 @@ SCORE_SCALE = 0.3
 
 
 class Network(keras.Model):
-    """From [batch, time] ids or strings to logits: for each token or, if `pooled`, each text."""
+    """From [batch, time] strings to logits: for each token or, if `pooled`, each text."""
 
     def __init__(
         self,
         start: WordVectors | None,
         train: Sequence[Example],
-        labels: int,
+        labels: list[str],
         pooled: bool,
         options: NetworkOptions,
     ) -> None:
         super().__init__()
-        self.pooled = pooled
+        self.pooled, self.labels = pooled, untracked(labels)
         self.embedding = _random(train, options) if start is None else _pretrained(start, options)
         self.scores = None
         if options.score_window:
@@ -42,18 +42,21 @@ class Network(keras.Model):
                 raise HilbertError("--score_window needs covectors: pass a --model_dir of ours.")
             self.scores = NeighbourScores.from_pretrained(start, window=options.score_window)
         self.dropout = keras.layers.Dropout(options.dropout)
-        lstm = keras.layers.LSTM(options.hidden, return_sequences=True)
+        # With cuDNN's op in it, a network that is saved beside a GPU would run only on one.
+        lstm = keras.layers.LSTM(options.hidden, return_sequences=True, use_cudnn=False)
         self.encoder = keras.layers.Bidirectional(lstm)
-        self.classes = keras.layers.Dense(labels)
-        self(tf.ones([1, 1], tf.int32))
+        self.classes = keras.layers.Dense(len(labels))
+        self._convert_input_args = False  # or Keras would turn the strings into floats
+        self(tf.fill([1, 1], "a"))
+        strings = [tf.TensorSpec([None, None], tf.string)]
+        self.logits = tf.function(self.__call__, input_signature=strings, autograph=False)
 
     def call(self, tokens: tf.Tensor, training: bool = False) -> tf.Tensor:
         mask = padding_mask(tokens)
         features = self.embedding(tokens)
         if self.scores is not None:
-            features = tf.concat(
-                [features, SCORE_SCALE * self.scores(self.embedding.word_ids(tokens))], axis=-1
-            )
+            scores = self.scores(self.embedding.word_ids(tokens))
+            features = tf.concat([features, SCORE_SCALE * scores], axis=-1)
         with warnings.catch_warnings():
             # Keras's LSTM obeys the mask, and warns only because it does not pass it on.
             warnings.filterwarnings("ignore", ".*does not support masking")

@@ -9,28 +9,28 @@ import keras
 import numpy as np
 
 from hilbert_tf.corpus.formats import datasets
-from hilbert_tf.corpus.options import CorpusOptions
-from hilbert_tf.downstream import labelled_texts, stored, tagged_files
+from hilbert_tf.downstream import fitting, labelled_texts, stored, tagged_files
 from hilbert_tf.downstream.examples import Example, accuracy, tagging_metric
-from hilbert_tf.downstream.fitting import Fitter
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import ClassifyOptions, NetworkOptions, TagOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.finding import find_files
 from hilbert_tf.io.storage import FolderFormat, PathLike
 from hilbert_tf.log import logger
-from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign import load_vectors
 from hilbert_tf.model.word_vectors import WordVectors
+from hilbert_tf.options import takes
+from hilbert_tf.runtime.backend import backend_name
 from hilbert_tf.text.tokenizer import Tokenizer
 
 Start = WordVectors | PathLike | None
 Sources = PathLike | Iterable[PathLike]
-Reader = Callable[[str, str, dict[str, str]], list[Example]]  # source, split, how to tokenise
+Reader = Callable[[str, str, Tokenizer], list[Example]]  # of a source and the name of its split
 
 HELD_OUT_SHARE = 0.1
 
 
+@takes(TagOptions)
 def tag(
     model_dir: Start,
     train: Sources,
@@ -48,11 +48,10 @@ def tag(
         model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
         train, dev, test: CoNLL-U or two-column files. Without `dev`, a tenth of `train` is used.
         output: A folder for the SavedModel.
-        **options: The fields of `TagOptions`, which are the flags of `hilbert tag`.
     """
     settings = TagOptions(**options)
 
-    def read(source: str, split: str, tokenising: dict[str, str]) -> list[Example]:
+    def read(source: str, split: str, tokenizer: Tokenizer) -> list[Example]:
         found = find_files(source)
         return [example for f in found for example in tagged_files.read_tagged(f, settings.column)]
 
@@ -60,6 +59,7 @@ def tag(
     return _run(stored.TAGGER_FORMAT, read, model_dir, splits, output, overwrite, settings)
 
 
+@takes(ClassifyOptions)
 def classify(
     model_dir: Start,
     train: Sources,
@@ -69,16 +69,22 @@ def classify(
     overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Trains a BiLSTM-max classifier on TSV or CSV files or "tfds:NAME". Otherwise as `tag`."""
+    """Trains a BiLSTM-max classifier. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
+
+    Args:
+        model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
+        train, dev, test: TSV or CSV files, or "tfds:NAME". Without `dev`, a tenth of `train`.
+        output: A folder for the SavedModel.
+    """
     settings = ClassifyOptions(**options)
 
-    def read(source: str, split: str, tokenising: dict[str, str]) -> list[Example]:
+    def read(source: str, split: str, tokenizer: Tokenizer) -> list[Example]:
         if source.startswith(datasets.PREFIX):
             rows = labelled_texts.read_dataset(source, split.replace("dev", "validation"), settings)
         else:
             found = find_files(source)
             rows = [row for file in found for row in labelled_texts.read_table(file, settings)]
-        texts = Tokenizer.from_options(tokenising).split(row.text for row in rows)
+        texts = tokenizer.split(row.text for row in rows)
         return [
             Example(tokens[: settings.max_tokens] or [""], [row.label], row.place)
             for tokens, row in zip(texts, rows, strict=True)
@@ -119,13 +125,14 @@ def _run(
     overwrite: bool,
     options: NetworkOptions,
 ) -> dict[str, Any]:
+    if backend_name() != "tensorflow":
+        raise HilbertError("Taggers and classifiers take strings. Set KERAS_BACKEND=tensorflow.")
     if output is not None:
         form.check_output(output, overwrite)
     model = None if model_dir == "random" else model_dir
     start = model if model is None or isinstance(model, WordVectors) else load_vectors(model)
-    counted = start.metadata["counts"] if isinstance(start, Embeddings) else vars(CorpusOptions())
-    tokenising = {name: counted[name] for name in ("tokenizer", "language")}
-    data = _read_splits(lambda source, split: read(source, split, tokenising), splits)
+    tokenizer = Tokenizer() if start is None else start.tokenizer
+    data = _read_splits(lambda source, split: read(source, split, tokenizer), splits)
     labels = sorted({label for example in data["train"] for label in example.labels})
     pooled = form is stored.CLASSIFIER_FORMAT
     _check_labels(labels, data, refuse_unseen=pooled)
@@ -134,14 +141,19 @@ def _run(
         data["train"], data["dev"] = _hold_out(data["train"])
 
     keras.utils.set_random_seed(options.seed)
-    network = Network(start, data["train"], len(labels), pooled, options)
-    fitter = Fitter(network, labels, metric)
-    results: dict[str, Any] = {"epoch": fitter.fit(data["train"], data["dev"], options)}
-    results |= {split: fitter.score(data[split]) for split in ("dev", "test") if split in data}
+    network = Network(start, data["train"], labels, pooled, options)
+
+    def scored(split: str) -> dict[str, float]:
+        return fitting.score(network, data[split], metric)
+
+    epoch = fitting.fit(network, data["train"], lambda: next(iter(scored("dev").values())), options)
+    results: dict[str, Any] = {"epoch": epoch}
+    results |= {split: scored(split) for split in ("dev", "test") if split in data}
     if output is not None:
+        tokenising = {"tokenizer": tokenizer.kind, "language": tokenizer.language}
         metadata = {"options": dataclasses.asdict(options), "tokenising": tokenising}
         with form.writing(output, {**metadata, "labels": labels, **results}, overwrite) as folder:
-            stored.write_network(network, labels, folder)
+            stored.write_network(network, tokenizer, getattr(options, "max_tokens", None), folder)
     return results
 
 

@@ -44,6 +44,7 @@ class WordLookup(tf.Module):
         }
         forms = [(form + [-1] * _LONGEST_FORM)[:_LONGEST_FORM] for form in [*changes.values(), []]]
         self._lowercase = lowercase
+        self.phrase_lengths = tuple(sorted({form.count(" ") + 1 for form in rows} - {1}))
         with tf.init_scope():
             self._letters, self._forms = tf.constant([*changes, 2**31 - 1]), tf.constant(forms)
             # Not StringLookup, which corrupts words that hold a line end.

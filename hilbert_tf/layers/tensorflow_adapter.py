@@ -8,7 +8,10 @@ import tensorflow as tf
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.lookup import WordLookup as WordLookup
 from hilbert_tf.graph.relations import by_relation as by_relation
+from hilbert_tf.graph.splitting import splitter as splitter
 from hilbert_tf.graph.subwords import spelt_vectors as spelt_vectors
+from hilbert_tf.graph.texts import join_phrases as join_phrases
+from hilbert_tf.graph.texts import text_sums
 
 WIDEST_FLOAT = "float64"
 map_tokens = tf.ragged.map_flat_values
@@ -44,6 +47,15 @@ def checked_ids(ids: tf.Tensor, size: int, role: str) -> tf.Tensor:
     check = tf.raw_ops.Assert(condition=(least >= 0) & (most < size), data=[message, least, most])
     with tf.control_dependencies([check]):
         return tf.identity(ids)
+
+
+def padded(words: tf.RaggedTensor) -> tf.Tensor:
+    """[batch, time] with at least one step, because a recurrent layer cannot run for none."""
+    return words.to_tensor(shape=[None, tf.maximum(words.bounding_shape(1), 1)])
+
+
+def unit_sums(words: tf.RaggedTensor, embed: keras.Layer) -> tf.Tensor:
+    return tf.math.l2_normalize(text_sums(words, embed), -1, 1e-24)
 
 
 def relation_ids(lookup: WordLookup, names: tf.Tensor, known: list[str]) -> tf.Tensor:

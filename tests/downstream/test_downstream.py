@@ -6,7 +6,7 @@ import tensorflow as tf
 import tensorflow_datasets as tfds
 
 import hilbert_tf as ht
-from hilbert_tf.downstream.fitting import Fitter
+from hilbert_tf.downstream import fitting
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import NetworkOptions
 
@@ -48,6 +48,9 @@ def test_a_tagger_learns_spans_and_tags_new_text(hilbert, story, model_dir):
     )
     assert served["labels"].numpy().tolist() == [[b"O", b"B-fruit", b"I-fruit", b"O", b""]]
     assert ht.apply_tagger("tagger", [""]) == [[]]
+    served = loaded.signatures["texts"](texts=tf.constant(["A red pear.", ""]))
+    assert served["tokens"].numpy().tolist() == [[b"A", b"red", b"pear."], [b""] * 3]
+    assert served["labels"].numpy()[:, :2].tolist() == [[b"O", b"B-fruit"], [b"", b""]]
 
 
 @pytest.mark.parametrize("start", ["random", "vectors.txt"])
@@ -60,11 +63,31 @@ def test_a_classifier_learns_from_other_starts(hilbert, story, model, start):
     assert hilbert("classify", "--model_dir=classifier", "--input=new.txt")[1] == "animal\nfruit\n"
 
 
+@pytest.mark.slow
+def test_a_saved_classifier_takes_sentences_and_runs_without_a_gpu(
+    random_model, tmp_path, monkeypatch
+):
+    """Only the phrase tells the classes apart. A transformed model's metadata is the barest."""
+    model = ht.transform(*[random_model(["new", "york", "new york", "!"])] * 2)
+    (tmp_path / "train.tsv").write_text("city\tNew York!\nother\tYork, new!\n" * 20)
+    monkeypatch.setattr("keras.src.backend.tensorflow.rnn._is_gpu_available", lambda: True)
+    ht.classify(model, tmp_path / "train.tsv", output=tmp_path / "c", **QUICK)
+    assert b"Cudnn" not in (tmp_path / "c" / "saved_model.pb").read_bytes()
+    loaded, texts = tf.saved_model.load(str(tmp_path / "c")), ["New York!", "York, new!"]
+    served = loaded.signatures["texts"](texts=tf.constant(texts))
+    assert served["labels"].numpy().tolist() == [b"city", b"other"]
+    assert ht.apply_classifier(tmp_path / "c", texts) == ["city", "other"]
+    whole, split = [[text] for text in texts], [["New", "York", "!", ""], ["York", ",", "new", "!"]]
+    for tokens in whole, split:
+        found = loaded.signatures["serving_default"](tokens=tf.constant(tokens))["probabilities"]
+        assert found.numpy() == pytest.approx(served["probabilities"].numpy(), abs=1e-6)
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("pooled", [False, True])
 def test_padding_changes_no_prediction(model, pooled):
-    network = Network(model, [], 3, pooled, NetworkOptions(hidden=4, score_window=1))
-    padded, plain = (network(tf.constant([ids])).numpy() for ids in ([2, 5, 0, 0], [2, 5]))
+    network = Network(model, [], list("abc"), pooled, NetworkOptions(hidden=4, score_window=1))
+    padded, plain = (network(tf.constant([["a", "fox", *more]])).numpy() for more in (["", ""], []))
     assert (padded if pooled else padded[:, :2]) == pytest.approx(plain, abs=1e-6)
 
 
@@ -80,11 +103,11 @@ def test_the_saved_model_holds_its_embeddings_once(tmp_path, story, random_model
 def test_training_stops_early_and_keeps_the_best_epoch(tmp_path, story, model, monkeypatch):
     scores, weights = iter([0.5, 0.9, 0.7, 0.8, 0.0]), []
 
-    def scripted(fitter, examples):
-        weights.append(fitter._network.classes.kernel.numpy().tolist())
+    def scripted(network, examples, metric):
+        weights.append(network.classes.kernel.numpy().tolist())
         return {"accuracy": next(scores)}
 
-    monkeypatch.setattr(Fitter, "score", scripted)
+    monkeypatch.setattr(fitting, "score", scripted)
     (tmp_path / "train.tsv").write_text(labelled(story[:20]))
     assert ht.classify(model, tmp_path / "train.tsv", hidden=2, patience=2)["epoch"] == 2
     assert weights[-1] == weights[1] != weights[3]
