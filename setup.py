@@ -35,6 +35,7 @@ setup(
         "importlib_resources",  # tensorflow-datasets needs it and does not say so
         "jinja2>=3.1",
         "keras>=3.6",
+        "loky>=3.4",
         "matplotlib>=3.7",
         "more-itertools>=10.0",
         "numba>=0.60",

@@ -42,7 +42,9 @@ class Job:
         """Our tokens, ready-made for the peers, which would drop the other words anyway."""
         path, options = self.work / "tokens.txt", CountOptions(vocab_size=self.vocab_size)
         with tempfile.TemporaryDirectory() as work, path.open("w", encoding="utf-8") as file:
-            text = Text(Paths(map(str, self.files)), options, Path(work), None)
+            text = Text(
+                Paths(map(str, self.files)), options.chosen_context, options, Path(work), None
+            )
             texts = np.array([*(f"{word} " for word in text.words), "\n", ""], object)
             for shard in text.shards:  # a line's end is -2, and an unknown word -1
                 file.writelines("".join(texts[block]) for block in text.ranks(shard))

@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import textwrap
+import typing
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -24,6 +25,16 @@ _DEFINERS: dict[type, Callable[..., Any]] = {
     float: flags.DEFINE_float,
     str: flags.DEFINE_string,
 }
+
+
+class _SwitchOrPath(flags.BooleanParser):
+    """Takes --name, --noname and --name=FILE."""
+
+    def parse(self, argument: Any) -> Any:
+        try:
+            return super().parse(argument)
+        except ValueError:
+            return argument
 
 
 class Command:
@@ -53,7 +64,12 @@ class Command:
     def option_flags(self, *classes: type[Options]) -> None:
         """A flag for each field. Where two classes have one field, one flag sets both."""
         for name, field in option_fields(*classes).items():
-            self.flag(name, field.default, option_help(field), option_type(field))
+            if os.PathLike in typing.get_args(field.type):
+                switch = flags.BooleanFlag(name, bool(field.default), option_help(field))
+                switch.parser = _SwitchOrPath()
+                flags.DEFINE_flag(switch, self.flags)
+            else:
+                self.flag(name, field.default, option_help(field), option_type(field))
 
     def options(self, cls: type[Options]) -> dict[str, Any]:
         """The flags' values as keyword arguments, checked."""

@@ -23,7 +23,7 @@ COMMAND.option_flags(CountOptions)
 def run(arguments: list[str]) -> None:
     flags, earlier, output = COMMAND.flags, COMMAND.paths("counts"), COMMAND.required("output")
     corpus = COMMAND.corpus(required=not earlier) or None
-    given = {name: v for name, v in COMMAND.options(CountOptions).items() if flags[name].present}
+    given = COMMAND.given(CountOptions)
     counts = ht.count_to_folder(
         corpus,
         output,

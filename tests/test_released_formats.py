@@ -56,3 +56,10 @@ def test_a_gaussian_model():
     model = ht.load(VERSION_2 / "gaussian-model")
     assert model.score("dog", "animal") > model.score("animal", "animal")
     assert model.tables.variances.shape == (3, 2)
+
+
+def test_counts_with_narrow_indices_phrases_and_tokens():
+    counts = ht.load_counts(VERSION_1.with_name("version-3") / "phrase-counts")
+    assert counts.words == ["chase", "dogs", "red cars"]
+    assert counts.pair("dogs", "red cars") == 8
+    assert [line.tolist() for line in counts.tokens] == [[1, 0, 2]] * 10

@@ -2,40 +2,46 @@
 
 import numpy as np
 
-from hilbert_tf.runtime.kernels import kernel
+from hilbert_tf.runtime.kernels import kernel, prefetch
 
-_FNV_OFFSET = np.uint64(0xCBF29CE484222325)
-_FNV_PRIME = np.uint64(0x100000001B3)
+# A slot is two 64-bit words. The first is a string's first 8 bytes. The second is its length, its
+# next 3 bytes and its id + 1. So only a longer string, whose first word is a hash, is compared.
+_SHORT, _FULL, _AHEAD = 11, 0.625, 16
+_MASKS = np.array(
+    [[256 ** min(n, 8) - 1, 256 ** min(max(n - 8, 0), 3) - 1] for n in range(256)], "u8"
+)
+_ODD, _HALF, _NEWLINE = np.uint64(0x9E3779B97F4A7C15), np.uint64(32), 10
 
 
 class Interner:
-    """An open-addressing hash table that gives byte strings the ids 0, 1, 2, ... as they come."""
+    """An open-addressing hash table that numbers strings as they come. The empty one is 0."""
 
     def __init__(self) -> None:
-        self._size = 0
-        self._slots = np.full(1 << 10, -1, np.int32)
-        self._bytes = np.empty(0, np.uint8)  # every distinct string, end to end
-        self._offsets = np.zeros(1, np.int64)
+        self._size = 1
+        self._slots = np.zeros((1 << 10, 2), np.uint64)
+        self._slots[0, 1] = 1  # the empty string
+        self._bytes = np.full(1, _NEWLINE, np.uint8)  # the distinct strings, a line each
+        self._offsets = np.arange(2, dtype=np.int64)
 
-    def intern(
-        self, data: np.ndarray, starts: np.ndarray, ends: np.ndarray
-    ) -> tuple[np.ndarray, list[str]]:
-        """The id of each span of the UTF-8 `data`, and the strings that are new, in id order."""
-        known = self._size
-        self._bytes = with_room(self._bytes, self._offsets[known] + (ends - starts).sum())
-        self._offsets = with_room(self._offsets, known + len(starts) + 1)
-        ids = np.empty(len(starts), np.int32)
-        done = 0
+    def __len__(self) -> int:
+        return self._size
+
+    def intern(self, text: bytes, spans: np.ndarray) -> tuple[np.ndarray, str]:
+        """The id of each (start, end) of the UTF-8 `text`, and the new strings, a line each."""
+        data = np.frombuffer(text + bytes(16), np.uint8)
+        eights = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))  # from each byte on
+        used = self._offsets[self._size]
+        self._bytes = with_room(self._bytes, used + len(text) + len(spans))
+        self._offsets = with_room(self._offsets, self._size + len(spans) + 1)
+        ids, done, keys = np.empty(len(spans), np.int32), 0, np.empty(spans.shape, np.uint64)
+        _make_keys(eights, spans, keys)
         while done < len(ids):
-            if 2 * self._size >= len(self._slots):
-                self._slots = _doubled(self._slots, self._bytes, self._offsets, self._size)
-            done, self._size = _intern(
-                data, starts, ends, ids, done, self._slots, self._bytes, self._offsets, self._size
-            )
-        bounds = self._offsets[known : self._size + 1]
-        new = self._bytes[bounds[0] : bounds[-1]].tobytes()
-        cuts = (bounds - bounds[0]).tolist()
-        return ids, [new[start:end].decode() for start, end in zip(cuts, cuts[1:], strict=False)]
+            if self._size >= _FULL * len(self._slots):
+                self._slots, full = np.zeros((2 * len(self._slots), 2), np.uint64), self._slots
+                _move(full, self._slots)
+            table = self._slots, self._bytes, self._offsets, self._size
+            done, self._size = _intern(data, keys, spans, ids, done, *table)
+        return ids, self._bytes[used : self._offsets[self._size]].tobytes().decode()
 
 
 def with_room(array: np.ndarray, size: int) -> np.ndarray:
@@ -48,30 +54,39 @@ def with_room(array: np.ndarray, size: int) -> np.ndarray:
 
 
 @kernel
-def _first_slot(data: np.ndarray, start: int, end: int, mask: int) -> int:
-    digest = _FNV_OFFSET
-    for at in range(start, end):
-        digest = (digest ^ np.uint64(data[at])) * _FNV_PRIME
-    return int(np.int64(digest ^ (digest >> np.uint64(32))) & mask)
+def _make_keys(eights: np.ndarray, spans: np.ndarray, keys: np.ndarray) -> None:
+    for span in range(len(spans)):
+        start = spans[span, 0]
+        length = spans[span, 1] - start
+        first = eights[np.uint64(start)] & _MASKS[np.uint8(length), 0]
+        second = eights[np.uint64(start + 8)] & _MASKS[np.uint8(length), 1]
+        if length > _SHORT:
+            for at in range(start + length - 8, start, -8):
+                first = (first ^ first >> _HALF) * _ODD + eights[at]
+        keys[span, 0], keys[span, 1] = first, second | np.uint64(min(length, 255) << 24)
 
 
 @kernel
-def _doubled(slots: np.ndarray, stored: np.ndarray, offsets: np.ndarray, size: int) -> np.ndarray:
-    slots = np.full(2 * len(slots), -1, np.int32)
-    mask = len(slots) - 1
-    for entry in range(size):
-        slot = _first_slot(stored, offsets[entry], offsets[entry + 1], mask)
-        while slots[slot] >= 0:
-            slot = (slot + 1) & mask
-        slots[slot] = entry
-    return slots
+def _home(first: np.uint64, second: np.uint64, slots: int) -> np.uint64:
+    mixed = (first ^ first >> _HALF ^ second << _HALF) * _ODD
+    return (mixed >> _HALF) * np.uint64(slots) >> _HALF
+
+
+@kernel
+def _move(old: np.ndarray, slots: np.ndarray) -> None:
+    for at in range(len(old)):
+        if old[at, 1]:
+            slot = _home(old[at, 0], old[at, 1] >> _HALF, len(slots))
+            while slots[slot, 1]:
+                slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+            slots[slot, 0], slots[slot, 1] = old[at, 0], old[at, 1]
 
 
 @kernel
 def _intern(
     data: np.ndarray,
-    starts: np.ndarray,
-    ends: np.ndarray,
+    keys: np.ndarray,
+    spans: np.ndarray,
     ids: np.ndarray,
     done: int,
     slots: np.ndarray,
@@ -79,27 +94,34 @@ def _intern(
     offsets: np.ndarray,
     size: int,
 ) -> tuple[int, int]:
-    """Fills `ids` from `done` on, until the table is half full. Returns the new `done` and size."""
-    mask = len(slots) - 1
-    for span in range(done, len(starts)):
-        if 2 * size >= len(slots):
-            return span, size
-        start, length = starts[span], ends[span] - starts[span]
-        slot = _first_slot(data, start, start + length, mask)
-        while slots[slot] >= 0:
-            offset = offsets[slots[slot]]
-            if offsets[slots[slot] + 1] - offset == length:
-                same = 0
-                while same < length and stored[offset + same] == data[start + same]:
-                    same += 1
+    """Fills `ids` from `done` on, until the table is full. Returns the new `done` and size."""
+    for span in range(done, len(spans)):
+        soon = np.uint64(min(span + _AHEAD, len(spans) - 1))
+        prefetch(slots, _home(keys[soon, 0], keys[soon, 1], len(slots)))
+        at = np.uint64(span)
+        start, length = spans[at, 0], spans[at, 1] - spans[at, 0]
+        first, second = keys[at, 0], keys[at, 1]
+        slot = _home(first, second, len(slots))
+        while slots[slot, 1]:
+            if slots[slot, 0] == first and slots[slot, 1] >> _HALF == second:
+                if length <= _SHORT:
+                    break
+                entry = np.int64(np.uint32(slots[slot, 1]))
+                offset, same = offsets[entry - 1], 0
+                if offsets[entry] - offset == length + 1:
+                    while same < length and stored[offset + same] == data[start + same]:
+                        same += 1
                 if same == length:
                     break
-            slot = (slot + 1) & mask
-        if slots[slot] < 0:
-            for at in range(length):
-                stored[offsets[size] + at] = data[start + at]
-            offsets[size + 1] = offsets[size] + length
-            slots[slot] = size
+            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+        if not slots[slot, 1]:
+            if size >= _FULL * len(slots):
+                return span, size
+            for byte in range(length):
+                stored[offsets[size] + byte] = data[start + byte]
+            stored[offsets[size] + length] = _NEWLINE
+            offsets[size + 1] = offsets[size] + length + 1
             size += 1
-        ids[span] = slots[slot]
-    return len(starts), size
+            slots[slot, 0], slots[slot, 1] = first, second << _HALF | np.uint64(size)
+        ids[at] = np.int32(slots[slot, 1]) - 1
+    return len(spans), size

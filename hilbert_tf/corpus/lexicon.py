@@ -1,5 +1,7 @@
 """Every distinct token of a corpus, with its frequency."""
 
+import itertools
+
 import numpy as np
 
 from hilbert_tf.corpus.interning import with_room
@@ -19,15 +21,15 @@ class Lexicon(dict[str, int]):
         self._frequencies = np.zeros(1, np.int64)
 
     def __missing__(self, token: str) -> int:
-        self[token] = type_id = self.form_id(normalise(token, self.lowercase))
+        self[token] = type_id = self.form_ids([normalise(token, self.lowercase)])[0]
         return type_id
 
-    def form_id(self, form: str) -> int:
-        """The id of a token that is already in its normal form."""
-        type_id = self.setdefault(form, len(self.types))
-        if type_id == len(self.types):
-            self.types.append(form)
-        return type_id
+    def form_ids(self, forms: list[str]) -> list[int]:
+        """The ids of distinct tokens that are already in their normal form."""
+        new = list(itertools.filterfalse(self.__contains__, forms))
+        self.update(zip(new, itertools.count(len(self.types))))
+        self.types += new
+        return list(map(self.__getitem__, forms))
 
     def tally(self, ids: np.ndarray) -> None:
         self._frequencies = with_room(self._frequencies, len(self.types))

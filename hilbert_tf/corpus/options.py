@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,6 +15,7 @@ from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
 RUN_OPTIONS = ("workers", "memory", "scheduler")
 
 VOCAB_SIZE, MIN_COUNT = 50_000, 5
+DEFAULT_SUBSAMPLE, NEVER_THINNED = 1e-4, 100
 
 PROGRAM_BYTES = 400_000_000  # Python, its libraries and the blocks of text in hand
 LEAST_SPARE_BYTES = 100_000_000
@@ -124,3 +125,42 @@ class CorpusOptions(SourceOptions):
         for name, value in defaults.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
+
+
+@dataclass(frozen=True)
+class TokenOptions(CorpusOptions):
+    """What becomes of the tokens once they are read."""
+
+    subsample: float | None = option(
+        None,
+        f"Thin out words whose share of the corpus is above this; 0 is off. Default: "
+        f"{DEFAULT_SUBSAMPLE:g} for windows, sparing words seen at most {NEVER_THINNED} times; "
+        "else off.",
+        between=(0, 1),
+    )
+    phrases: bool | str | os.PathLike | Iterable[str] = option(
+        False,
+        'Find expressions such as "new york", and make words of them. Or give your own: a file '
+        "with one a line or, in Python, a list.",
+    )
+    phrase_threshold: float = option(
+        0.5, "The normalised PMI that a found phrase must reach.", between=(0, 1)
+    )
+    keep_tokens: bool = option(False, "Keep the corpus with the counts, as ranks of words.")
+    seed: int = option(0, "Seed of every random choice.", between=(0, 2**31 - 1))
+
+    def __post_init__(self) -> None:
+        phrases = self.phrases
+        if not isinstance(phrases, bool | str | os.PathLike):
+            phrases = tuple(phrases) if isinstance(phrases, Iterable) else (phrases,)
+            if odd := [phrase for phrase in phrases if not isinstance(phrase, str)]:
+                raise HilbertError(
+                    f"phrases must be true, false, a file or strings, but got {odd[0]!r:.80}."
+                )
+        object.__setattr__(self, "phrases", True)  # the one field that may have several types
+        super().__post_init__()
+        object.__setattr__(self, "phrases", phrases)
+
+    def stored(self) -> dict[str, Any]:
+        """The phrases themselves are in the vocabulary."""
+        return {**super().stored(), "phrases": bool(self.phrases)}

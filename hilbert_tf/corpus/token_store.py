@@ -9,6 +9,7 @@ import functools
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,9 +26,12 @@ from hilbert_tf.io import storage
 from hilbert_tf.io.staging import SHARD_SUFFIX, digest
 from hilbert_tf.log import logger
 from hilbert_tf.runtime.cluster import cluster_threads, map_on_cluster
+from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.runtime.progress import progress_bar
 
 SHARD_FORMAT = storage.FolderFormat("shard", version=1, durable=False)
+
+MANY_TOKENS = 1 << 20
 
 # Not what the tokens depend on.
 _LATER_OPTIONS = ("vocab_size", "min_count")
@@ -72,9 +76,17 @@ class TokenShard(NamedTuple):
 
 
 def read_tokens(
-    corpus: Corpus, options: CorpusOptions, work: Path, need_heads: bool = False
+    corpus: Corpus,
+    options: CorpusOptions,
+    work: Path,
+    need_heads: bool = False,
+    meanwhile: Callable[[], object] = int,
 ) -> list[TokenShard]:
-    """Plain text is parsed on the way if heads or lemmas are needed."""
+    """Plain text is parsed on the way if heads or lemmas are needed.
+
+    Args:
+        meanwhile: Is run in a thread once the corpus has proved large.
+    """
     threads = cluster_threads(options.scheduler) if options.scheduler else 0
     parts = split_corpus(corpus, options, threads)
     names = {field.name for field in dataclasses.fields(CorpusOptions)} - {*_LATER_OPTIONS}
@@ -88,11 +100,13 @@ def read_tokens(
     if finished := len(set(folders)) - len(jobs):
         logger.info("Reading: going on from %d finished shards in %s", finished, work)
     remote = {f: part for f, part in jobs.items() if threads and part.portable}
-    with progress_bar("Reading", None) as advance:
+    with progress_bar("Reading", None) as advance, ThreadPoolExecutor(1) as background:
         total = 0
 
         def report(tokens: int) -> None:
             nonlocal total
+            if total < MANY_TOKENS <= total + tokens:
+                background.submit(meanwhile)
             total += tokens
             advance(note=f"{total:,} tokens")
 
@@ -104,6 +118,7 @@ def read_tokens(
             if job[0] not in remote:
                 _read_part(options, need_heads, report, job)
 
+    return_freed_memory()
     shards: list[TokenShard] = []
     for folder in folders:
         runs = SHARD_FORMAT.read_metadata(folder, verify=False)["runs"]

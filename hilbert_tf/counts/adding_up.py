@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from hilbert_tf.corpus.options import TokenOptions
 from hilbert_tf.corpus.token_store import SHARD_FORMAT, TokenShard, is_finished
 from hilbert_tf.counts.contexts.context import Pairs
-from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.spill import Spill, summed_strips
 from hilbert_tf.io.staging import SHARD_SUFFIX, digest
 from hilbert_tf.runtime.cluster import map_on_cluster
@@ -42,7 +42,7 @@ class Tally:
 
 
 def add_up(
-    tally: Tally, shards: Sequence[TokenShard], options: CountOptions, work: Path
+    tally: Tally, shards: Sequence[TokenShard], options: TokenOptions, work: Path
 ) -> sparse.csr_array:
     """Counts are integers, so their sum is the same however the corpus was divided."""
     job = digest([tally.made_of, options.stored()])

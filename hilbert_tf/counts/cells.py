@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,20 @@ from scipy import sparse
 from hilbert_tf.io.storage import release
 
 CELLS_AT_ONCE = 1 << 19
+
+
+class NarrowCsr(sparse.csr_array):
+    """Its indices may have 16 bits. SciPy widens them itself, except in these methods."""
+
+    def check_format(self, full_check: bool = True) -> None:
+        self.indices: np.ndarray = self.indices.astype(self.indptr.dtype, copy=False)
+        super().check_format(full_check)
+
+    def __getitem__(self, key: Any) -> Any:
+        return sparse.csr_array((self.data, self.indices, self.indptr), self.shape)[key]
+
+    def tocoo(self, copy: bool = True) -> sparse.coo_array:
+        return sparse.csr_array((self.data, self.indices, self.indptr), self.shape).tocoo(copy)
 
 
 def index_type(columns: int) -> type:
@@ -20,7 +35,8 @@ def as_csr(
     data: np.ndarray, indices: np.ndarray, offsets: np.ndarray, columns: int
 ) -> sparse.csr_array:
     """A matrix of these very arrays. SciPy's constructor would copy narrow or mapped ones."""
-    matrix = sparse.csr_array((len(offsets) - 1, columns), dtype=data.dtype)
+    kind = NarrowCsr if indices.itemsize < 4 else sparse.csr_array
+    matrix = kind((len(offsets) - 1, columns), dtype=data.dtype)
     small = offsets[-1] < 2**31 and indices.itemsize <= 4
     matrix.data, matrix.indices = data, indices
     matrix.indptr = offsets.astype(np.int32 if small else np.int64, copy=False)
@@ -37,8 +53,8 @@ def row_range(shard: sparse.csr_array, first: int, last: int) -> sparse.csr_arra
 def row_strip(shard: sparse.csr_array, first: int, last: int) -> sparse.csr_array:
     """The same, with indices as wide as SciPy's own, which it would else convert at each use."""
     strip = row_range(shard, first, last)
-    strip.indices = strip.indices.astype(strip.indptr.dtype, copy=False)
-    return strip
+    indices = strip.indices.astype(strip.indptr.dtype, copy=False)
+    return as_csr(strip.data, indices, strip.indptr, shard.shape[1])
 
 
 def strip_bounds(offsets: np.ndarray, most: int) -> list[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """From a corpus to its counts."""
 
 import contextlib
+import dataclasses
 import os
 import tempfile
 from collections.abc import Iterable
@@ -20,12 +21,22 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.staging import SHARD_SUFFIX, unfinished
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.options import takes
+from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.text.vocabulary import normalise
 
 READERS: dict[str, Any] = {"text": Text, "trees": Treebank, "pairs": PairTable}
 
 # What is counted, as against where the text comes from.
-INHERITED = {"context", "subsample", "lowercase", "lemmas", "tokenizer", "language", "keep_tokens"}
+INHERITED = {
+    "phrases",
+    "context",
+    "subsample",
+    "lowercase",
+    "lemmas",
+    "tokenizer",
+    "language",
+    "keep_tokens",
+}
 
 GivenWords = Counts | PathLike | Iterable[str]
 
@@ -50,7 +61,11 @@ def count(
             Default: a temporary one. The workers of a cluster must see it too.
     """
     settings = CountOptions(**options)
-    settings.warn_unused(settings.unused, f"with --context={settings.context}")
+    settings.warn_unused(settings.unused, f"with --context={settings.context} and these options")
+    if isinstance(vocabulary, Counts | str | os.PathLike):
+        earlier = as_counts(vocabulary)
+        vocabulary, phrases = earlier.words, settings.phrases or earlier.options.phrases
+        settings = dataclasses.replace(settings, phrases=phrases)
     words = None if vocabulary is None else _given_words(vocabulary, settings.lowercase)
     with contextlib.ExitStack() as stack:
         # Large counts stay mapped from the folder, and outlast its deletion.
@@ -59,7 +74,9 @@ def count(
         )
         work = Path(work_dir).expanduser().resolve()
         work.mkdir(parents=True, exist_ok=True)
-        return _count(corpus, settings, work, words)
+        counts = _count(corpus, settings, work, words)
+    return_freed_memory()
+    return counts
 
 
 @takes(CountOptions)
@@ -103,7 +120,7 @@ def count_to_folder(
 
 def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None) -> Counts:
     context = options.chosen_context
-    source = READERS[context.reads](corpus, options, work, words)
+    source = READERS[context.reads](corpus, context, options, work, words)
     shards, denominator, triangular, slices, own_contexts = context.count(source)
     if not any(shard.nnz for shard in shards):
         raise HilbertError(
@@ -116,12 +133,10 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
         tokens = TokenIds.write(work / f"tokens{SHARD_SUFFIX}", blocks, len(source.words))
     vocabulary = source.words, source.frequencies
     layout = denominator, triangular, list(slices), own_contexts
-    return Counts(*vocabulary, shards, source.options, *layout, tokens)
+    return Counts(*vocabulary, shards, source.options, *layout, tokens=tokens)
 
 
-def _given_words(vocabulary: GivenWords, lowercase: bool) -> list[str]:
-    if isinstance(vocabulary, Counts | str | os.PathLike):
-        vocabulary = as_counts(vocabulary).words
+def _given_words(vocabulary: Iterable[str], lowercase: bool) -> list[str]:
     if not (words := [normalise(word, lowercase) for word in vocabulary if word]):
         raise HilbertError("The vocabulary has no words. Give some, or leave it out.")
     return words

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from hilbert_tf.corpus.options import TokenOptions
 from hilbert_tf.corpus.token_store import Tokens, TokenShard
 from hilbert_tf.corpus.tokens import BYTES_A_STRING
-from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.token_ids import END_OF_LINE, UNKNOWN
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.memory import size_text
@@ -42,7 +42,7 @@ def ranked_blocks(shard: TokenShard, words: Sequence[str]) -> Iterator[np.ndarra
 
 def choose_words(
     shards: Sequence[TokenShard],
-    options: CountOptions,
+    options: TokenOptions,
     given: Sequence[str] | None = None,
     frequencies: Callable[[Tokens], np.ndarray] = Tokens.frequencies,
 ) -> Words:
@@ -57,7 +57,12 @@ def choose_words(
     for turn in range(passes):
         totals: collections.Counter[str] = collections.Counter()
         for run in runs:
-            pairs = zip(run.types(), frequencies(run).tolist(), strict=True)
+            times = frequencies(run)
+            # The types of a lone run need no adding up, so most can be left out at once.
+            least = _least(times, options) if len(runs) == 1 and not given else 0
+            pairs = itertools.compress(
+                zip(run.types(), times.tolist(), strict=True), times >= least
+            )
             totals.update({w: n for w, n in pairs if passes == 1 or hash(w) % passes == turn})
         top = max(top, max(totals.values(), default=0))
         if given:
@@ -70,7 +75,11 @@ def choose_words(
     return ranked(best)
 
 
-def _check_room(words: int, options: CountOptions) -> None:
+def _least(frequencies: np.ndarray, options: TokenOptions) -> int:
+    return int(np.sort(frequencies)[-options.vocab_size :][0])
+
+
+def _check_room(words: int, options: TokenOptions) -> None:
     if (needed := words * BYTES_A_WORD) > options.spare_bytes:
         raise HilbertError(
             f"A vocabulary of {words:,} words or more needs {size_text(needed)} beside the "

@@ -4,17 +4,11 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from hilbert_tf.corpus.options import CorpusOptions
-from hilbert_tf.counts.contexts import CONTEXTS, window
+from hilbert_tf.corpus.options import TokenOptions
+from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.contexts.context import Context
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.options import check_choice, option, option_fields
-from hilbert_tf.text.relations import listed_names as listed_names
-
-WINDOW_CONTEXTS = tuple(name for name in CONTEXTS if issubclass(CONTEXTS[name], window.Window))
-
-DEFAULT_SUBSAMPLE = 1e-4
-NEVER_THINNED = 100
 
 CONTEXT_FIELDS = option_fields(*CONTEXTS.values())
 _WithContextFields: Any = dataclasses.make_dataclass(
@@ -28,24 +22,16 @@ _WithContextFields: Any = dataclasses.make_dataclass(
 
 # The options that mean nothing to a context, by what it reads.
 _UNREAD = {
-    "pairs": {"tokenizer", "language", "spacy_model", "text_field", "scheduler", "keep_tokens"},
+    "trees": {"phrases"},
+    "pairs": {"tokenizer", "language", "text_field", "scheduler", "keep_tokens", "phrases"},
 }
 
 
 @dataclass(frozen=True)
-class CountOptions(_WithContextFields, CorpusOptions):
+class CountOptions(_WithContextFields, TokenOptions):
     """The options of reading, and those of every context."""
 
     context: str = option("symmetric", "Which words are a word's contexts.", choices=CONTEXTS)
-    subsample: float | None = option(
-        None,
-        f"Thin out words whose share of the corpus is above this; 0 is off. Default: "
-        f"{DEFAULT_SUBSAMPLE:g} for windows, sparing words seen at most {NEVER_THINNED} times; "
-        "else off.",
-        between=(0, 1),
-    )
-    keep_tokens: bool = option(False, "Keep the corpus with the counts, as ranks of words.")
-    seed: int = option(0, "Seed of every random choice.", between=(0, 2**31 - 1))
 
     def __post_init__(self) -> None:
         check_choice("--context", self.context, list(CONTEXTS))
@@ -67,4 +53,6 @@ class CountOptions(_WithContextFields, CorpusOptions):
         """The options on which the chosen context does not depend."""
         context = CONTEXTS[self.context]
         unused = CONTEXT_FIELDS.keys() - option_fields(context) | _UNREAD.get(context.reads, set())
-        return unused if self.lemmas or context.reads == "trees" else unused | {"spacy_model"}
+        if not (self.lemmas or context.reads == "trees"):
+            unused.add("spacy_model")
+        return unused if self.phrases is True else unused | {"phrase_threshold"}

@@ -9,9 +9,10 @@ from scipy import sparse
 
 from hilbert_tf.corpus.formats.given_pairs import read_pairs
 from hilbert_tf.corpus.lexicon import Lexicon
+from hilbert_tf.corpus.options import TokenOptions
 from hilbert_tf.corpus.sources import Corpus
+from hilbert_tf.counts.contexts.context import Context
 from hilbert_tf.counts.lexicons import ranked, ranks_of
-from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
 from hilbert_tf.runtime.memory import size_text
@@ -30,7 +31,12 @@ class PairTable:
     """
 
     def __init__(
-        self, corpus: Corpus, options: CountOptions, work: Path, vocabulary: Sequence[str] | None
+        self,
+        corpus: Corpus,
+        context: Context,
+        options: TokenOptions,
+        work: Path,
+        vocabulary: Sequence[str] | None,
     ) -> None:
         lexicon, labels = Lexicon(options.lowercase), Lexicon(lowercase=True)
         ids, times = _read(corpus, options, lexicon, labels)
@@ -55,7 +61,7 @@ class PairTable:
 
 
 def _read(
-    corpus: Corpus, options: CountOptions, lexicon: Lexicon, labels: Lexicon
+    corpus: Corpus, options: TokenOptions, lexicon: Lexicon, labels: Lexicon
 ) -> tuple[np.ndarray, np.ndarray]:
     """[3, rows] ids of context, focal word and relation, and [rows] counts."""
     ids, times, most = array.array("i"), array.array("d"), options.spare_bytes // BYTES_A_ROW

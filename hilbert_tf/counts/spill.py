@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.counts.cells import as_csr
-from hilbert_tf.counts.cells import strip_bounds as strip_bounds
+from hilbert_tf.counts.cells import as_csr, index_type, strip_bounds
 from hilbert_tf.io import storage
 
 
@@ -25,7 +24,9 @@ class Spill:
         lengths = [np.zeros(1, np.int64)]
         with (
             storage.growing_array(self._file("data"), self.dtype) as append_data,
-            storage.growing_array(self._file("indices"), self._index_type) as append_indices,
+            storage.growing_array(
+                self._file("indices"), index_type(self.shape[1])
+            ) as append_indices,
         ):
             for strip in strips:
                 append_data(strip.data)
@@ -41,7 +42,7 @@ class Spill:
         offsets = self.offsets(first, last)
         span = offsets[0], offsets[-1]
         data = self._read("data", self.dtype, *span)
-        ids = self._read("indices", self._index_type, *span)
+        ids = self._read("indices", index_type(self.shape[1]), *span)
         return as_csr(data, ids, offsets - offsets[0], self.shape[1])
 
     def whole(self, most_bytes: int) -> sparse.csr_array:
@@ -58,10 +59,6 @@ class Spill:
     def _read(self, array: str, dtype: type, start: int, end: int) -> np.ndarray:
         skipped = storage.HEADER_BYTES + int(start) * np.dtype(dtype).itemsize
         return np.fromfile(self._file(array), dtype, end - start, offset=skipped)
-
-    @property
-    def _index_type(self) -> type:
-        return np.int32
 
 
 def summed_strips(spills: Sequence[Spill], most_cells: int) -> Iterator[sparse.csr_array]:

@@ -8,15 +8,18 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from hilbert_tf.corpus.options import DEFAULT_SUBSAMPLE, NEVER_THINNED, TokenOptions
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.corpus.token_store import TokenShard, read_tokens
 from hilbert_tf.counts import adding_up
 from hilbert_tf.counts.cells import index_type
-from hilbert_tf.counts.contexts.context import Pairs
-from hilbert_tf.counts.lexicons import choose_words, ranked_blocks
-from hilbert_tf.counts.options import DEFAULT_SUBSAMPLE, NEVER_THINNED, CountOptions
+from hilbert_tf.counts.contexts.context import Context, Pairs
+from hilbert_tf.counts.lexicons import Words, choose_words, ranked, ranked_blocks, ranks_of
+from hilbert_tf.counts.phrases import Joiner, find_phrases, listed_phrases
 from hilbert_tf.counts.token_ids import END_OF_LINE, UNKNOWN
+from hilbert_tf.log import logger
 from hilbert_tf.runtime.kernels import kernel
+from hilbert_tf.text.vocabulary import check_frequencies
 
 
 class Text:
@@ -29,22 +32,33 @@ class Text:
     """
 
     def __init__(
-        self, corpus: Corpus, options: CountOptions, work: Path, vocabulary: Sequence[str] | None
+        self,
+        corpus: Corpus,
+        context: Context,
+        options: TokenOptions,
+        work: Path,
+        vocabulary: Sequence[str] | None,
     ) -> None:
-        self.options, self._work = options, work
-        self.shards = read_tokens(corpus, options, work, options.chosen_context.reads == "trees")
+        self.options, self._context, self._work = options, context, work
+        self._joiner: Joiner | None = None
+        self._listed = listed_phrases(options)  # first, in case the file is at fault
+        self.shards = read_tokens(corpus, options, work, context.reads == "trees", context.warm_up)
         self.words, self.frequencies = self._choose_words(vocabulary)
+        self.options = dataclasses.replace(options, phrases=self._joiner is not None)
         self.rank_type = index_type(len(self.words))
         self.task_cores = 1 if options.scheduler else options.cores
         if options.subsample is None:
             # A fixed share would discard nearly all of a small corpus.
             share = max(DEFAULT_SUBSAMPLE, NEVER_THINNED / max(1, int(self.frequencies.sum())))
-            threshold = min(1.0, share) if options.chosen_context.subsampled else 0.0
-            self.options = dataclasses.replace(options, subsample=threshold)
+            threshold = min(1.0, share) if context.subsampled else 0.0
+            self.options = dataclasses.replace(self.options, subsample=threshold)
 
     def ranks(self, shard: TokenShard) -> Iterator[np.ndarray]:
         """Blocks of ranks, UNKNOWN and END_OF_LINE. A block may end in the middle of a line."""
-        return ranked_blocks(shard, self.words)
+        if self._joiner is None:
+            return ranked_blocks(shard, self.words)
+        ranks = np.append(ranks_of(self._joiner.names, self.words), [END_OF_LINE, UNKNOWN])
+        return map(ranks.astype(np.int32).take, self._joiner.blocks(shard))
 
     def thinned(self, shard: TokenShard) -> Iterator[np.ndarray]:
         """The same, with UNKNOWN for the tokens that subsampling drops.
@@ -88,8 +102,37 @@ class Text:
         terms = functools.partial(adding_up.pair_terms, pairs, shape, spare)
         return self.add_up(terms, rows, sum(shard.size for shard in self.shards), made_of)
 
-    def _choose_words(self, vocabulary: Sequence[str] | None) -> tuple[list[str], np.ndarray]:
-        return choose_words(self.shards, self.options, vocabulary)
+    def _choose_words(self, vocabulary: Sequence[str] | None) -> Words:
+        options = self.options
+        if not options.phrases:
+            return choose_words(self.shards, options, vocabulary)
+        # Some words will be found only in phrases, and leave their places to others.
+        more = dataclasses.replace(options, vocab_size=min(2 * options.vocab_size, 2**31 - 1))
+        chosen = choose_words(self.shards, more, vocabulary)
+        phrases = vocabulary or self._listed
+        if not vocabulary and options.phrases is True:
+            phrases = find_phrases(self.shards, chosen, options)
+        joiner = self._joiner = Joiner(chosen[0], {phrase for phrase in phrases if " " in phrase})
+        times = joiner.tally([])
+        for at, shard in enumerate(self.shards):  # subsampling goes by a word's place
+            self.shards[at] = shard._replace(start=int(times.sum() - times[END_OF_LINE]))
+            times += joiner.tally(joiner.blocks(shard))
+        found = dict(zip(joiner.names, times.tolist(), strict=False))
+        if vocabulary:
+            return ranked({word: found[word] for word in vocabulary})
+        # Every phrase gets a place, so that a model's tokeniser joins what was joined here.
+        kept = ranked({p: found[p] for p in joiner.phrases if found[p]}, options.vocab_size)[0]
+        if absent := self._listed - {*kept}:
+            logger.warning(
+                "%d of --phrases did not become words, such as %r. Each must be a run of several "
+                "tokens of the corpus, and fit in --vocab_size.",
+                len(absent),
+                min(absent),
+            )
+        others = {w: found[w] for w in found.keys() - {*kept} if found[w] >= options.min_count}
+        kept += ranked(others, options.vocab_size - len(kept))[0]
+        check_frequencies(max(found.values()), 1 if kept else options.min_count)
+        return ranked({word: found[word] for word in kept})
 
 
 @kernel

@@ -8,13 +8,10 @@ from scipy import sparse
 
 from hilbert_tf.corpus.lexicon import LINE_END, NO_HEAD
 from hilbert_tf.corpus.token_store import Tokens, TokenShard
-from hilbert_tf.counts.contexts.arcs import Dependency
 from hilbert_tf.counts.contexts.context import Pairs
-from hilbert_tf.counts.lexicons import choose_words
+from hilbert_tf.counts.lexicons import Words, choose_words
 from hilbert_tf.counts.text import Text
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.log import logger
-from hilbert_tf.text.relations import listed_names
 
 
 class Trees(NamedTuple):
@@ -47,11 +44,9 @@ class Treebank(Text):
             )
         return cells
 
-    def _choose_words(self, vocabulary: Sequence[str] | None) -> tuple[list[str], np.ndarray]:
+    def _choose_words(self, vocabulary: Sequence[str] | None) -> Words:
         self.labels = sorted({name for s in self.shards for run in s.runs for name in run.labels})
-        dropped = set(listed_names(self.options.drop_relations))
-        if absent := dropped - {*self.labels, Dependency.drop_relations}:
-            logger.warning("--drop_relations: the corpus has no %s.", ", ".join(sorted(absent)))
+        dropped = self._context.dropped_labels(self.labels)
         self._dropped = np.array([label in dropped for label in self.labels])
         return choose_words(self.shards, self.options, vocabulary, self._frequencies)
 

@@ -17,7 +17,7 @@ from hilbert_tf.io.finding import STANDARD_INPUT, archive_of, open_archive
 from hilbert_tf.io.finding import Paths as Paths
 from hilbert_tf.io.finding import find_files as find_files
 
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 20
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 
 # In characters. Each must be held whole, so without a limit one bad file would fill the memory.

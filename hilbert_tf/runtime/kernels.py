@@ -23,9 +23,46 @@ class kernel:  # noqa: N801 (a decorator)
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        import numba
-
+        numba = _numba()
         try:
             return numba.njit(self._function, cache=True, nogil=True)
         except RuntimeError:  # a read-only install with no home folder
             return numba.njit(self._function, nogil=True)
+
+
+def prefetch(array: Any, row: Any) -> None:
+    """In a kernel, starts loading array[row] into the cache. A row past the end does no harm."""
+
+
+def lowest_bit(bits: Any) -> Any:
+    """The place of the lowest 1. In a kernel it is one instruction."""
+    return (int(bits) & -int(bits)).bit_length() - 1
+
+
+@functools.cache
+def _numba() -> Any:
+    """numba, taught the two functions above."""
+    import numba
+    from llvmlite import ir
+    from numba import extending, types
+
+    extending.type_callable(prefetch)(lambda _: lambda array, row: types.none)
+    extending.type_callable(lowest_bit)(lambda _: lambda bits: bits)
+
+    @extending.lower_builtin(prefetch, types.Array, types.Integer)
+    def lower_prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        row = context.cast(builder, arguments[1], signature.args[1], types.intp)
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        offset = builder.mul(row, builder.extract_value(array.strides, 0))
+        address = builder.gep(builder.bitcast(array.data, pointer), [offset])
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # to read, to keep, as data
+        return context.get_dummy_value()
+
+    @extending.lower_builtin(lowest_bit, types.Integer)
+    def lower_lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return numba

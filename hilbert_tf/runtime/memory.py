@@ -1,7 +1,9 @@
 """Amounts of memory: what a user allows, and what the machine has."""
 
 import contextlib
+import ctypes
 import re
+import sys
 from pathlib import Path
 
 from hilbert_tf.errors import HilbertError
@@ -31,3 +33,9 @@ def machine_memory() -> int:
         with contextlib.suppress(OSError, ValueError):
             limits.append(int(Path(file).read_bytes()))
     return int(min(limits))
+
+
+def return_freed_memory() -> None:
+    """glibc keeps freed blocks for later, and they count against the process until it is told."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 
-ITEMS_AHEAD = 4
+ITEMS_AHEAD = 16
 
 
 def read_ahead(streams: Iterable[Iterator[Item]], workers: int) -> Iterator[Item]:

@@ -1,14 +1,14 @@
 """Spreading work over threads or, if it holds the GIL as spaCy's does, over processes."""
 
 import collections
-import functools
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
@@ -23,12 +23,17 @@ _function: Any = None
 def map_ahead(submit: Callable[[Task], Any], tasks: Iterable[Task], most: int) -> Iterator[Any]:
     """The results, in order, of the futures that `submit` gives. At most `most` are waiting."""
     pending: collections.deque[Future] = collections.deque()
-    for task in tasks:
-        pending.append(submit(task))
-        if len(pending) > most:
+    try:
+        for task in tasks:
+            pending.append(submit(task))
+            while len(pending) > most or (pending and pending[0].done()):
+                yield pending.popleft().result()
+        while pending:
             yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
+    finally:
+        for future in pending:
+            if isinstance(future, Future):  # Dask's end with their client
+                future.cancel()
 
 
 def map_in_threads(
@@ -36,7 +41,7 @@ def map_in_threads(
 ) -> Iterator[Outcome]:
     """`map`, in order, with only a few tasks in memory at a time."""
     with ThreadPoolExecutor(workers) as pool:
-        yield from map_ahead(functools.partial(pool.submit, function), tasks, 2 * workers)
+        yield from map_ahead(lambda task: pool.submit(function, task), tasks, 2 * workers)
 
 
 def map_in_processes(
@@ -48,33 +53,50 @@ def map_in_processes(
     again. Forking is safe only on Linux; elsewhere the work is done in this process.
     """
     if workers == 1 or sys.platform != "linux" or multiprocessing.current_process().daemon:
-        yield from map(function, tasks)
-        return
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _start, (function,))
+        return map(function, tasks)
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(workers, context, _start, (function, os.getpid()))
+    return _map_in_pool(pool, tasks, 2 * workers)
+
+
+def map_in_new_processes(
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int, ahead: int
+) -> Iterator[Outcome]:
+    """The same in new interpreters, for a `function` that imports what it needs.
+
+    They start while this one goes on, whatever its threads are importing, and take their
+    libraries' memory with them when they end. The user's script is not run again.
+    """
+    import loky
+
+    pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=(function, os.getpid()))
+    return _map_in_pool(pool, tasks, max(ahead, 2 * workers))
+
+
+def _map_in_pool(pool: Executor, tasks: Iterable[Task], ahead: int) -> Iterator[Any]:
     try:
-        yield from map_ahead(functools.partial(pool.submit, _call), tasks, 2 * workers)
+        with pool:
+            yield from map_ahead(lambda task: pool.submit(_call, task), tasks, ahead)
     except BrokenProcessPool:
         raise LostWorkerError(
             "A worker process was killed, perhaps for want of memory. Lower --workers."
         ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
-def _start(function: Callable[[Any], Any]) -> None:
+def _start(function: Callable[[Any], Any], parent: int) -> None:
     global _function
     _function = function
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=[parent], daemon=True).start()
 
 
 def _call(task: Any) -> Any:
     return _function(task)
 
 
-def _end_with_parent() -> None:
+def _end_with_parent(parent: int) -> None:
     """A pool's workers would outlive a killed parent."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    while os.getppid() == parent:
+        time.sleep(0.1)
+    os._exit(1)

@@ -6,73 +6,122 @@ spaCy splits each chunk on its own, so a corpus needs it once for each distinct 
 import functools
 import re
 import threading
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import more_itertools
+import numpy as np
 
 from hilbert_tf.errors import HilbertError
 
-Splitter = Callable[[Iterable[str]], Iterator[list[str]]]
+# From lines of one chunk each, to the same lines with spaces between tokens. Each ends with "\n".
+Splitter = Callable[[str], str]
 
 # spaCy's affix rules take quadratic time on junk such as a megabyte of base64.
 LONGEST_SPLIT_CHUNK = 1000
 CHUNKS_AT_ONCE = 500
+CACHED_SHAPES = 400_000
 
-# Most distinct English chunks are words, perhaps joined by dashes, with a few marks around them.
-# spaCy splits those at every mark, and this pattern does so ten times as fast. The two closing
-# small letters rule out initials, after which spaCy keeps a full stop.
-_PLAIN_ENGLISH = re.compile(
-    r"""\(?"?(?:[A-Za-z]+[-—])*[A-Za-z]+[a-z]{2}(?:'s)?(?::|[")]{0,2}[,.;]?"?)"""
-)
-_PLAIN_TOKEN = re.compile(r"[A-Za-z]+|'s|.")
+_OTHER_SPACE = re.compile(r"[^\S\n ]")
+_ADDRESS = re.compile(rb"\.\d{1,3}\.\d{1,3}\.")
 
 
 def whitespace_splitter(language: str) -> Splitter:
-    return lambda chunks: map(str.split, chunks)
+    return functools.partial(_OTHER_SPACE.sub, " ")
 
 
 @functools.cache
 def spacy_splitter(language: str) -> Splitter:
     nlp = blank_pipeline(language)
     nlp.vocab.lex_attr_getters = {}  # halves the time; only the text of a token is used
-    rules = getattr(nlp.tokenizer, "rules", None)
-    special = {word for case in rules or () for word in re.findall("[A-Za-z]+", case)}
+    by_rules = hasattr(nlp.tokenizer, "rules")
     one_at_a_time = threading.Lock()  # threads cannot share a memory zone
 
-    def shortcut(chunk: str) -> list[str] | None:
-        if language == "en" and _PLAIN_ENGLISH.fullmatch(chunk):
-            plain = _PLAIN_TOKEN.findall(chunk)
-            if special.isdisjoint(plain):
-                return plain
-        if chunk.isspace() or (rules is not None and len(chunk) > LONGEST_SPLIT_CHUNK):
-            return chunk.split()
-        return None
-
-    def by_spacy(chunks: list[str]) -> list[list[str]]:
-        # The rule-based tokeniser is much faster on one text of many lines.
-        texts = chunks if rules is None else ["\n".join(chunks)]
-        split: list[list[str]] = []
+    def spaced(text: str) -> str:
         with one_at_a_time, nlp.memory_zone():  # or spaCy keeps every string for ever
-            for text in texts:
-                split.append([])
-                for token in nlp.tokenizer(unicodedata.normalize("NFC", text)):
-                    if (word := token.text).isspace():
-                        split += [[] for _ in range(word.count("\n"))]
-                    else:
-                        split[-1].append(word)
+            return " ".join([token.text for token in nlp.tokenizer(text)])
+
+    def split(lines: str) -> str:
+        chunks = lines.split("\n")[:-1]
+        if not by_rules:
+            return _OTHER_SPACE.sub(" ", "".join(f"{spaced(chunk)}\n" for chunk in chunks))
+        # Rules are much faster on one text of many lines.
+        short = [chunk for chunk in chunks if len(chunk) <= LONGEST_SPLIT_CHUNK]
+        batches = map("\n".join, more_itertools.sliced(short, CHUNKS_AT_ONCE))
+        done = iter("\n".join(map(spaced, batches)).split("\n"))
+        ordered = (chunk if len(chunk) > LONGEST_SPLIT_CHUNK else next(done) for chunk in chunks)
+        return _OTHER_SPACE.sub(" ", "\n".join([*ordered, ""]))
+
+    if language != "en":
         return split
+    by_shape = _ByShape(split, nlp.tokenizer)
+    _quicken_affixes(nlp)
+    return by_shape
 
-    def split_all(chunks: Iterable[str]) -> Iterator[list[str]]:
-        for batch in more_itertools.chunked(chunks, CHUNKS_AT_ONCE):
-            quick = list(map(shortcut, batch))
-            slow = iter(
-                by_spacy([c for c, tokens in zip(batch, quick, strict=True) if tokens is None])
-            )
-            yield from (next(slow) if tokens is None else tokens for tokens in quick)
 
-    return split_all
+class _ByShape:
+    """Asks spaCy once for each shape: "(Paris," is split where "(Qqqqq," is.
+
+    The English rules tell ASCII letters apart only by their case, and digits not at all, except
+    in the runs that they name ("etc", "km", "10") and in IP addresses. Those stay in the shape.
+    """
+
+    def __init__(self, split: Splitter, rules: Any) -> None:
+        self._split = split
+        self._known: dict[bytes, bytes] = {}
+        affixes = rules.prefix_search.__self__.pattern + rules.suffix_search.__self__.pattern
+        named = " ".join([*rules.rules, re.sub(r"\\u\w{4}|\\U\w{8}", " ", affixes), "F C K"])
+        self._named = set(re.findall(b"[A-Za-z]+|[0-9]+", named.encode()))
+
+    def __call__(self, lines: str) -> str:
+        text = lines.encode()
+        shapes = self._shaped(text).split(b"\n")[:-1]
+        if len(self._known) > CACHED_SHAPES:
+            self._known = {}  # not emptied: another thread may be reading it
+        known = self._known
+        new = list(set(shapes).difference(known))
+        split = self._split(b"\n".join([*new, b""]).decode()).encode().split(b"\n")
+        known.update(zip(new, split, strict=False))
+        spaced = b"\n".join([*map(known.__getitem__, shapes), b""])
+        filled = np.frombuffer(spaced, np.uint8).copy()
+        blanks = np.frombuffer(spaced.translate(_IS_ALPHANUMERIC), bool)
+        filled[blanks] = np.frombuffer(text.translate(None, _NOT_ALPHANUMERIC), np.uint8)
+        return filled.tobytes().decode()
+
+    def _shaped(self, text: bytes) -> bytes:
+        data = np.frombuffer(text, np.uint8)
+        shape = np.frombuffer(text.translate(_STAND_INS), np.uint8).copy()
+        for only in _ONLY_LETTERS, _ONLY_DIGITS:
+            runs = text.translate(only)
+            named = np.frombuffer(bytes(map(self._named.__contains__, runs.split())), bool)
+            inside = np.frombuffer(b" " + runs + b" ", np.uint8) != ord(" ")
+            bounds = np.flatnonzero(inside[1:] != inside[:-1]).reshape(-1, 2)[named]
+            for offset in range(np.diff(bounds).max(initial=0)):
+                places = np.minimum(bounds[:, 0] + offset, bounds[:, 1] - 1)
+                shape[places] = data[places]
+        for found in _ADDRESS.finditer(text):
+            line = slice(text.rfind(b"\n", 0, found.start()) + 1, text.find(b"\n", found.end()))
+            shape[line] = data[line]
+        return shape.tobytes()
+
+
+_BYTES = bytes(range(256))
+_STAND_INS = re.sub(b"[a-z]", b"q", re.sub(b"[A-Z]", b"Q", re.sub(b"[0-9]", b"4", _BYTES)))
+_ONLY_LETTERS, _ONLY_DIGITS = (re.sub(rest, b" ", _BYTES) for rest in (b"[^A-Za-z]", b"[^0-9]"))
+_NOT_ALPHANUMERIC = re.sub(b"[A-Za-z0-9]", b"", _BYTES)
+_IS_ALPHANUMERIC = bytes(byte not in _NOT_ALPHANUMERIC for byte in _BYTES)
+
+
+def _quicken_affixes(nlp: Any) -> None:
+    """The same matches in a fraction of the time: spaCy tries each of 300 rules at each place."""
+    suffixes = [rule for rule in nlp.Defaults.suffixes if rule.strip()]
+    single = [rule for rule in suffixes if re.fullmatch(r"\\?.", rule)]
+    longer = [rule for rule in suffixes if rule not in single]
+    infixes = [rule for rule in nlp.Defaults.infixes if rule.strip()]
+    rules, guard = nlp.tokenizer, "(?![qQ4])"  # no suffix or infix starts with a stand-in
+    rules.suffix_search = re.compile(f"{guard}(?:({'|'.join(single)})|{'|'.join(longer)})$").search
+    rules.infix_finditer = re.compile(f"{guard}(?:{'|'.join(infixes)})").finditer
+    rules.prefix_search = rules.prefix_search.__self__.match
 
 
 def blank_pipeline(language: str) -> Any:

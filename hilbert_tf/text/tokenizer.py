@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -61,16 +61,17 @@ class Tokenizer:
         if len(self._cache) > CACHED_CHUNKS:
             vars(self).pop("_cache", None)  # not emptied: another thread may be reading it
         known, flatten = self._cache, itertools.chain.from_iterable
-        new = list(set(flatten(chunked)).difference(known))
-        clean = (chunk.encode(errors="replace").decode().replace("\ufeff", "") for chunk in new)
-        for chunk, tokens in zip(new, self.split_chunks(clean), strict=True):
-            known[chunk] = [normalise(token, self.lowercase) for token in tokens]
+        if new := list(set(flatten(chunked)).difference(known)):
+            lines = "\n".join([*new, ""]).encode(errors="replace").decode().replace("\ufeff", "")
+            tokens = map(str.split, self.split_lines(lines).split("\n"))
+            known.update(zip(new, tokens, strict=False))
         split = [list(flatten(map(known.__getitem__, chunks))) for chunks in chunked]
         return list(map(self.join, split)) if self.phrases else split
 
-    def split_chunks(self, chunks: Iterable[str]) -> Iterator[list[str]]:
-        """The tokens of runs with no white space, before they are normalised or joined."""
-        return SPLITTERS[self.kind](self.language)(chunks)
+    def split_lines(self, lines: str) -> str:
+        """Lines of one chunk each, with spaces put between their tokens, in normal form."""
+        split = SPLITTERS[self.kind](self.language)
+        return normalise(split(normalise(lines, lowercase=False)), self.lowercase)
 
     def join(self, tokens: list[str]) -> list[str]:
         """Joins normalised tokens: from the left, the longest phrase that starts at each place."""

@@ -129,3 +129,37 @@ print(counts.digest, counts.pair(*counts.words[:2]) == block[0, 0] / 5, rows.sum
 """
     printed = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert printed.split() == [story_counts.digest, "True", str(story_counts.total)]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda m: m[[70_000, 3]][:, [2, 65_000]].toarray(),
+        lambda m: m[:, [65_000, 2]].toarray(),
+        lambda m: m[[70_000, 3], [65_000, 2]],
+        lambda m: m.nonzero(),
+        lambda m: m.tocsc().indices,
+        lambda m: (m + m).data,
+        lambda m: (m.T @ m).data,
+        lambda m: m.multiply(m).data,
+        lambda m: m.sum(axis=0),
+        lambda m: m.max(axis=1).toarray(),
+        lambda m: m @ np.arange(65_535),
+        lambda m: sparse.vstack([m, m]).nonzero(),
+        lambda m: sparse.tril(m).data,
+        lambda m: m.astype(float).copy().diagonal(-1),
+    ],
+)
+def test_scipy_works_on_a_shard_with_narrow_indices(use):
+    entries = np.array([5, 7], np.uint32), ([3, 70_000], [2, 65_000])
+    wide = sparse.csr_array(entries, (70_001, 65_535))
+    narrow = cells.as_csr(wide.data, wide.indices.astype(np.uint16), wide.indptr, 65_535)
+    np.testing.assert_array_equal(use(narrow), use(wide))
+
+
+@pytest.mark.parametrize(("size", "width"), [(65_535, 2), (65_536, 4)])
+def test_indices_are_as_narrow_as_the_vocabulary_allows(size, width):
+    line = [f"{n:05}" for n in range(size)]
+    counts = ht.count([line], context="right", window=1, min_count=1, vocab_size=size)
+    assert counts.shards[0].indices.itemsize == width
+    np.testing.assert_array_equal(counts.matrix().nonzero(), [range(1, size), range(size - 1)])

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hilbert_tf as ht
+from hilbert_tf.corpus import sources, text_encoder, token_store
 from hilbert_tf.corpus.docstrings import docstring_paragraphs
 from hilbert_tf.corpus.interning import Interner
 from hilbert_tf.text import tokenizer
-from hilbert_tf.text.splitters import spacy_splitter
 from hilbert_tf.text.tokenizer import Tokenizer
 
 
@@ -19,14 +19,36 @@ def spacy_words(nlp, text):
     return [token.text for token in nlp(text) if not token.is_space]
 
 
-def test_the_english_shortcut_agrees_with_spacy():
-    nlp = spacy.blank("en")
+@pytest.fixture(scope="module")
+def blank():
+    return spacy.blank("en")
+
+
+def test_splitting_by_shape_agrees_with_spacy(blank):
     words = ["cat", "Cat", "NASA", "iPod", "a", "etc", "Mrs", "cannot", "well-read", "e-mail"]
-    words += ["X-ray", "one—two", "to-Mrs", "km", "let", "who"]
-    marks = ["", ".", ",", ":", ";", '"', ")", "'s"]
-    parts = itertools.product(["", "(", '"', '("'], words, marks, marks, ["", '"', "."])
-    chunks = ["".join(part) for part in parts]
-    assert list(spacy_splitter("en")(chunks)) == [spacy_words(nlp, chunk) for chunk in chunks]
+    words += ["X-ray", "one—two", "to-Mrs", "5km", "12kg", "21°C", "21°Q", "US$3", "UK$3", "10am"]
+    words += ["13am", "1998", "a.co/b-c", "a.Co/b-c", "8.8.8.8/b-c", "10.8.8.8/b-c", "café", "Qq"]
+    marks = ["", ".", ",", ":", '"', ")", "'s"]
+    chunks = list(map("".join, itertools.product(["", "(", '("'], words, marks, marks)))
+    chunks += [f"{a}{case}{b}" for case in blank.tokenizer.rules for a, b in ("()", "z.", "7-")]
+    chunks = [chunk for chunk in chunks if chunk.split() == [chunk]]
+    assert Tokenizer(lowercase=False).split(chunks) == [spacy_words(blank, c) for c in chunks]
+
+
+@given(st.lists(st.text("amksqzCUS01348é°.,-:/'()$+<", min_size=1, max_size=9), max_size=50))
+def test_any_chunk_is_split_as_by_spacy(blank, chunks):
+    assert Tokenizer(lowercase=False).split(chunks) == [spacy_words(blank, c) for c in chunks]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("language", ["en", "de"])
+def test_new_processes_split_as_this_one_does(monkeypatch, language):
+    lines = list(itertools.islice(docstring_paragraphs(), 200))
+    here = ht.count(lines, language=language, workers=1)
+    monkeypatch.setattr(text_encoder, "SMALL_CORPUS", 1)
+    monkeypatch.setattr(sources, "ITEMS_A_PIECE", 3)
+    monkeypatch.setattr(token_store, "MANY_TOKENS", 1)
+    assert ht.count(lines, language=language, workers=2).digest == here.digest
 
 
 @pytest.mark.parametrize("language", ["en", "de", "fr"])
@@ -43,7 +65,7 @@ def test_real_text_is_counted_as_spacy_splits_it(language):
 
 def test_junk_is_kept_whole():
     junk = "a.b-" * 100_000
-    assert list(spacy_splitter("en")([junk])) == [[junk]]
+    assert Tokenizer()(f"(a) {junk} b.") == ["(", "a", ")", junk, "b."]
 
 
 def test_an_unknown_language_is_named():
@@ -51,16 +73,21 @@ def test_an_unknown_language_is_named():
         ht.count(["some text"], language="english")
 
 
-@given(st.lists(st.lists(st.text("abé", max_size=7), max_size=400), max_size=4))
+@given(st.lists(st.lists(st.text("abé", max_size=13), max_size=400), max_size=4))
 def test_the_interner_numbers_strings_as_a_dict_does(batches):
-    interner, expected, seen = Interner(), {}, []
+    interner, expected, seen = Interner(), {"": 0}, [""]
     for batch in batches:
         ends = np.cumsum([0] + [len(text.encode()) for text in batch])
-        data = np.frombuffer("".join(batch).encode(), np.uint8)
-        ids, new = interner.intern(data, ends[:-1], ends[1:])
-        seen += new
+        ids, new = interner.intern("".join(batch).encode(), np.stack([ends[:-1], ends[1:]], 1))
+        seen += new.split()
         assert ids.tolist() == [expected.setdefault(text, len(expected)) for text in batch]
     assert seen == list(expected)
+
+
+def test_the_interner_keeps_its_ids_as_it_grows():
+    text = b"".join(b"%300d" % (n % 3000) for n in range(6000))
+    spans = 300 * np.stack([np.arange(6000), np.arange(1, 6001)], 1)
+    assert Interner().intern(text, spans)[0].tolist() == [*range(1, 3001)] * 2
 
 
 def test_docstrings_are_read_without_importing(tmp_path):

@@ -67,18 +67,20 @@ class ConllEncoder:
         self._lemmatised: set[str] = set()
 
     def __call__(self, piece: Conll) -> np.ndarray:
-        data = np.frombuffer((piece.text + "\n").encode(errors="replace"), np.uint8)
-        spans, heads, fault, at = _scan(data, self._lemmas, self._need_heads)
+        text = (piece.text + "\n").encode(errors="replace")
+        spans, heads, fault, at = _scan(
+            np.frombuffer(text, np.uint8), self._lemmas, self._need_heads
+        )
         if not fault and len(heads) > 1:
             self._lemmatised.add(piece.source)
         if fault and not (fault == _NO_LEMMAS and piece.source in self._lemmatised):
-            before, after = data[:at].tobytes(), data[at:].tobytes()
+            before, after = text[:at], text[at:]
             line = piece.first_line and piece.first_line + before.count(b"\n")
             row = after.partition(b"\n")[0].decode()[:70]
             place = f"{piece.source}, line {line}" if line else piece.source
             raise HilbertError(f"{place}: {row!r} {_FAULTS[fault]}.")
         words, relations = self._columns
-        return np.stack([words(data, *spans[:2]), heads, relations(data, *spans[2:])])
+        return np.stack([words(text, spans[:2]), heads, relations(text, spans[2:])])
 
 
 class _Column:
@@ -86,14 +88,12 @@ class _Column:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, self._interner = lexicon, Interner()
-        self._ids = np.full(0, LINE_END, np.int32)
+        self._ids = np.full(1, LINE_END, np.int32)
 
-    def __call__(self, data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        numbers, new = self._interner.intern(data, starts.copy(), ends.copy())
-        self._ids = np.append(
-            self._ids,
-            np.array([self._lexicon[s] if s.strip() else LINE_END for s in new], np.int32),
-        )
+    def __call__(self, text: bytes, spans: np.ndarray) -> np.ndarray:
+        numbers, new = self._interner.intern(text, spans.T.copy())
+        ids = [self._lexicon[s] if s.strip() else LINE_END for s in new.split("\n")[:-1]]
+        self._ids = np.append(self._ids, np.array(ids, np.int32))
         return self._ids[numbers]
 
 

@@ -1,6 +1,7 @@
 """The two contexts that count dependency arcs as they are: dependency and typed."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -31,6 +32,12 @@ class Dependency(Context):
         pairs = functools.partial(_pairs, treebank, False, {})
         return Cells([treebank.add_pairs(pairs, len(treebank.words))])
 
+    def dropped_labels(self, labels: Sequence[str]) -> list[str]:
+        dropped = listed_names(self.drop_relations)
+        if absent := set(dropped) - {*labels, Dependency.drop_relations}:
+            logger.warning("--drop_relations: the corpus has no %s.", ", ".join(sorted(absent)))
+        return dropped
+
 
 @dataclass(frozen=True)
 class Typed(Dependency):
@@ -54,7 +61,7 @@ class Typed(Dependency):
         pairs = functools.partial(_pairs, treebank, True, paths)
         stacked = treebank.add_pairs(pairs, len(names) * size, made_of=names)
         arcs = margins(stacked, triangular=False)[0].reshape(-1, size).sum(axis=1)
-        seen = sorted(np.flatnonzero(arcs), key=lambda kind: (-arcs[kind], names[kind]))
+        seen = sorted(np.flatnonzero(arcs).tolist(), key=lambda kind: (-arcs[kind], names[kind]))
         kept = [k for k in seen if arcs[k] >= min(self.min_relation_share * sum(arcs), max(arcs))]
         if rare := [names[kind] for kind in seen[len(kept) :]]:
             logger.info("Counting: left out under --min_relation_share: %s", ", ".join(rare))

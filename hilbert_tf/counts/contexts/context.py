@@ -1,6 +1,6 @@
 """What every context has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
@@ -47,6 +47,13 @@ class Context(Options):
 
     def count(self, source: Any) -> Cells:
         raise NotImplementedError
+
+    def warm_up(self) -> None:
+        """May compile kernels. It is called in a thread while a large corpus is read."""
+
+    def dropped_labels(self, labels: Sequence[str]) -> Collection[str]:
+        """Those of a treebank's labels whose arcs are not counted."""
+        return ()
 
     def repeating_slices(self) -> Sequence[str]:
         """The slices that count words which another slice has counted."""

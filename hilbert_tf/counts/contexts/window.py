@@ -10,7 +10,7 @@ import numpy as np
 from hilbert_tf.counts.contexts.context import Cells, Context
 from hilbert_tf.counts.token_ids import UNKNOWN
 from hilbert_tf.options import option
-from hilbert_tf.runtime.kernels import kernel
+from hilbert_tf.runtime.kernels import kernel, lowest_bit, prefetch
 
 if TYPE_CHECKING:
     from hilbert_tf.corpus.token_store import TokenShard
@@ -20,9 +20,7 @@ SEGMENT_TOKENS = 1 << 26  # counted at once
 BYTES_A_TOKEN = 20  # of a segment; half is for its tokens and places, half for the strips in hand
 STRIP_PAIRS = 1 << 22
 
-# Each power of two has its own remainder.
-_EXPONENTS = np.zeros(67, np.uint64)
-_EXPONENTS[[2**exponent % 67 for exponent in range(64)]] = np.arange(64)
+PLACES_AHEAD = 16
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,15 @@ class Window(Context):
         cells = text.add_up(terms, len(text.words), most_a_token)
         return Cells([cells], self.window, triangular=self.symmetric)
 
-    def _terms(self, text: "Text", dtype: type, shard: "TokenShard") -> Iterator[Iterator[Any]]:
+    def warm_up(self) -> None:
+        segment = np.array([1, 0, 1], np.uint16)
+        self._rows(segment, 1, *_places_by_word(segment, 1), np.uint32, 0, 1)
+
+    def _terms(self, text: "Text", dtype: Any, shard: "TokenShard") -> Iterator[Iterator[Any]]:
         """The counts of each segment. One starts with the last tokens of the one before."""
         most = min(SEGMENT_TOKENS, text.options.spare_bytes // BYTES_A_TOKEN)
         stop = len(text.words)  # stands for a line's end, and at both ends of a segment
-        held = np.full(1, stop, text.rank_type)
+        held: np.ndarray = np.full(1, stop, text.rank_type)
         size = repeated = 1
 
         def segment() -> Iterator[Any]:
@@ -65,30 +67,40 @@ class Window(Context):
         if size > repeated:
             yield segment()
 
-    def _strips(
-        self, text: "Text", dtype: type, segment: np.ndarray, counted: int
-    ) -> Iterator[Any]:
+    def _strips(self, text: "Text", dtype: Any, segment: np.ndarray, counted: int) -> Iterator[Any]:
         """Counts a row at a time, from each word's list of places, so threads share nothing."""
         from hilbert_tf.counts.cells import as_csr, strip_bounds
         from hilbert_tf.runtime.workers import map_in_threads
 
         size, reach, cores = len(text.words), self.window * len(self.sides), text.task_cores
-        starts, places = np.zeros(size + 2, np.int64), np.empty(len(segment), np.uint32)
-        _sort_places(segment, starts, places)
-        sides = np.array(self.sides)
+        starts, places = _places_by_word(segment, size)
 
         def strip(bounds: tuple[int, int]) -> Any:
-            first, last = bounds
-            room = min((last - first) * size, (starts[last] - starts[first]) * reach) + size + 2
-            cells = np.zeros(last - first + 1, np.int64), np.empty(room, segment.dtype)
-            values, totals = np.empty(room, dtype), np.zeros(size + 1, dtype)
-            marks = np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
-            lists = segment, counted, starts, places, first
-            filled = _count_rows(*lists, sides, self.window, totals, *marks, *cells, values)
-            return as_csr(values[:filled], cells[1][:filled], cells[0], size)
+            return as_csr(*self._rows(segment, counted, starts, places, dtype, *bounds), size)
 
         pairs = min(STRIP_PAIRS, text.options.spare_bytes // 2 // (2 * cores + 2) // 12)
         return map_in_threads(strip, strip_bounds(starts[:-1] * reach, pairs), cores)
+
+    def _rows(
+        self,
+        segment: np.ndarray,
+        counted: int,
+        starts: np.ndarray,
+        places: np.ndarray,
+        dtype: Any,
+        first: int,
+        last: int,
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The values, columns and offsets of the rows from `first` to `last`."""
+        size, sides = len(starts) - 2, np.array(self.sides)
+        pairs = (starts[last] - starts[first]) * self.window * len(sides)
+        room = min((last - first) * size, pairs) + 1
+        values, columns = np.empty(room, dtype), np.empty(room, segment.dtype)
+        offsets, totals = np.zeros(last - first + 1, np.int64), np.zeros(size + 1, dtype)
+        marks = np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
+        lists = segment, counted, starts, places, first
+        filled = _count_rows(*lists, sides, self.window, totals, *marks, offsets, columns, values)
+        return values[:filled], columns[:filled], offsets
 
 
 @dataclass(frozen=True)
@@ -110,6 +122,13 @@ class Right(Window):
     sides = (-1,)
 
 
+def _places_by_word(segment: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Word w stands at places[starts[w] : starts[w + 1]]."""
+    starts, places = np.zeros(size + 2, np.int64), np.empty(len(segment), np.uint32)
+    _sort_places(segment, starts, places)
+    return starts, places
+
+
 # The kernels avoid branches that cannot be predicted, and signed indices, which numba must test.
 
 
@@ -123,7 +142,6 @@ def _append_known(block: np.ndarray, held: np.ndarray, size: int, stop: int) -> 
 
 @kernel
 def _sort_places(segment: np.ndarray, starts: np.ndarray, places: np.ndarray) -> None:
-    """Puts the places of word w in places[starts[w] : starts[w + 1]]."""
     for word in segment:
         starts[word] += 1
     for word in range(1, len(starts)):
@@ -160,8 +178,11 @@ def _count_rows(
         totals[width], seen = 1, filled
         for entry in range(starts[row], starts[row + 1]):
             place = np.int64(places[np.uint64(entry)])
-            for side in sides:
-                other = place
+            soon = np.int64(places[np.uint64(min(entry + PLACES_AHEAD, len(places) - 1))])
+            prefetch(segment, soon - window)
+            prefetch(segment, soon + window)
+            for turn in range(len(sides)):
+                other, side = place, sides[turn]
                 for weight in range(window, 0, -1):
                     other += side
                     word = segment[np.uint64(other)]
@@ -192,13 +213,8 @@ def _sort_distinct(numbers: np.ndarray, marks: np.ndarray, marks_of_marks: np.nd
     for top in range(len(marks_of_marks)):
         groups, marks_of_marks[top] = marks_of_marks[top], 0
         while groups:
-            group = np.uint64(top) << six | _lowest_bit(groups)
+            group = np.uint64(top) << six | lowest_bit(groups)
             bits, marks[group], groups = marks[group], 0, groups & (groups - one)
             while bits:
-                numbers[filled] = group << six | _lowest_bit(bits)
+                numbers[filled] = group << six | lowest_bit(bits)
                 bits, filled = bits & (bits - one), filled + one
-
-
-@kernel
-def _lowest_bit(bits: np.uint64) -> np.uint64:
-    return _EXPONENTS[(bits & ~(bits - np.uint64(1))) % np.uint64(67)]
