@@ -55,7 +55,7 @@ class Embeddings(ScoredVectors):
         tables = self.tables
         weights, centre, to = tables.text_weights, tables.text_centre, tables.text_map
         if weights is None or centre is None or to is None:
-            return fit_pooling(self.word_vectors, self.frequencies)
+            return fit_pooling(self.words, self.word_vectors, self.frequencies)
         return Pooling(weights, centre, to)
 
     def selection_table(

@@ -1,18 +1,35 @@
 """From raw strings to vectors, a batch at a time."""
 
 import itertools
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
+import more_itertools
 import numpy as np
 
+from hilbert_tf.corpus.interning import with_room
+from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.corpus.options import SourceOptions
+from hilbert_tf.corpus.text_encoder import TextEncoder
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.pooling import Pooling, sum_rows, unit
-from hilbert_tf.runtime.workers import map_in_processes
+from hilbert_tf.model.pooling import Pooling
+from hilbert_tf.runtime.kernels import kernel
+from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.text.tokenizer import Tokenizer
 
-TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 4096, 1 << 22
-BATCHES_ALONE = 4
+TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 1024, 1 << 22
+SMALL_BATCH = 1 << 14  # characters; fewer do not repay the import of numba
+REMEMBERED_CHUNKS = 2_000_000
+UNKNOWN, END = -1, -2
+
+
+class Batch(NamedTuple):
+    """Each token's row, or UNKNOWN, with END after each text; and the unknown words, if wanted."""
+
+    rows: np.ndarray
+    unknown: Iterable[str]
+    is_small: bool
 
 
 class Encoder:
@@ -30,31 +47,78 @@ class Encoder:
         pooling: Pooling,
         spell: Callable[[list[str]], np.ndarray] | None,
     ) -> None:
-        self.tokenizer, self.pooling, self.spell = tokenizer, pooling, spell
-        self.rows = {word: row for row, word in enumerate(words)}
-        self.terms = pooling.terms(vectors, pooling.weights)
+        self._tokenizer, self._pooling, self._spell = tokenizer, pooling, spell
+        self._rows = {word: row for row, word in enumerate(words)} | {"": END}
+        self._terms = pooling.terms(vectors, pooling.weights)
+        self._one_at_a_time = threading.Lock()
+        self._forget()
 
-    def stream(self, texts: Iterable[str], workers: int | None) -> Iterator[np.ndarray]:
-        """The vectors of each batch. Other processes start only when there is work to repay it."""
-        batches, cores = text_batches(texts), SourceOptions(workers=workers).cores
-        yield from map(self, itertools.islice(batches, BATCHES_ALONE))
-        for batch in batches:
-            yield from map_in_processes(self, itertools.chain([batch], batches), cores)
+    def __call__(self, texts: Iterable[str], workers: int | None) -> Iterator[np.ndarray]:
+        """The vectors of each batch. Threads add up words while the next batch is split."""
+        cores = SourceOptions(workers=workers).cores
+        first, batches = more_itertools.spy(map(self._split, text_batches(texts)), 2)
+        if cores == 1 or len(first) < 2:
+            return map(self._vectors, batches)
+        return map_in_threads(self._vectors, batches, cores)
 
-    def __call__(self, texts: list[str]) -> np.ndarray:
-        """[texts, dim]"""
-        split = self.tokenizer.split(texts)
-        tokens = list(itertools.chain.from_iterable(split))
-        rows = np.fromiter(map(self.rows.get, tokens, itertools.repeat(-1)), int, len(tokens))
-        owners, known = np.repeat(np.arange(len(texts)), list(map(len, split))), rows >= 0
-        sums = sum_rows(self.terms, rows[known], np.bincount(owners[known], minlength=len(texts)))
-        if self.spell and not known.all():
+    def _split(self, texts: list[str]) -> Batch:
+        is_small = sum(map(len, texts)) < SMALL_BATCH
+        if is_small or self._tokenizer.phrases:
+            tokens = [token for words in self._tokenizer.split(texts) for token in (*words, "")]
+            rows = self._rows_of(tokens)
+            return Batch(rows, itertools.compress(tokens, rows == UNKNOWN), is_small)
+        # As a corpus is read for counting. That knows only ASCII's white space, and lines.
+        lines = [t if t.isprintable() else " ".join(t.replace("\ufeff", "").split()) for t in texts]
+        with self._one_at_a_time:
+            if len(self._reader) > REMEMBERED_CHUNKS:
+                self._forget()
+            types, seen = self._lexicon.types, len(self._lexicon.types)
+            (ids,) = self._reader(["\n".join([*lines, ""])])
+            self._type_rows = with_room(self._type_rows, len(types))
+            self._type_rows[seen : len(types)] = self._rows_of(types[seen:])
+            rows = self._type_rows.take(ids)
+        return Batch(rows, map(types.__getitem__, ids[rows == UNKNOWN]), is_small)
+
+    def _vectors(self, batch: Batch) -> np.ndarray:
+        add_up = _add_up if batch.is_small else _compiled_add_up
+        sums = np.zeros((np.count_nonzero(batch.rows == END), self._terms.shape[1]), np.float32)
+        add_up(self._terms, batch.rows, sums)
+        if self._spell and (unknown := list(batch.unknown)):
             slots: dict[str, int] = {}
-            places = [slots.setdefault(t, len(slots)) for t in itertools.compress(tokens, ~known)]
-            terms = self.pooling.terms(self.spell(list(slots)), self.pooling.unseen_weight)
-            lengths = np.bincount(owners[~known], minlength=len(texts))
-            sums += sum_rows(terms, np.array(places), lengths)
-        return unit(sums)
+            rows = batch.rows[batch.rows < 0]
+            rows[rows == UNKNOWN] = [slots.setdefault(word, len(slots)) for word in unknown]
+            spelt = self._pooling.terms(self._spell(list(slots)), self._pooling.unseen_weight)
+            add_up(spelt, rows, sums)
+        sums /= np.maximum(np.sqrt(np.einsum("ij,ij->i", sums, sums)), 1e-12)[:, None]
+        return sums
+
+    def _rows_of(self, words: list[str]) -> np.ndarray:
+        return np.fromiter(map(self._rows.get, words, itertools.repeat(UNKNOWN)), np.int32)
+
+    def _forget(self) -> None:
+        self._lexicon = Lexicon(self._tokenizer.lowercase)
+        self._reader = TextEncoder(self._lexicon, self._tokenizer, 1)
+        self._type_rows = np.full(LINE_END + 1, END, np.int32)
+
+
+def _add_up(table: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+    text = 0
+    for row in rows.tolist():
+        if row >= 0:
+            sums[text] += table[row]
+        text += row == END
+
+
+@kernel
+def _compiled_add_up(table: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+    """In the same order, so to the same bits."""
+    text = 0
+    for row in rows:
+        if row >= 0:
+            total, term = sums[text], table[row]
+            for at in range(len(total)):
+                total[at] += term[at]
+        text += row == END
 
 
 def text_batches(texts: Iterable[str]) -> Iterator[list[str]]:

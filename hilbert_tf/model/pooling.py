@@ -1,9 +1,10 @@
 """A text's vector: a weighted sum of its words' vectors, centred, whitened and of unit length.
 
-A word's weight is its inverse document frequency among short texts, ln(1 + 1 / (10 p)). The centre
-and the map make the words of running text isotropic, which removes their common component.
+A word's weight is its inverse document frequency among short texts, ln(1 + 1 / (10 p)). The map
+makes the words of running text isotropic, so what all texts share counts for little.
 """
 
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 WORDS_A_DIMENSION = 10  # with fewer words, the spectrum is too rough to be evened out
 COMMON_WORDS = 20_000  # the others hardly move a mean over running text
 TEXT_WORDS = 10
-FLOATS_AT_ONCE = 1 << 17  # fits in a core's cache
+NUMBER_EMPHASIS = 2.0  # numbers have much the same contexts, so their vectors hide how they differ
+PUNCTUATION_EMPHASIS = 0.25
 
 
 class Pooling(NamedTuple):
@@ -33,11 +35,12 @@ class Pooling(NamedTuple):
         return terms
 
 
-def fit_pooling(vectors: np.ndarray, frequencies: np.ndarray) -> Pooling:
-    """From nothing but the words' vectors and frequencies."""
+def fit_pooling(words: list[str], vectors: np.ndarray, frequencies: np.ndarray) -> Pooling:
+    """From nothing but a vocabulary, its vectors and its frequencies."""
     shares = word_shares(frequencies)
-    weights = np.log1p(1 / (TEXT_WORDS * shares)).astype(np.float32)
-    return Pooling(weights, *whitening(vectors, shares))
+    weights = np.log1p(1 / (TEXT_WORDS * shares)) * list(map(_emphasis, words))
+    centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    return Pooling(weights.astype(np.float32), centre, whitening(vectors, shares)[1])
 
 
 def word_shares(frequencies: np.ndarray) -> np.ndarray:
@@ -64,21 +67,14 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
-def sum_rows(table: np.ndarray, rows: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """table[rows], summed over consecutive runs of these lengths.
+def is_punctuation(word: str) -> bool:
+    """Symbols and emoji are not."""
+    return not word.isalnum() and all(unicodedata.category(letter)[0] == "P" for letter in word)
 
-    Runs of one length are added up together, each from its left, so a run's sum has the same bits
-    whatever the others are. This is several times as fast as `np.add.reduceat`.
-    """
-    sums = np.zeros((len(lengths), table.shape[1]), np.float32)
-    starts, most = np.cumsum(lengths) - lengths, max(1, FLOATS_AT_ONCE // table.shape[1])
-    for length in np.unique(lengths[lengths > 0]).tolist():
-        runs, step = np.flatnonzero(lengths == length), max(1, most // length)
-        for at in range(0, len(runs), step):
-            some = runs[at : at + step]
-            places = rows[starts[some] + np.arange(length)[:, None]]
-            sums[some] = sum(
-                table.take(places[first : first + most], axis=0).sum(axis=0)
-                for first in range(0, length, most)
-            )
-    return sums
+
+def _emphasis(word: str) -> float:
+    if word.isalpha():
+        return 1.0
+    if any(map(str.isdigit, word)):
+        return NUMBER_EMPHASIS
+    return PUNCTUATION_EMPHASIS if is_punctuation(word) else 1.0

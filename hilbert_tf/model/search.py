@@ -4,7 +4,6 @@ import collections
 import functools
 import logging
 import sys
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
 
@@ -16,7 +15,7 @@ from scipy import sparse
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.encoding import text_batches
 from hilbert_tf.model.foreign import Source, as_vectors
-from hilbert_tf.model.pooling import unit
+from hilbert_tf.model.pooling import is_punctuation, unit
 from hilbert_tf.model.ranking import check_ranking
 
 SHARPNESS = 3  # a word counts as another by their cosine to this power
@@ -113,7 +112,7 @@ class SearchIndex:
     def _split(self, texts: Iterable[str]) -> Iterator[list[str]]:
         for batch in text_batches(texts):
             split = self.model.tokenizer.split(batch)
-            marks = set(filter(_is_punctuation, set().union(*split)))
+            marks = set(filter(is_punctuation, set().union(*split)))
             yield from ([word for word in words if word not in marks] for words in split)
 
     def _has_vector(self, word: str) -> bool:
@@ -169,7 +168,3 @@ def _import_bm25s() -> ModuleType:
 
 def _standard(scores: np.ndarray) -> np.ndarray:
     return (scores - scores.mean()) / (scores.std() + 1e-6)
-
-
-def _is_punctuation(word: str) -> bool:
-    return not word.isalnum() and all(unicodedata.category(letter)[0] == "P" for letter in word)

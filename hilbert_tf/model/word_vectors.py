@@ -83,7 +83,7 @@ class WordVectors:
     @functools.cached_property
     def pooling(self) -> Pooling:
         """The weights, centre and map of `encode`."""
-        return fit_pooling(self.word_vectors, self.frequencies)
+        return fit_pooling(self.words, self.word_vectors, self.frequencies)
 
     @property
     def dim(self) -> int:
@@ -193,7 +193,7 @@ class WordVectors:
         self, texts: Iterable[str], workers: int | None = None
     ) -> Iterator[np.ndarray]:
         """`encode`, a few thousand texts at a time, for a stream too long to hold."""
-        return self._encoder.stream(texts, workers)
+        return self._encoder(texts, workers)
 
     def induce(self, contexts: str | Iterable[str], word: str | None = None) -> np.ndarray:
         """A vector for a word, name or phrase from texts that use it, in the space of `self[word]`.

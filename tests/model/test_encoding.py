@@ -58,13 +58,43 @@ def test_a_model_that_carries_its_pooling_by_hand(tmp_path):
 
 @given(TEXTS)
 def test_a_text_has_the_same_bits_in_any_batch(toy, monkeypatch, texts):
-    monkeypatch.setattr(pooling, "FLOATS_AT_ONCE", 64)
+    monkeypatch.setattr(encoding, "SMALL_BATCH", 200)
+    monkeypatch.setattr(encoding, "REMEMBERED_CHUNKS", 8)
     for text, vector in zip(texts, toy.encode(texts), strict=True):
         np.testing.assert_array_equal(vector, toy.encode(text))
         np.testing.assert_allclose(vector, by_the_formula(toy, text), atol=1e-5)
 
 
-def test_with_subwords_an_unknown_word_counts_by_its_spelling(toy):
+@pytest.mark.parametrize("phrase", ["a.", "ca b"])
+def test_large_and_small_batches_split_untidy_text_alike(monkeypatch, phrase):
+    words = ["a", "b", "ca", "n't", ".", "é", "?", "(", phrase]
+    model = ht.WordVectors(words, np.random.default_rng(0).normal(size=(9, 3)))
+    pieces = [*"aBÉ.( \t\r\n\0\x1c\x85\xa0\ufeff\u200e\ud800", "can't", "e\u0301", "ca b"]
+
+    @given(st.lists(st.lists(st.sampled_from(pieces), max_size=9).map("".join), min_size=1))
+    def check(texts):
+        small = model.encode(texts)
+        with monkeypatch.context() as patch:
+            patch.setattr(encoding, "SMALL_BATCH", 0)
+            np.testing.assert_array_equal(model.encode(texts), small)
+
+    check()
+
+
+def test_the_fitted_pooling_is_as_documented(toy):
+    words = ["1990s", "...", "😀", *WORDS[3:]]
+    names = [word if at < 3 else "a" * at for at, word in enumerate(words)]
+    weights, centre, to = pooling.fit_pooling(names, toy.word_vectors, toy.frequencies)
+    idf = np.log(1 + toy.frequencies.sum() / (10 * toy.frequencies))
+    np.testing.assert_allclose(weights / idf, [2, 0.25, *[1] * 58], rtol=1e-5)
+    np.testing.assert_allclose(centre, toy.word_vectors.mean(axis=0), atol=1e-5)
+    spread = np.cov(np.repeat(toy.word_vectors @ to, toy.frequencies, axis=0).T)
+    np.testing.assert_allclose(spread / spread.diagonal().max(), np.eye(4), atol=0.15)
+
+
+@pytest.mark.parametrize("small", [0, 99])
+def test_with_subwords_an_unknown_word_counts_by_its_spelling(toy, monkeypatch, small):
+    monkeypatch.setattr(encoding, "SMALL_BATCH", small)
     buckets = np.random.default_rng(1).normal(size=(50, 4)).astype(np.float32)
     tables = dataclasses.replace(toy.tables, subword_vectors=buckets)
     spelt, texts = ht.Embeddings(WORDS, tables, toy.metadata), ["w1 fox fox dog", "", "w2", "dog"]
@@ -72,13 +102,12 @@ def test_with_subwords_an_unknown_word_counts_by_its_spelling(toy):
     np.testing.assert_allclose(spelt.encode(texts), expected, atol=1e-5)
 
 
-def test_a_stream_is_read_as_it_is_used_and_in_order_by_several_processes(toy, monkeypatch):
+def test_a_stream_is_read_as_it_is_used_and_in_order_by_several_threads(toy, monkeypatch):
     monkeypatch.setattr(encoding, "TEXTS_AT_ONCE", 2)
-    monkeypatch.setattr(encoding, "BATCHES_ALONE", 1)
     stream = iter(WORDS)
     batches = toy.encode_batches(stream, workers=2)
     first = next(batches)
-    assert stream.__length_hint__() == 58
+    assert stream.__length_hint__() >= 48
     np.testing.assert_array_equal(np.vstack([first, *batches]), list(map(toy.encode, WORDS)))
 
 
