@@ -52,7 +52,7 @@ setup(
         "tensorflow-datasets>=4.9",
     ],
     extras_require={
-        "benchmarks": BENCHMARKS,
+        "benchmarks": [*BENCHMARKS, "model2vec"],
         "cluster": CLUSTER,
         "test": [
             *BENCHMARKS,

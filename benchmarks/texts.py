@@ -90,7 +90,7 @@ def speed(data: Path) -> None:
     encoders: list[Callable[[list[str]], np.ndarray]] = [model.encode, peer.encode]
     rows = []
     for encode in encoders:
-        encode(["Start up, can't you?"])
+        encode(["Start up, can't you?"] * 1000)
     for name, load in loads.items():
         # In turns, so that a slow spell of the machine falls on both.
         rates = [[_rate(e, texts) for e in encoders] for texts in (load() for _ in range(ROUNDS))]
