@@ -78,7 +78,7 @@ def _parse_shards(
     return shards
 
 
-def _plain(piece: Piece) -> str | list[list[str]]:
+def _plain(piece: Piece) -> bytes | list[list[str]]:
     if isinstance(piece, Conll):
         raise HilbertError(
             f"{piece.source} is already parsed. Pass it to `hilbert count` as it is."

@@ -45,7 +45,7 @@ def load_parser(name: str, reason: str) -> Any:
     return nlp
 
 
-def batches(pieces: Iterable[str | list[list[str]]]) -> Iterator[Batch]:
+def batches(pieces: Iterable[bytes | list[list[str]]]) -> Iterator[Batch]:
     """Batches that depend on the text alone, so that any number of workers gives one result."""
     batch: Batch = []
     size = 0
@@ -88,16 +88,16 @@ def _parse(nlp: Any, batch: Batch) -> str:
         return docs_as_conll(nlp.pipe(texts))
 
 
-def _texts(pieces: Iterable[str | list[list[str]]]) -> Iterator[str | list[str]]:
+def _texts(pieces: Iterable[bytes | list[list[str]]]) -> Iterator[str | list[str]]:
     """Lines, with white space collapsed, and long ones cut after a sentence where possible."""
     rest = ""
     for piece in pieces:
-        if not isinstance(piece, str):
+        if not isinstance(piece, bytes):
             for listed in piece:
                 tokens, most = list(filter(None, map(_tidy, listed))), LONGEST_TEXT // 5
                 yield from (tokens[at : at + most] for at in range(0, len(tokens), most))
             continue
-        *lines, rest = (rest + piece).split("\n")
+        *lines, rest = (rest + piece.decode()).split("\n")
         for line in lines:
             yield from filter(None, map(_tidy, _cut(line)))
         *whole, rest = _cut(rest)

@@ -20,8 +20,8 @@ from hilbert_tf.runtime.read_ahead import read_ahead
 
 Corpus = PathLike | Iterable[Any]
 
-# A block of text that ends between two words, lines that are already split, or parsed sentences.
-Piece = str | list[list[str]] | Conll
+# A block of UTF-8 that ends between two words, lines that are already split, or parsed sentences.
+Piece = bytes | list[list[str]] | Conll
 
 # Its metadata is hidden, so that the folder, or a glob in it, is also a plain CoNLL-U corpus.
 PARSES_FORMAT = FolderFormat("parses", version=1, metadata_file=".metadata.json")
@@ -142,14 +142,17 @@ def _sources(name: str, options: SourceOptions) -> list[Source]:
 def _pieces(source: Source, options: SourceOptions) -> Iterator[Piece]:
     match _opened(source, options):
         case "dataset", _:
-            yield from datasets.dataset_pieces(source.name, options)
+            pieces = datasets.dataset_pieces(source.name, options)
+            yield from (_utf8(piece) if isinstance(piece, str) else piece for piece in pieces)
         case "parses", pieces:
             yield from pieces
         case "records", blocks:
-            yield from records.record_blocks(blocks, source.name, options.text_field)
+            yield from map(_utf8, records.record_blocks(blocks, source.name, options.text_field))
         case _, blocks:
-            ended, what = itertools.chain(blocks, ["\n"]), "a run with no space"
-            yield from files.cut_at(ended, "\n \t", source.name, what, files.LONGEST_RUN)
+            ended, what = itertools.chain(blocks, [b"\n"]), "a run with no space"
+            yield from files.cut_at(
+                ended, [b"\n", b" ", b"\t"], source.name, what, files.LONGEST_RUN
+            )
 
 
 def _texts(source: Source, options: SourceOptions) -> Iterator[str]:
@@ -161,20 +164,26 @@ def _texts(source: Source, options: SourceOptions) -> Iterator[str]:
         case "records", blocks:
             return records.record_texts(blocks, source.name, options.text_field)
         case _, blocks:
-            return (line for _, line in files.split_lines(blocks, source.name))
+            return (line for _, line in files.split_lines(map(bytes.decode, blocks), source.name))
 
 
 def _opened(source: Source, options: SourceOptions) -> tuple[str, Any]:
-    """The kind of a source, and its pieces of CoNLL-U or its blocks of text."""
+    """The kind of a source, and its pieces of CoNLL-U or its blocks (of UTF-8, for plain text)."""
     if (file := source.name).startswith(datasets.PREFIX):
         return "dataset", None
     if files.plain_name(file).suffix.lower() == ".spacy":
         return "parses", docs.docbin_pieces(file)
-    blocks = files.read_blocks(file, source.encoding, ENCODING_REMEDY)
+    blocks = files.read_utf8(file, source.encoding, ENCODING_REMEDY)
     blocks = itertools.chain([first := next(blocks)], blocks)
-    if conll.is_conll(file, first):
-        return "parses", conll.conll_pieces(blocks, file)
-    return "records" if records.holds_records(file, options.text_field) else "text", blocks
+    if conll.is_conll(file, first.decode()):
+        return "parses", conll.conll_pieces(map(bytes.decode, blocks), file)
+    if records.holds_records(file, options.text_field):
+        return "records", map(bytes.decode, blocks)
+    return "text", blocks
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode(errors="replace")
 
 
 def _iterable_pieces(items: Iterable[Any]) -> Iterator[Piece]:
@@ -183,7 +192,7 @@ def _iterable_pieces(items: Iterable[Any]) -> Iterator[Piece]:
             each = (doc for item in run for doc in docs.unpacked(item))
             yield from docs.doc_pieces(each, "a spaCy Doc")
         elif issubclass(kind, str):
-            yield from map(files.as_block, more_itertools.chunked(run, ITEMS_A_PIECE))
+            yield from map(_utf8, map(files.as_block, more_itertools.chunked(run, ITEMS_A_PIECE)))
         else:
             yield from more_itertools.chunked(map(_token_list, run), ITEMS_A_PIECE)
 

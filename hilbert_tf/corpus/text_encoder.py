@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import gc
 import multiprocessing
 import sys
 import types
@@ -17,7 +18,7 @@ from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_new_processes
 from hilbert_tf.text.tokenizer import Tokenizer
 
-SMALL_CORPUS = 1 << 21  # characters; it is done before a process could start
+SMALL_CORPUS = 1 << 21  # bytes; it is done before a process could start
 BLOCKS_AHEAD = 48  # of the tokeniser, which is slow to start, and whose first blocks are hardest
 
 _NEWLINE, _SPACE, _TAB, _RETURN = b"\n \t\r"
@@ -42,11 +43,11 @@ class TextEncoder:
         """How many distinct chunks it has seen."""
         return len(self._chunks)
 
-    def __call__(self, texts: Iterable[str]) -> Iterator[np.ndarray]:
+    def __call__(self, texts: Iterable[bytes]) -> Iterator[np.ndarray]:
         """The ids of each text's tokens, with LINE_END for each newline."""
         waiting: collections.deque[np.ndarray] = collections.deque()
 
-        def new_chunks(text: str) -> str:
+        def new_chunks(text: bytes) -> str:
             chunk_ids, new = _intern_words(self._chunks, text)
             waiting.append(chunk_ids)
             return new
@@ -69,7 +70,7 @@ class TextEncoder:
     def _learn(self, lines: str) -> None:
         """Takes in the tokens of the next chunks, a chunk a line."""
         known = len(self._forms)
-        forms, new = _intern_words(self._forms, lines)
+        forms, new = _intern_words(self._forms, lines.encode())
         self._form_ids = with_room(self._form_ids, len(self._forms))
         self._form_ids[known : len(self._forms)] = self._lexicon.form_ids(new.split("\n")[:-1])
         ids = self._form_ids[forms]
@@ -84,6 +85,7 @@ def _split_apart(tokenizer: Tokenizer, lines: str) -> str:
     """In a process of its own, spaCy need not spend seconds on importing what it never uses."""
     unused: dict[str, Any] = {"torch": None, "spacy.cli.info": types.SimpleNamespace(info=None)}
     sys.modules.update(unused)
+    gc.set_threshold(100_000)  # nor on searching its own objects for garbage
     return tokenizer.split_lines(lines)
 
 
@@ -93,8 +95,8 @@ def _appended(array: np.ndarray, size: int, more: np.ndarray) -> tuple[np.ndarra
     return array, size + len(more)
 
 
-def _intern_words(interner: Interner, text: str) -> tuple[np.ndarray, str]:
-    data = f"{text} ".encode(errors="replace")
+def _intern_words(interner: Interner, text: bytes) -> tuple[np.ndarray, str]:
+    data = text + b" "
     codes = np.frombuffer(data, np.uint8)
     gaps = np.flatnonzero(codes <= _SPACE)
     spans = np.empty((2 * len(gaps), 2), np.int64)

@@ -49,7 +49,7 @@ class Encoder:
     def _encoded(self, kind: type, run: Iterator[Any]) -> Iterator[np.ndarray]:
         if kind is Conll:
             return (block if self._need_heads else block[0] for block in map(self._conll, run))
-        if kind is not str:
+        if kind is not bytes:
             return map(self._encode_lines, run)
         if self._text is None:
             tokenizer = Tokenizer.from_options(vars(self._options))

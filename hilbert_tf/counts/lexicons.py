@@ -1,7 +1,6 @@
 """One vocabulary from the lexicons of many runs of tokens, in bounded memory."""
 
 import collections
-import heapq
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -14,7 +13,7 @@ from hilbert_tf.corpus.tokens import BYTES_A_STRING
 from hilbert_tf.counts.token_ids import END_OF_LINE, UNKNOWN
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.memory import size_text
-from hilbert_tf.text.vocabulary import by_frequency, check_frequencies
+from hilbert_tf.text.vocabulary import check_frequencies
 
 BYTES_A_WORD = 400  # of the vocabulary: its text, its rank, and its place in a few arrays
 
@@ -23,8 +22,9 @@ Words = tuple[list[str], np.ndarray]  # most frequent first, and their frequenci
 
 
 def ranked(frequencies: dict[str, int], most: int | None = None) -> Words:
-    best = sorted(frequencies.items(), key=by_frequency)[:most]
-    return [word for word, _ in best], np.array([times for _, times in best], np.int64)
+    """Ties go in alphabetical order, so that the order of the corpus changes nothing."""
+    best = sorted(sorted(frequencies), key=frequencies.__getitem__, reverse=True)[:most]
+    return best, np.fromiter(map(frequencies.get, best), np.int64)
 
 
 def ranks_of(types: list[str], words: Sequence[str]) -> np.ndarray:
@@ -69,7 +69,8 @@ def choose_words(
             best |= {word: n for word, n in totals.items() if word in wanted}
             continue
         best |= {word: n for word, n in totals.items() if n >= options.min_count}
-        best = dict(heapq.nsmallest(options.vocab_size, best.items(), key=by_frequency))
+        if len(best) > options.vocab_size:
+            best = {word: best[word] for word in ranked(best, options.vocab_size)[0]}
         _check_room(len(best), options)
     check_frequencies(top, 1 if given else options.min_count)
     return ranked(best)

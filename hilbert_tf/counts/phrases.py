@@ -15,6 +15,7 @@ from hilbert_tf.io.files import read_lines
 from hilbert_tf.io.finding import find_files
 from hilbert_tf.runtime.kernels import kernel, prefetch
 from hilbert_tf.runtime.memory import size_text
+from hilbert_tf.runtime.read_ahead import read_ahead
 from hilbert_tf.text.tokenizer import Tokenizer
 
 SAMPLE_TOKENS = 1 << 24  # a larger corpus is searched in evenly spaced stretches
@@ -60,7 +61,7 @@ class Joiner:
             yield tokens[:size]
 
     def blocks(self, shard: TokenShard) -> Iterator[np.ndarray]:
-        return self.joined(ranked_blocks(shard, self.names))
+        return read_ahead([self.joined(ranked_blocks(shard, self.names))], 1)
 
     def tally(self, joined: Iterable[np.ndarray]) -> np.ndarray:
         """How often each id occurs; then END_OF_LINE and UNKNOWN, so that they too are indices."""
@@ -86,7 +87,7 @@ def find_phrases(shards: Sequence[TokenShard], chosen: Words, options: TokenOpti
     A run holds together if, wherever it is cut into x and y, the normalised PMI
     ln(p(xy) / (p(x) p(y))) / -ln p(xy) (Bouma 2009) reaches the threshold.
     """
-    words, frequencies = chosen
+    words, frequencies = chosen[0][: options.vocab_size], chosen[1][: options.vocab_size]
     total = sum(shard.size for shard in shards)
     stride = math.ceil(total / SAMPLE_TOKENS)
     sample = _sample(shards, words, total, stride, options)

@@ -2,15 +2,16 @@
 
 import codecs
 import contextlib
-import io
 import lzma
 import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, AnyStr
+
+import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.finding import STANDARD_INPUT, archive_of, open_archive
@@ -24,6 +25,7 @@ COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 LONGEST_LINE = 1 << 24
 LONGEST_RUN = 1 << 22
 
+_UNFINISHED = re.compile(rb"(\r|[\xc0-\xff][\x80-\xbf]*)\Z")  # the next block may go on with it
 _READ_ERRORS = (OSError, EOFError, ImportError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 
 
@@ -66,52 +68,85 @@ def _source(file: str) -> IO[bytes]:
 def read_blocks(
     file: str, encoding: str = "utf-8", remedy: str = "Save it as UTF-8."
 ) -> Iterator[str]:
-    """The text of a file in blocks of a few megabytes, with "\\n" line ends and no BOM."""
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
-    line = 1
+    """The text of a file in blocks of about a megabyte, with "\\n" line ends and no BOM."""
+    return map(bytes.decode, read_utf8(file, encoding, remedy))
+
+
+def read_utf8(file: str, encoding: str, remedy: str) -> Iterator[bytes]:
+    """The same as valid UTF-8. A file that is in UTF-8 is never decoded, which is far faster."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    recode, line, held = codecs.lookup(encoding).name != "utf-8", 1, b""
     with open_bytes(file) as stream:
         while True:
             data = stream.read(BLOCK_BYTES)
             try:
-                text = decoder.decode(data, final=not data)
+                block = held + (
+                    decoder.decode(data, not data).encode(errors="replace") if recode else data
+                )
+                if unfinished := data and _UNFINISHED.search(block, max(0, len(block) - 4)):
+                    block, held = block[: unfinished.start()], unfinished[0]
+                else:
+                    held = b""
+                block = _tidied(block)
             except UnicodeError as error:
                 good = getattr(error, "object", b"")[: getattr(error, "start", 0)]
                 line += len((good + b".").splitlines()) - 1
                 raise HilbertError(f"{file}, line {line}: not {encoding} text. {remedy}") from None
-            if "\0" in text:
-                line += text.count("\n", 0, text.index("\0"))
+            if b"\0" in block:
+                line += block.count(b"\n", 0, block.index(b"\0"))
                 raise HilbertError(
                     f"{file}, line {line}: a NUL byte, so this is not {encoding} text. {remedy}"
                 )
-            line += text.count("\n")
-            yield text.replace("\ufeff", "")
+            line += block.count(b"\n")
+            yield block
             if not data:
                 return
 
 
+def _tidied(block: bytes) -> bytes:
+    """Only the bytes above ASCII, each run with the byte after it, need be looked at."""
+    codes = np.frombuffer(block, np.uint8)
+    high = codes > 127
+    high[1:] |= codes[:-1] > 127
+    rare = codes[high].tobytes()
+    if rare.decode(errors="ignore").encode() != rare:
+        block.decode()  # raises, and says where
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return block.replace(codecs.BOM_UTF8, b"") if codecs.BOM_UTF8 in rare else block
+
+
 def cut_at(
-    blocks: Iterable[str], marks: Iterable[str], file: str, what: str, limit: int = LONGEST_LINE
-) -> Iterator[str]:
+    blocks: Iterable[AnyStr],
+    marks: Sequence[AnyStr],
+    file: str,
+    what: str,
+    limit: int = LONGEST_LINE,
+) -> Iterator[AnyStr]:
     """The same text, in blocks that end after the first character of a mark, or with a newline.
 
     Args:
+        marks: The first starts with a newline.
         what: The name of the text between two marks, of which `limit` characters are allowed.
     """
-    rest, line = "", 1
+    rest, newline, line = marks[0][:0], marks[0][:1], 1
     for block in blocks:
         rest += block
         first = min((at for mark in marks if (at := rest.find(mark)) >= 0), default=len(rest))
-        if first > limit:
+        if (
+            first > limit
+            and len(rest[:first].decode() if isinstance(rest, bytes) else rest) > limit
+        ):
             raise HilbertError(
                 f"{file}, line {line}: {what} has more than {limit:,} characters, which is the "
                 "limit. Break it up, or leave the file out."
             )
         if end := max(rest.rfind(mark) for mark in marks) + 1:
-            line += rest.count("\n", 0, end)
+            line += rest.count(newline, 0, end)
             yield rest[:end]
             rest = rest[end:]
     if rest:
-        yield rest + "\n"
+        yield rest + newline
 
 
 def split_lines(blocks: Iterable[str], file: str) -> Iterator[tuple[int, str]]:

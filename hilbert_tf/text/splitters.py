@@ -39,7 +39,8 @@ def spacy_splitter(language: str) -> Splitter:
 
     def spaced(text: str) -> str:
         with one_at_a_time, nlp.memory_zone():  # or spaCy keeps every string for ever
-            return " ".join([token.text for token in nlp.tokenizer(text)])
+            tokens = nlp.tokenizer(text).to_array("ORTH").tolist()
+            return " ".join(map(nlp.vocab.strings.__getitem__, tokens))
 
     def split(lines: str) -> str:
         chunks = lines.split("\n")[:-1]

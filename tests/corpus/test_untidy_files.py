@@ -4,12 +4,15 @@ import bz2
 import gzip
 import json
 import lzma
+import re
 import subprocess
 import sys
 import unicodedata
 import zipfile
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import hilbert_tf as ht
 from hilbert_tf.corpus.options import SourceOptions
@@ -124,3 +127,20 @@ def test_texts_come_one_a_line_record_or_sentence(tmp_path, name, text, field, e
 
 def test_texts_come_one_an_item():
     assert list(read_texts(["a\nb", "", ["c", "d"]], SourceOptions())) == ["a\nb", "", "c d"]
+
+
+@given(
+    st.lists(st.sampled_from([*(c.encode() for c in "a\r\né€😀\ufeff"), b"\xc3", b"\xa9"])),
+    st.integers(1, 9),
+)
+def test_blocks_are_what_decoding_the_whole_file_gives(monkeypatch, tmp_path, parts, size):
+    monkeypatch.setattr(files, "BLOCK_BYTES", size)
+    (tmp_path / "a").write_bytes(data := b"".join(parts))
+    try:
+        expected = re.sub("\r\n?", "\n", data.decode()).replace("\ufeff", "")
+    except UnicodeError as error:
+        line = len(re.split(b"\r\n?|\n", data[: error.start]))
+        with pytest.raises(ht.HilbertError, match=f"line {line}: not utf-8"):
+            list(files.read_blocks(str(tmp_path / "a")))
+    else:
+        assert "".join(files.read_blocks(str(tmp_path / "a"))) == expected
