@@ -73,7 +73,7 @@ class Encoder:
             if len(self._reader) > REMEMBERED_CHUNKS:
                 self._forget()
             types, seen = self._lexicon.types, len(self._lexicon.types)
-            (ids,) = self._reader(["\n".join([*lines, ""])])
+            (ids,) = self._reader(["\n".join([*lines, ""]).encode(errors="replace")])
             self._type_rows = with_room(self._type_rows, len(types))
             self._type_rows[seen : len(types)] = self._rows_of(types[seen:])
             rows = self._type_rows.take(ids)

@@ -2,6 +2,7 @@
 
 import difflib
 import functools
+import itertools
 import unicodedata
 from collections.abc import Iterable, Sequence
 
@@ -23,7 +24,10 @@ class Vocabulary:
 
     @functools.cached_property
     def _rows(self) -> dict[str, int]:
-        return {word: row for row, word in enumerate(self.words)}
+        rows = {word: row for row, word in enumerate(self.words)}
+        for word in itertools.filterfalse(str.isascii, self.words):  # other tools may write NFD
+            rows.setdefault(normalise(word, lowercase=False), rows[word])
+        return rows
 
     def __len__(self) -> int:
         return len(self.words)

@@ -126,7 +126,8 @@ def test_long_lines_are_cut_the_same_however_they_arrive(monkeypatch, text, bloc
     text += "\n"
     whole = sum(parser.batches([text.encode()]), [])
     assert (
-        sum(parser.batches(text[at : at + block].encode() for at in range(0, len(text), block)), []) == whole
+        sum(parser.batches(text[at : at + block].encode() for at in range(0, len(text), block)), [])
+        == whole
     )
     assert all(0 < len(piece) <= 9 for piece in whole)
     assert "".join("".join(whole).split()) == "".join(text.split())

@@ -13,6 +13,7 @@ from hilbert_tf.corpus.docstrings import docstring_paragraphs
 from hilbert_tf.corpus.interning import Interner
 from hilbert_tf.text import tokenizer
 from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.text.vocabulary import Vocabulary
 
 
 def spacy_words(nlp, text):
@@ -117,3 +118,7 @@ def test_texts_are_split_as_a_corpus_is(monkeypatch, texts):
 def test_the_longest_phrase_from_the_left_is_joined():
     ours = Tokenizer("whitespace", phrases={"a b", "b c", "a b c d"})
     assert ours("A b c x a b c d b c a") == ["a b", "c", "x", "a b c d", "b c", "a"]
+
+
+def test_a_word_that_was_stored_decomposed_is_found():
+    assert Vocabulary(["a", "cafe\u0301"], lowercase=True).find("Caf\u00e9") == 1
