@@ -12,7 +12,7 @@ from hilbert_tf.downstream.examples import Example
 from hilbert_tf.downstream.options import NetworkOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.layers import DualEmbedding, NeighbourScores
-from hilbert_tf.layers.word_layer import FIRST_WORD_ID, padding_mask, untracked
+from hilbert_tf.layers.word_layer import FIRST_WORD_ID, padding_mask
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.vocabulary import normalise
@@ -34,7 +34,7 @@ class Network(keras.Model):
         options: NetworkOptions,
     ) -> None:
         super().__init__()
-        self.pooled, self.labels = pooled, untracked(labels)
+        self.pooled, self.labels = pooled, np.array(labels, object)
         self.embedding = _random(train, options) if start is None else _pretrained(start, options)
         self.scores = None
         if options.score_window:

@@ -10,7 +10,7 @@ from hilbert_tf.downstream.fitting import PREDICTION_BATCH, length_batches, padd
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.export.saved_model import save_signatures
 from hilbert_tf.graph.lookup import UNKNOWN
-from hilbert_tf.graph.splitting import splitter
+from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.texts import join_phrases
 from hilbert_tf.io import storage
 from hilbert_tf.model.stored import MODEL_FORMAT
@@ -59,7 +59,8 @@ def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, fol
 
     saved = tf.Module()  # tracking the Keras model itself would store every weight twice
     saved.weights, saved.lookup = [variable.value for variable in network.variables], lookup
-    save_signatures(saved, {"serving_default": from_tokens, "texts": from_texts}, folder)
+    raw = {"texts": from_texts} if can_split(tokenizer.kind, tokenizer.language) else {}
+    save_signatures(saved, {"serving_default": from_tokens, **raw}, folder)
 
 
 def predict(folder: storage.PathLike, sentences: Sequence[list[str]]) -> list[Any]:

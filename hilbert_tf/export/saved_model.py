@@ -12,7 +12,9 @@ import tensorflow as tf
 from hilbert_tf.export.stored_arrays import Arrays, StoredArrays, point_at_arrays
 from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
 from hilbert_tf.graph.relations import by_relation
+from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.subwords import spelt_vectors
+from hilbert_tf.graph.texts import join_phrases, text_sums
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.geometry import Geometry
 from hilbert_tf.model.modes import mode_map
@@ -40,7 +42,10 @@ class Signatures:
 
     def by_name(self) -> dict[str, Callable[..., Arrays]]:
         score = self.typed_score if self.relations else self.score
-        return {"serving_default": self.embed, "score": score, "most_similar": self.most_similar}
+        others: dict[str, Callable[..., Arrays]] = {"most_similar": self.most_similar}
+        if can_split(self.model.tokenizer.kind, self.model.tokenizer.language):
+            others["encode"] = self.encode
+        return {"serving_default": self.embed, "score": score, **others}
 
     def embed(self, tokens: tf.Tensor) -> Arrays:
         arrays, (rows, words) = self.arrays.read(), self._word_vectors(tokens)
@@ -57,6 +62,19 @@ class Signatures:
         if "variances" in arrays:
             outputs["variances"] = _take(arrays["variances"], rows)
         return outputs
+
+    def encode(self, texts: tf.Tensor) -> Arrays:
+        arrays, tokenizer = self.arrays.read(), self.model.tokenizer
+        words = join_phrases(splitter(tokenizer.kind, tokenizer.language)(texts), self.words)
+        unseen = self.model.pooling.unseen_weight if self.model.subwords else 0.0
+
+        def terms(distinct: tf.Tensor) -> tf.Tensor:
+            rows, vectors = self._word_vectors(distinct)
+            weights = tf.where(rows == UNKNOWN, unseen, _take(arrays["text_weights"], rows))
+            return weights[:, None] * (vectors - arrays["text_centre"])
+
+        mapped = text_sums(words, terms) @ arrays["text_map"]
+        return {"embeddings": tf.math.l2_normalize(mapped, -1, 1e-24)}
 
     def score(self, context: tf.Tensor, focal: tf.Tensor) -> Arrays:
         i = self.contexts(context)

@@ -17,6 +17,7 @@ Rules = list[tuple[str, str]]  # a pattern, and what replaces it
 
 HYPHEN_KEEPERS = {"ca", "da", "de", "el", "es", "fi", "hu", "nb", "nl", "pt", "ro", "sv"}
 ELIDERS = {"fr", "it", "ca"}
+SEGMENTED = {"ja", "ko", "th", "vi", "zh"}  # by other libraries, with dictionaries of their own
 
 _LETTER, _SMALL, _CAPITAL = r"\pL\pM", r"\p{Ll}\p{Lo}\pM", r"\p{Lu}\p{Lo}"
 _QUOTE = "'\"”“`‘´’‚,„»«「」『』（）〔〕【】《》〈〉⟦⟧"
@@ -65,6 +66,10 @@ _CONTRACTIONS = [
     ("got", "ta"),
     ("y['’]?", "all"),
 ]
+
+
+def can_split(kind: str, language: str) -> bool:
+    return kind == "whitespace" or language not in SEGMENTED
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Keras layers: `DualEmbedding`, the scores that training fits, and those scores as features."""
+"""Keras layers: embeddings of words and texts, the scores, and those scores as features."""
 
 from hilbert_tf.layers.dual_embedding import DualEmbedding
 from hilbert_tf.layers.dual_score import DualScore
@@ -7,6 +7,7 @@ from hilbert_tf.layers.neighbour_scores import NeighbourScores
 from hilbert_tf.layers.pairwise_scores import PairwiseScores
 from hilbert_tf.layers.poincare_score import PoincareScore
 from hilbert_tf.layers.rmap_score import RMapScore
+from hilbert_tf.layers.text_embedding import TextEmbedding
 from hilbert_tf.layers.typed_score import TypedScore
 from hilbert_tf.layers.vector_score import VectorScore
 
@@ -18,6 +19,7 @@ __all__ = [
     "PairwiseScores",
     "PoincareScore",
     "RMapScore",
+    "TextEmbedding",
     "TypedScore",
     "VectorScore",
 ]

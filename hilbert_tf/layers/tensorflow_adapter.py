@@ -8,6 +8,7 @@ import tensorflow as tf
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.lookup import WordLookup as WordLookup
 from hilbert_tf.graph.relations import by_relation as by_relation
+from hilbert_tf.graph.splitting import can_split as can_split
 from hilbert_tf.graph.splitting import splitter as splitter
 from hilbert_tf.graph.subwords import spelt_vectors as spelt_vectors
 from hilbert_tf.graph.texts import join_phrases as join_phrases
@@ -51,7 +52,8 @@ def checked_ids(ids: tf.Tensor, size: int, role: str) -> tf.Tensor:
 
 def padded(words: tf.RaggedTensor) -> tf.Tensor:
     """[batch, time] with at least one step, because a recurrent layer cannot run for none."""
-    return words.to_tensor(shape=[None, tf.maximum(words.bounding_shape(1), 1)])
+    dense = words.to_tensor()
+    return tf.pad(dense, [[0, 0], [0, tf.maximum(1 - tf.shape(dense)[1], 0)]], constant_values="")
 
 
 def unit_sums(words: tf.RaggedTensor, embed: keras.Layer) -> tf.Tensor:

@@ -79,4 +79,6 @@ if keras.backend.backend() != "tensorflow":
     for strings in [["red"]], np.array(["red"]), keras.Input([None], dtype="string"):
         with pytest.raises(ht.HilbertError, match="has no strings"):
             embedding(strings)
+    with pytest.raises(ht.HilbertError, match="has no strings"):
+        layers.TextEmbedding.from_pretrained(spelt)
 print(keras.backend.backend())

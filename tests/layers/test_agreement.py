@@ -51,3 +51,10 @@ def test_word_vectors(three_ways, mode):
     served = serve("serving_default", tokens=tokens)["embeddings" if mode == "word" else f"{mode}s"]
     for found in served, layers.DualEmbedding.from_pretrained(model, mode)(tokens):
         np.testing.assert_allclose(found[0], expected, atol=1e-4)
+
+
+def test_text_vectors(three_ways):
+    model, _, serve = three_ways
+    served = serve("encode", texts=TEXTS)["embeddings"]
+    for found in served, layers.TextEmbedding.from_pretrained(model)(TEXTS):
+        np.testing.assert_allclose(found, model.encode(TEXTS), atol=1e-5)
