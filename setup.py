@@ -6,6 +6,7 @@ from setuptools import find_packages, setup
 
 BENCHMARKS = ["conllu", "gensim>=4.4"]
 CLUSTER = ["dask[distributed]>=2024.1"]
+DISTIL = ["huggingface_hub>=0.34", "safetensors>=0.4", "tokenizers>=0.20"]
 
 setup(
     name="hilbert-tf",
@@ -54,9 +55,11 @@ setup(
     extras_require={
         "benchmarks": [*BENCHMARKS, "model2vec"],
         "cluster": CLUSTER,
+        "distil": DISTIL,
         "test": [
             *BENCHMARKS,
             *CLUSTER,
+            *DISTIL,
             "hypothesis",
             "jax",
             "playwright",

@@ -29,6 +29,7 @@ _HOMES = {
     "count": "counts.counting",
     "count_to_folder": "counts.counting",
     "encode_corpus": "model.encoded_corpus",
+    "distil": "distilling.student",
     "evaluate": "evaluation.suite",
     "export_vectors": "export.formats",
     "load": "model.stored",

@@ -12,6 +12,7 @@ COMMANDS = (
     "parse",
     "count",
     "train",
+    "distil",
     "query",
     "encode",
     "search",

@@ -1,0 +1,1 @@
+"""A static model that imitates a transformer's sentence vectors."""

@@ -1,0 +1,105 @@
+"""Word vectors whose sum over a passage points where the teacher's vector of that passage does.
+
+`bags` is [passages, words], how often each passage holds each word. `targets` is [passages, dim],
+at unit length. Most words are in few passages or none, so what all words share is fitted first.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import optimize, sparse
+from scipy.sparse import linalg
+
+from hilbert_tf.model.word_vectors import unit
+
+COMMON_SHARE = 1e-3  # a word this frequent starts at half weight (Arora, Liang and Ma 2017)
+# How many passages' worth of trust each step puts in what it starts from.
+MAP_RIDGE, WEIGHT_RIDGE, WORD_RIDGE, MEAN_RIDGE = 3.0, 1.5, 3.0, 10
+ITERATIONS = 15
+
+
+def centred(vectors: np.ndarray) -> np.ndarray:
+    """Less their mean, which is shrunk so that a few vectors are not wiped out."""
+    return vectors - vectors.sum(axis=0) / (len(vectors) + MEAN_RIDGE)
+
+
+def fit_vectors(
+    alone: np.ndarray, frequencies: np.ndarray, bags: sparse.csr_array, targets: np.ndarray
+) -> np.ndarray:
+    """[words, dim], from the teacher's vector of each word `alone`. The median length is 1."""
+    shares, alone = frequencies / frequencies.sum(), centred(alone)
+    start = (COMMON_SHARE / (COMMON_SHARE + shares)).astype(np.float32)
+    lengths = np.linalg.norm(alone, axis=1) + 1e-6
+    logs = centred(np.log(np.column_stack([shares, start, lengths])))
+    features = np.hstack([logs, 3 * unit(alone)]).astype(np.float32)
+    table = mapped(start[:, None] * alone, bags, targets)
+    table = mapped(weighed(table, features, bags, targets), bags, targets)
+    table = corrected(table, bags, targets)
+    return table / max(float(np.median(np.linalg.norm(table, axis=1))), 1e-12)
+
+
+def mapped(table: np.ndarray, bags: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
+    """After the one linear map that fits best, drawn towards the identity."""
+    sums, ridge = unit(bags @ table), MAP_RIDGE * np.eye(table.shape[1], dtype=np.float32)
+    aims = targets / _agreement(sums, targets)
+    return table @ np.linalg.solve(sums.T @ sums + ridge, sums.T @ aims + ridge)
+
+
+def weighed(
+    table: np.ndarray, features: np.ndarray, bags: sparse.csr_array, targets: np.ndarray
+) -> np.ndarray:
+    """Each row times exp(features @ slopes), with the slopes that give the highest cosines."""
+    seen = np.unique(bags.indices)
+    arguments = table[seen], features[seen], bags[:, seen], targets
+    start, options = np.zeros(features.shape[1]), {"maxiter": ITERATIONS}
+    found = optimize.minimize(weight_loss, start, arguments, "L-BFGS-B", True, options=options)
+    return table * np.exp(features @ found.x.astype(np.float32))[:, None]
+
+
+def weight_loss(
+    slopes: np.ndarray,
+    table: np.ndarray,
+    features: np.ndarray,
+    bags: sparse.csr_array,
+    targets: np.ndarray,
+) -> tuple[float, np.ndarray]:
+    """The penalty less the sum of the cosines, and its gradient."""
+    terms = table * np.exp(features @ slopes.astype(table.dtype))[:, None]
+    sums = bags @ terms
+    lengths = np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12
+    cosines = np.sum(sums * targets, axis=1, keepdims=True) / lengths
+    pull = bags.T @ ((targets - cosines * sums / lengths) / lengths)
+    gradient = 2 * WEIGHT_RIDGE * slopes - np.sum(pull * terms, axis=1) @ features
+    return WEIGHT_RIDGE * slopes @ slopes - cosines.sum(dtype=np.float64), gradient
+
+
+def corrected(table: np.ndarray, bags: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
+    """With a ridge regression of what is still missing on the words themselves."""
+    seen, sums = np.unique(bags.indices), bags @ table
+    lengths = np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12
+    missing = targets / _agreement(sums / lengths, targets) - sums / lengths
+    design, shape = sparse.csr_array(bags[:, seen] * (lengths.mean() / lengths)), table[seen].shape
+    diagonal = (design * design).sum(axis=0)[:, None] + WORD_RIDGE
+
+    def operator(apply: Callable[[np.ndarray], np.ndarray]) -> linalg.LinearOperator:
+        size = (shape[0] * shape[1],) * 2
+        return linalg.LinearOperator(size, lambda x: apply(x.reshape(shape)), dtype=np.float32)
+
+    normal = operator(lambda x: design.T @ (design @ x) + WORD_RIDGE * x)
+    scaling = operator(lambda x: x / diagonal)
+    change, _ = linalg.cg(normal, (design.T @ missing).ravel(), maxiter=ITERATIONS, M=scaling)
+    table = table.copy()
+    table[seen] += lengths.mean() * change.reshape(shape)
+    return table
+
+
+def leading_axes(sums: np.ndarray, table: np.ndarray, dim: int) -> np.ndarray:
+    """[width, dim], the directions that passages use most. Words decide what they leave open."""
+    passages, words = unit(sums), unit(table)
+    spread = passages.T @ passages + table.shape[1] / len(words) * (words.T @ words)
+    return np.linalg.eigh(spread)[1][:, ::-1][:, :dim]
+
+
+def _agreement(sums: np.ndarray, targets: np.ndarray) -> float:
+    """The mean cosine. Targets are divided by it, or least squares would only shrink the table."""
+    return max(0.1, float(np.mean(np.sum(sums * targets, axis=1))))

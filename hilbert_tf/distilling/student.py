@@ -1,0 +1,116 @@
+"""From a teacher and a corpus to a static model."""
+
+import heapq
+import os
+from typing import Any
+
+import more_itertools
+import numpy as np
+from scipy import sparse
+
+from hilbert_tf.corpus.sources import Corpus, read_texts
+from hilbert_tf.distilling import fit
+from hilbert_tf.distilling.options import DistilOptions
+from hilbert_tf.distilling.passages import survey
+from hilbert_tf.distilling.teacher import Teacher, load_teacher
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.storage import PathLike
+from hilbert_tf.log import logger
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.stored import plain_model
+from hilbert_tf.model.word_vectors import unit
+from hilbert_tf.options import takes
+from hilbert_tf.runtime.progress import progress_bar
+from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.text.vocabulary import by_frequency, check_frequencies
+from hilbert_tf.training.spelling import Spelling
+
+TEXTS_A_CALL = 1000
+HELD_OUT_EVERY = 20
+FEWEST_BUCKETS = 4096
+UNSEEN_SCALE = 2  # the regression on spelling leaves a new word under half as long as a known one
+
+
+@takes(DistilOptions)
+def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embeddings:
+    """A static model of the corpus's own words, whose `encode` imitates a transformer.
+
+    `model.metadata["distilled"]["agreement"]` is the mean cosine of the two, both centred, on
+    passages that were held out of the fit. With fewer than 20 passages it is None.
+
+    Args:
+        teacher: The name of an encoder on the Hugging Face hub, or its folder; or any function
+            from a list of texts to their vectors, [texts, dim].
+        corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable of strings.
+    """
+    settings = DistilOptions(**options)
+    settings.warn_unused(["lemmas", "memory", "scheduler", "spacy_model"], "on distilling")
+    teach = teacher if callable(teacher) else load_teacher(teacher, settings.cores)
+    width = _vectors_of(teach, ["a"]).shape[1]
+    if (dim := settings.dim or width) > width:
+        raise HilbertError(f"--dim={dim} is more than the teacher's {width}. Lower it.")
+
+    tokenizer = Tokenizer(settings.tokenizer, settings.language, settings.lowercase)
+    counted, sample = survey(
+        read_texts(corpus, settings), tokenizer, settings.passages, settings.seed
+    )
+    check_frequencies(max(counted.values(), default=0), settings.min_count)
+    commonest = heapq.nsmallest(settings.vocab_size, counted.items(), by_frequency)
+    words = [word for word, times in commonest if times >= settings.min_count]
+    frequencies = np.array([counted[word] for word in words])
+    passages, bags = _bags(sample, tokenizer, words)
+
+    alone = _taught(teach, words, "Words")
+    targets = unit(fit.centred(unit(_taught(teach, passages, "Passages"))))
+    held = np.arange(1, len(passages) + 1) % HELD_OUT_EVERY == 0
+    logger.info("Fitting: %d words to %d passages", len(words), np.sum(~held))
+    table, agreement = fit.fit_vectors(alone, frequencies, bags[~held], targets[~held]), None
+    axes = fit.leading_axes(bags @ table, table, dim) if dim < width else np.eye(dim, dtype="f")
+    table = table @ axes
+    if held.any():
+        agreement = float(np.sum(unit(bags[held] @ table) * (targets[held] @ axes), axis=1).mean())
+        logger.info("Fitting: the mean cosine with the teacher is %.3f on new passages", agreement)
+
+    arrays = {"vectors": table, "frequencies": frequencies, "text_weights": np.ones(len(words))}
+    arrays |= {"text_centre": np.zeros(dim), "text_map": np.eye(dim)}
+    if settings.subwords:
+        spelt = np.empty((max(FEWEST_BUCKETS, len(words)), dim), np.float32)
+        Spelling(words, len(spelt), settings.lowercase).fit(table, settings.cores, spelt)
+        arrays["subword_vectors"] = UNSEEN_SCALE * spelt
+    name = "a function" if callable(teacher) else os.fspath(teacher)
+    notes = {"teacher": name, "agreement": agreement, "options": settings.stored()}
+    return plain_model(words, arrays, tokenizer, distilled=notes)
+
+
+def _bags(
+    sample: list[str], tokenizer: Tokenizer, words: list[str]
+) -> tuple[list[str], sparse.csr_array]:
+    """The passages that hold any of the words, and how often, [passages, words]."""
+    column = {word: at for at, word in enumerate(words)}
+    found = ([column[w] for w in tokens if w in column] for tokens in tokenizer.split(sample))
+    if not (rows := {passage: ids for passage, ids in zip(sample, found, strict=True) if ids}):
+        raise HilbertError("No passage holds a kept word. Raise --passages or --vocab_size.")
+    ids, ends = np.concatenate(list(rows.values())), np.cumsum([0, *map(len, rows.values())])
+    bags = sparse.csr_array((np.ones(len(ids), np.float32), ids, ends), (len(rows), len(words)))
+    bags.sum_duplicates()
+    return list(rows), bags
+
+
+def _taught(teach: Teacher, texts: list[str], title: str) -> np.ndarray:
+    """The teacher gets texts of like length together, which it batches best."""
+    order, parts = np.argsort(list(map(len, texts)), kind="stable"), []
+    with progress_bar(title, sum(map(len, texts))) as advance:
+        for batch in more_itertools.chunked((texts[at] for at in order), TEXTS_A_CALL):
+            parts.append(_vectors_of(teach, batch))
+            advance(sum(map(len, batch)))
+    return np.vstack(parts)[np.argsort(order)]
+
+
+def _vectors_of(teach: Teacher, texts: list[str]) -> np.ndarray:
+    vectors = np.asarray(teach(texts), np.float32)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+        raise HilbertError(
+            f"A teacher must give a row of finite numbers for each text, but for {len(texts)} it "
+            f"gave the shape {vectors.shape}, with {np.sum(~np.isfinite(vectors))} not finite."
+        )
+    return vectors
