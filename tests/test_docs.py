@@ -84,6 +84,19 @@ def test_the_tutorial_tags_words_that_were_not_labelled(run_page):
     assert run_page(ROOT / "docs" / "tutorial.md")["predicted"] == ["DET", "ADJ", "NOUN", "VERB"]
 
 
+def test_the_readme_shows_what_its_commands_print(hilbert):
+    shutil.copytree(ROOT / READY, READY)
+    (session,) = re.findall(r"^```text\n(.*?)^```", MANUAL[0].read_text("utf-8"), re.S | re.M)
+    for step in re.split(r"^\$ ", session, flags=re.M)[1:]:
+        command, _, shown = step.partition("\n")
+        program, *arguments = shlex.split(command)
+        if program == "printf":  # '%s\n' LINE... > FILE
+            Path(arguments[-1]).write_text("\n".join(arguments[1:-2]))
+        else:
+            printed = hilbert(*arguments)[1]
+            assert printed.replace("─", "").split() == shown.replace("─", "").split(), printed
+
+
 def test_examples_in_docstrings_print_what_they_say(model_dir, tmp_path, monkeypatch):
     import keras
 
