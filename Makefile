@@ -2,7 +2,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 
-PYTEST = $(VENV)/bin/python -m pytest --numprocesses=2 --dist=worksteal
+# Two workers fill two cores, and idle threads of linear algebra would spin on them.
+PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
+	$(VENV)/bin/python -m pytest --numprocesses=2 --dist=worksteal
 
 .PHONY: demo test test-slow test-all lint reference install
 
