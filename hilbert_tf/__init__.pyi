@@ -8,8 +8,6 @@ from hilbert_tf.counts.table import Counts as Counts
 from hilbert_tf.counts.table import load_counts as load_counts
 from hilbert_tf.downstream.tasks import apply_classifier as apply_classifier
 from hilbert_tf.downstream.tasks import apply_tagger as apply_tagger
-from hilbert_tf.downstream.tasks import classify as classify
-from hilbert_tf.downstream.tasks import tag as tag
 from hilbert_tf.errors import HilbertError as HilbertError
 from hilbert_tf.evaluation.suite import evaluate as evaluate
 from hilbert_tf.export.formats import export_vectors as export_vectors
@@ -20,12 +18,66 @@ from hilbert_tf.model.search import SearchIndex as SearchIndex
 from hilbert_tf.model.search import search as search
 from hilbert_tf.model.stored import load as load
 from hilbert_tf.model.word_vectors import WordVectors as WordVectors
+import collections.abc
 import hilbert_tf.corpus.parse_store as _parse
 import hilbert_tf.counts.counting as _count
 import hilbert_tf.counts.counting as _count_to_folder
+import hilbert_tf.distilling.student as _distil
+import hilbert_tf.downstream.tasks as _classify
+import hilbert_tf.downstream.tasks as _tag
 import hilbert_tf.model.encoded_corpus as _encode_corpus
 import hilbert_tf.model.transforms as _transform
 import hilbert_tf.training.train as _train
+import os
+
+def classify(
+    model_dir: _classify.Start,
+    train: _classify.Sources,
+    dev: _classify.Sources = (),
+    test: _classify.Sources = (),
+    output: _classify.PathLike | None = None,
+    overwrite: bool = False,
+    *,
+    mode: str = 'word',
+    fine_tune: bool = False,
+    score_window: int = 0,
+    dim: int = 300,
+    hidden: int = 128,
+    dropout: float = 0.2,
+    learning_rate: float = 0.003,
+    batch_size: int = 64,
+    epochs: int = 30,
+    patience: int = 3,
+    seed: int = 0,
+    max_tokens: int = 400,
+    label_column: str | None = None,
+    text_column: str | None = None,
+    tfds_data_dir: str | None = None,
+) -> dict[str, _classify.Any]:
+    r"""Trains a BiLSTM-max classifier. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
+
+    Args:
+        model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
+        train, dev, test: TSV or CSV files, or "tfds:NAME". Without `dev`, a tenth of `train`.
+        output: A folder for the SavedModel.
+        mode: One of word, vector, covector, sum, concat. Which vector stands for a word.
+        fine_tune: Train pretrained embeddings too. A random start always is.
+        score_window: Add the model's scores with this many neighbours a side as features.
+        dim: Length of a vector in a random start.
+        hidden: LSTM units in each direction.
+        dropout: Share of the LSTM's inputs and outputs to drop.
+        learning_rate: Adam's learning rate.
+        batch_size: Examples in a step.
+        epochs: Most passes over the training data.
+        patience: Stop after this many passes with no gain on development data.
+        seed: Seed of every random choice.
+        max_tokens: Read only this many tokens of a text.
+        label_column: Header of the labels. Default: a usual name such as label, else the first
+            column.
+        text_column: Header, or TFDS feature, of the text. Default: text, else all other
+            columns.
+        tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
+    """
 
 def count(
     corpus: _count.Corpus,
@@ -47,14 +99,16 @@ def count(
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
+    subsample: float | None = None,
+    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] = False,
+    phrase_threshold: float = 0.5,
+    keep_tokens: bool = False,
+    seed: int = 0,
     window: int = 5,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod',
     min_relation_share: float = 0.0001,
     context: str = 'symmetric',
-    subsample: float | None = None,
-    keep_tokens: bool = False,
-    seed: int = 0,
 ) -> _count.Counts:
     r"""Counts how often each context word occurs with each focal word.
 
@@ -83,16 +137,19 @@ def count(
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
         vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
         min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.
+        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
+            0.0001 for windows, sparing words seen at most 100 times; else off.
+        phrases: Find expressions such as "new york", and make words of them. Or give your own:
+            a file with one a line or, in Python, a list.
+        phrase_threshold: The normalised PMI that a found phrase must reach.
+        keep_tokens: Keep the corpus with the counts, as ranks of words.
+        seed: Seed of every random choice.
         window: Width of the window, in words.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
         context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
             Which words are a word's contexts.
-        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
-            0.0001 for windows, sparing words seen at most 100 times; else off.
-        keep_tokens: Keep the corpus with the counts, as ranks of words.
-        seed: Seed of every random choice.
     """
 
 def count_to_folder(
@@ -117,14 +174,16 @@ def count_to_folder(
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
+    subsample: float | None = None,
+    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] = False,
+    phrase_threshold: float = 0.5,
+    keep_tokens: bool = False,
+    seed: int = 0,
     window: int = 5,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod',
     min_relation_share: float = 0.0001,
     context: str = 'symmetric',
-    subsample: float | None = None,
-    keep_tokens: bool = False,
-    seed: int = 0,
 ) -> _count_to_folder.Counts:
     r"""Counts and stores, as `hilbert count` does. The same call goes on after an interruption.
 
@@ -151,16 +210,75 @@ def count_to_folder(
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
         vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
         min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.
+        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
+            0.0001 for windows, sparing words seen at most 100 times; else off.
+        phrases: Find expressions such as "new york", and make words of them. Or give your own:
+            a file with one a line or, in Python, a list.
+        phrase_threshold: The normalised PMI that a found phrase must reach.
+        keep_tokens: Keep the corpus with the counts, as ranks of words.
+        seed: Seed of every random choice.
         window: Width of the window, in words.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
         context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
             Which words are a word's contexts.
-        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
-            0.0001 for windows, sparing words seen at most 100 times; else off.
-        keep_tokens: Keep the corpus with the counts, as ranks of words.
-        seed: Seed of every random choice.
+    """
+
+def distil(
+    teacher: _distil.PathLike | _distil.Teacher,
+    corpus: _distil.Corpus,
+    *,
+    encoding: str = 'utf-8',
+    spacy_model: str = 'en_core_web_sm',
+    tfds_split: str = 'train',
+    tfds_feature: str | None = None,
+    tfds_data_dir: str | None = None,
+    workers: int | None = None,
+    text_field: str | None = None,
+    memory: str | None = None,
+    scheduler: str | None = None,
+    tokenizer: str = 'spacy',
+    language: str = 'en',
+    lowercase: bool = True,
+    lemmas: bool = False,
+    vocab_size: int = 50000,
+    min_count: int = 1,
+    dim: int | None = None,
+    passages: int = 20000,
+    subwords: bool = True,
+    seed: int = 0,
+) -> _distil.Embeddings:
+    r"""A static model of the corpus's own words, whose `encode` imitates a transformer.
+
+    `model.metadata["distilled"]["agreement"]` is the mean cosine of the two, both centred, on
+    passages that were held out of the fit. With fewer than 20 passages it is None.
+
+    Args:
+        teacher: The name of an encoder on the Hugging Face hub, or its folder; or any function
+            from a list of texts to their vectors, [texts, dim].
+        corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable of strings.
+        encoding: Encoding of the corpus files.
+        spacy_model: Name or folder of the spaCy pipeline that parses.
+        tfds_split: Split of a tfds: corpus, such as train[:10%].
+        tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
+        tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
+        workers: Cores to use. Default: all.
+        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
+            text.
+        memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
+            the machine's.
+        scheduler: Address of a Dask scheduler, whose workers do the work.
+        tokenizer: One of spacy, whitespace. How text is split.
+        language: Language code of spaCy's tokeniser.
+        lowercase: Lower-case every token.
+        lemmas: Count lemmas, not forms. Plain text is parsed to get them.
+        vocab_size: Keep at most this many words.
+        min_count: Drop words seen fewer times than this.
+        dim: Dimensions to keep. Default: the teacher's.
+        passages: Sentences of the corpus that the teacher reads, at most.
+        subwords: Give unknown words a vector from their spelling.
+        seed: Seed of the choice of passages.
     """
 
 def encode_corpus(
@@ -238,6 +356,49 @@ def parse(
         shard_batches: Batches of about 6,000 tokens in each stored shard.
     """
 
+def tag(
+    model_dir: _tag.Start,
+    train: _tag.Sources,
+    dev: _tag.Sources = (),
+    test: _tag.Sources = (),
+    output: _tag.PathLike | None = None,
+    overwrite: bool = False,
+    *,
+    mode: str = 'word',
+    fine_tune: bool = False,
+    score_window: int = 0,
+    dim: int = 300,
+    hidden: int = 128,
+    dropout: float = 0.2,
+    learning_rate: float = 0.003,
+    batch_size: int = 64,
+    epochs: int = 30,
+    patience: int = 3,
+    seed: int = 0,
+    column: str = 'upos',
+) -> dict[str, _tag.Any]:
+    r"""Trains a BiLSTM tagger. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
+
+    IOB tags are scored by span F1, and others by accuracy.
+
+    Args:
+        model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
+        train, dev, test: CoNLL-U or two-column files. Without `dev`, a tenth of `train` is used.
+        output: A folder for the SavedModel.
+        mode: One of word, vector, covector, sum, concat. Which vector stands for a word.
+        fine_tune: Train pretrained embeddings too. A random start always is.
+        score_window: Add the model's scores with this many neighbours a side as features.
+        dim: Length of a vector in a random start.
+        hidden: LSTM units in each direction.
+        dropout: Share of the LSTM's inputs and outputs to drop.
+        learning_rate: Adam's learning rate.
+        batch_size: Examples in a step.
+        epochs: Most passes over the training data.
+        patience: Stop after this many passes with no gain on development data.
+        seed: Seed of every random choice.
+        column: One of upos, xpos. Which tags of a CoNLL-U file to learn.
+    """
+
 def train(
     counts: _train.Counts | _train.Corpus,
     *,
@@ -261,14 +422,16 @@ def train(
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
+    subsample: float | None = None,
+    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] = False,
+    phrase_threshold: float = 0.5,
+    keep_tokens: bool = False,
+    seed: int = 0,
     window: int = 5,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod',
     min_relation_share: float = 0.0001,
     context: str = 'symmetric',
-    subsample: float | None = None,
-    keep_tokens: bool = False,
-    seed: int = 0,
     model: str | None = None,
     objective: str = 'hilbert',
     dim: int | None = None,
@@ -324,16 +487,19 @@ def train(
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
         vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
         min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.
+        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
+            0.0001 for windows, sparing words seen at most 100 times; else off.
+        phrases: Find expressions such as "new york", and make words of them. Or give your own:
+            a file with one a line or, in Python, a list.
+        phrase_threshold: The normalised PMI that a found phrase must reach.
+        keep_tokens: Keep the corpus with the counts, as ranks of words.
+        seed: Seed of every random choice.
         window: Width of the window, in words.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
         context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
             Which words are a word's contexts.
-        subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
-            0.0001 for windows, sparing words seen at most 100 times; else off.
-        keep_tokens: Keep the corpus with the counts, as ranks of words.
-        seed: Seed of every random choice.
         model: One of dual, vector, rmap, typed, gaussian, poincare. How a pair is scored.
             Default: dual, or typed for typed counts.
         objective: One of hilbert, sgns, glove, swivel, lds, ppmi-svd, lsa, cca, association.

@@ -9,7 +9,7 @@ from importlinter import Contract, ContractCheck, output
 class NoCycles(Contract):
     """No chain of imports leads back to its start. A package's `__init__` is a module too."""
 
-    def check(self, graph: ImportGraph, verbose: bool) -> ContractCheck:
+    def check(self, graph: ImportGraph, verbose: bool, **kwargs: object) -> ContractCheck:
         importers = {m: graph.find_modules_that_directly_import(m) for m in graph.modules}
         try:
             graphlib.TopologicalSorter(importers).prepare()

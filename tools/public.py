@@ -1,6 +1,7 @@
 """What is public, and its signatures as they are written."""
 
 import ast
+import builtins
 import functools
 import importlib
 import inspect
@@ -62,8 +63,12 @@ class _Verbatim(str):
     __repr__ = str.__str__
 
 
-def signature(thing: Any, show: Callable[[ast.expr], str] = ast.unparse) -> inspect.Signature:
-    """With the source's own annotations, such as `PathLike`, in place of what they expand to."""
+def signature(thing: Any, module: str = "") -> inspect.Signature:
+    """With the source's own annotations, such as `PathLike`, in place of what they expand to.
+
+    Args:
+        module: A stub's name for the thing's module. With it, every name in them is qualified.
+    """
     function = function_of(thing)
     if function is None:
         return inspect.Signature()
@@ -71,10 +76,11 @@ def signature(thing: Any, show: Callable[[ast.expr], str] = ast.unparse) -> insp
 
     def annotation(name: str, value: Any) -> Any:
         if written.get(name):
-            return _Verbatim(show(written[name]))
+            return _Verbatim(_qualified(module, written[name]))
         if value is inspect.Signature.empty:
             return value
-        return _Verbatim(re.sub(r"\w+\.", "", inspect.formatannotation(value)))
+        whole = inspect.formatannotation(value)
+        return _Verbatim(whole if module else re.sub(r"\w+\.", "", whole))
 
     def default(value: Any) -> Any:
         plain = isinstance(value, int | float | str | tuple | None)
@@ -119,6 +125,13 @@ def _written_annotations(function: Callable[..., Any]) -> dict[str, Any]:
         else hint
         for name, hint in (found | {"return": node.returns}).items()
     }
+
+
+def _qualified(module: str, annotation: ast.expr) -> str:
+    for node in ast.walk(annotation):
+        if module and isinstance(node, ast.Name) and not hasattr(builtins, node.id):
+            node.id = f"{module}.{node.id}"
+    return ast.unparse(annotation)
 
 
 def _classes_in(hint: Any) -> list[type]:

@@ -1,8 +1,5 @@
 """Writes the API reference and the editors' stub. Run it as `make reference`."""
 
-import ast
-import builtins
-import functools
 import inspect
 import re
 import textwrap
@@ -18,16 +15,20 @@ NOTICE = "Written by `make reference` from the source. Edit the source, not this
 
 def stub() -> str:
     """The top package for editors and mypy, which see neither lazy names nor `@takes`."""
-    imports, functions = [f"from hilbert_tf import {name} as {name}" for name in ht._PACKAGES], []
-    for name in sorted(ht.__all__):
-        thing = getattr(ht, name)
-        if inspect.isfunction(thing) and hasattr(thing, "__signature__"):
-            imports.append(f"import {thing.__module__} as _{name}")
-            spelt = signature(thing, functools.partial(_qualified, f"_{name}"))
+    imports, functions = set(), []
+    for name in dir(ht):
+        if inspect.ismodule(thing := getattr(ht, name)):
+            imports.add(f"from hilbert_tf import {name} as {name}")
+        elif inspect.isfunction(thing) and hasattr(thing, "__signature__"):
+            imports.add(f"import {thing.__module__} as _{name}")
+            spelt = signature(thing, f"_{name}")
+            imports |= {
+                f"import {m}" for m in re.findall(r"(?<=[ \[])([a-z][\w.]*)\.[A-Z]", str(spelt))
+            }
             text = textwrap.indent(f'r"""{thing.__doc__}\n"""', "    ")
             functions.append(f"{laid_out(f'def {name}', spelt)}:\n{text}")
         else:
-            imports.append(f"from {thing.__module__} import {name} as {name}")
+            imports.add(f"from {thing.__module__} import {name} as {name}")
     return "\n\n".join([f"# {NOTICE}", "\n".join(sorted(imports)), *functions]) + "\n"
 
 
@@ -80,13 +81,6 @@ def _markdown(section: str) -> str:
 def _escaped(text: str) -> str:
     """Outside code, signs such as * and < stay text."""
     return re.sub(r"(`[^`]*`|^ {4}.*)|([*<$])", lambda m: m[1] or f"\\{m[2]}", text, flags=re.M)
-
-
-def _qualified(module: str, annotation: ast.expr) -> str:
-    for node in ast.walk(annotation):
-        if isinstance(node, ast.Name) and not hasattr(builtins, node.id):
-            node.id = f"{module}.{node.id}"
-    return ast.unparse(annotation)
 
 
 FILES = {"hilbert_tf/__init__.pyi": stub, "docs/api.md": reference}

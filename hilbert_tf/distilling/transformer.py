@@ -31,7 +31,7 @@ class Transformer:
         self._epsilon = config.get("layer_norm_eps", 1e-12)
         self._heads = config.get("num_attention_heads") or config["n_heads"]
         self._depth = config.get("num_hidden_layers") or config["n_layers"]
-        self._weights = {_renamed(name): np.float32(array) for name, array in weights.items()}
+        self._weights = {_renamed(name): a.astype(np.float32) for name, a in weights.items()}
         positions = self._weights["position_embeddings"][FIRST_POSITION[config["model_type"]] :]
         self._positions = positions + self._weights.get("token_type_embeddings", [0])[0]
         self.longest, self.dim = self._positions.shape
