@@ -85,7 +85,8 @@ def speed(data: Path) -> None:
     short = [text for pair in pairs for text in pair[:2]]
     loads: dict[str, Callable[[], list[str]]] = {
         "Wikipedia, new sentences each time": lambda: list(itertools.islice(stream, SENTENCES)),
-        "STS-B, the same again": lambda: short,
+        "STS-B, its 3,000 sentences again": lambda: short,
+        "STS-B, 30 times over in one call": lambda: short * 30,
     }
     encoders: list[Callable[[list[str]], np.ndarray]] = [model.encode, peer.encode]
     rows = []

@@ -18,7 +18,7 @@ from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.text.tokenizer import Tokenizer
 
-TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 1024, 1 << 22
+TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 8192, 1 << 22
 SMALL_BATCH = 1 << 14  # characters; fewer do not repay the import of numba
 REMEMBERED_CHUNKS = 2_000_000
 UNKNOWN, END = -1, -2
@@ -30,6 +30,7 @@ class Batch(NamedTuple):
     rows: np.ndarray
     unknown: Iterable[str]
     is_small: bool
+    sums: np.ndarray  # zeros, to be filled
 
 
 class Encoder:
@@ -53,35 +54,50 @@ class Encoder:
         self._one_at_a_time = threading.Lock()
         self._forget()
 
-    def __call__(self, texts: Iterable[str], workers: int | None) -> Iterator[np.ndarray]:
-        """The vectors of each batch. Threads add up words while the next batch is split."""
-        cores = SourceOptions(workers=workers).cores
-        first, batches = more_itertools.spy(map(self._split, text_batches(texts)), 2)
-        if cores == 1 or len(first) < 2:
-            return map(self._vectors, batches)
-        return map_in_threads(self._vectors, batches, cores)
+    def encode(self, texts: Iterable[str], workers: int | None) -> np.ndarray:
+        """[texts, dim]"""
+        batches = list(text_batches(texts))
+        ends = np.cumsum([0, *map(len, batches)])
+        vectors = np.zeros((ends[-1], self._terms.shape[1]), np.float32)
+        parts = zip(batches, np.split(vectors, ends[1:]), strict=False)
+        more_itertools.consume(self._filled(parts, workers if len(batches) > 1 else 1))
+        return vectors
 
-    def _split(self, texts: list[str]) -> Batch:
+    def stream(self, texts: Iterable[str], workers: int | None) -> Iterator[np.ndarray]:
+        """The vectors of each batch."""
+        dim = self._terms.shape[1]
+        parts = ((batch, np.zeros((len(batch), dim), np.float32)) for batch in text_batches(texts))
+        return self._filled(parts, workers)
+
+    def _filled(
+        self, parts: Iterable[tuple[list[str], np.ndarray]], workers: int | None
+    ) -> Iterator[np.ndarray]:
+        """Threads add up the words of some batches while the next is split."""
+        batches = itertools.starmap(self._split, parts)
+        if workers == 1:
+            return map(self._fill, batches)
+        return map_in_threads(self._fill, batches, SourceOptions(workers=workers).cores)
+
+    def _split(self, texts: list[str], sums: np.ndarray) -> Batch:
         is_small = sum(map(len, texts)) < SMALL_BATCH
         if is_small or self._tokenizer.phrases:
             tokens = [token for words in self._tokenizer.split(texts) for token in (*words, "")]
             rows = self._rows_of(tokens)
-            return Batch(rows, itertools.compress(tokens, rows == UNKNOWN), is_small)
-        # As a corpus is read for counting. That knows only ASCII's white space, and lines.
-        lines = [t if t.isprintable() else " ".join(t.replace("\ufeff", "").split()) for t in texts]
+            return Batch(rows, itertools.compress(tokens, rows == UNKNOWN), is_small, sums)
+        lines = _as_lines(texts)
         with self._one_at_a_time:
             if len(self._reader) > REMEMBERED_CHUNKS:
                 self._forget()
             types, seen = self._lexicon.types, len(self._lexicon.types)
-            (ids,) = self._reader(["\n".join([*lines, ""]).encode(errors="replace")])
+            (ids,) = self._reader([lines.encode(errors="replace")])
             self._type_rows = with_room(self._type_rows, len(types))
             self._type_rows[seen : len(types)] = self._rows_of(types[seen:])
             rows = self._type_rows.take(ids)
-        return Batch(rows, map(types.__getitem__, ids[rows == UNKNOWN]), is_small)
+        unknown = map(types.__getitem__, ids[rows == UNKNOWN]) if self._spell else ()
+        return Batch(rows, unknown, is_small, sums)
 
-    def _vectors(self, batch: Batch) -> np.ndarray:
-        add_up = _add_up if batch.is_small else _compiled_add_up
-        sums = np.zeros((np.count_nonzero(batch.rows == END), self._terms.shape[1]), np.float32)
+    def _fill(self, batch: Batch) -> np.ndarray:
+        add_up, sums = _add_up if batch.is_small else _compiled_add_up, batch.sums
         add_up(self._terms, batch.rows, sums)
         if self._spell and (unknown := list(batch.unknown)):
             slots: dict[str, int] = {}
@@ -89,7 +105,7 @@ class Encoder:
             rows[rows == UNKNOWN] = [slots.setdefault(word, len(slots)) for word in unknown]
             spelt = self._pooling.terms(self._spell(list(slots)), self._pooling.unseen_weight)
             add_up(spelt, rows, sums)
-        sums /= np.maximum(np.sqrt(np.einsum("ij,ij->i", sums, sums)), 1e-12)[:, None]
+        sums *= 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", sums, sums)), 1e-12)[:, None]
         return sums
 
     def _rows_of(self, words: list[str]) -> np.ndarray:
@@ -99,6 +115,18 @@ class Encoder:
         self._lexicon = Lexicon(self._tokenizer.lowercase)
         self._reader = TextEncoder(self._lexicon, self._tokenizer, 1)
         self._type_rows = np.full(LINE_END + 1, END, np.int32)
+
+
+def _as_lines(texts: list[str]) -> str:
+    """The corpus's reader ends a text at a newline, and knows only the usual white space."""
+
+    def tidy(text: str) -> str:
+        return text if text.isprintable() else " ".join(text.replace("\ufeff", "").split())
+
+    lines = "\n".join([*(text if text.isascii() else tidy(text) for text in texts), ""])
+    if lines.count("\n") > len(texts) or any(space in lines for space in "\x1c\x1d\x1e\x1f"):
+        return "\n".join([*map(tidy, texts), ""])
+    return lines
 
 
 def _add_up(table: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:

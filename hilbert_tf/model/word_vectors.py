@@ -187,13 +187,13 @@ class WordVectors:
         """
         if isinstance(texts, str):
             return self.encode([texts])[0]
-        return np.concatenate([np.empty((0, self.dim), "f"), *self.encode_batches(texts, workers)])
+        return self._encoder.encode(texts, workers)
 
     def encode_batches(
         self, texts: Iterable[str], workers: int | None = None
     ) -> Iterator[np.ndarray]:
         """`encode`, a few thousand texts at a time, for a stream too long to hold."""
-        return self._encoder(texts, workers)
+        return self._encoder.stream(texts, workers)
 
     def induce(self, contexts: str | Iterable[str], word: str | None = None) -> np.ndarray:
         """A vector for a word, name or phrase from texts that use it, in the space of `self[word]`.
