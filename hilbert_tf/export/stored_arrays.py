@@ -25,13 +25,12 @@ class StoredArrays(tf.saved_model.experimental.TrackableResource):
     ) -> None:
         super().__init__()
         files = {name: folder / ASSETS / f"{name}.npy" for name in names}
-        layouts = {name: np.load(file, mmap_mode="r") for name, file in files.items()}
         # TensorFlow copies an asset only if it exists. `point_at_arrays` mends these paths.
         paths = {name: tf.saved_model.Asset(folder / file.name) for name, file in files.items()}
         for name, path in paths.items():
             self._track_trackable(path, name)
         self._read_files = tf.function(
-            lambda: complete({name: _read(paths[name], layouts[name]) for name in paths}),
+            lambda: complete({name: _read(paths[name], files[name]) for name in paths}),
             autograph=False,
         ).get_concrete_function()
         self._held = tf.function(self._held_tensors, autograph=False)
@@ -78,7 +77,8 @@ def point_at_arrays(folder: Path) -> None:
     (folder / "assets" / "README").write_text(f"The graph reads ../{ASSETS} through this folder.\n")
 
 
-def _read(path: tf.saved_model.Asset, like: np.ndarray) -> tf.Tensor:
+def _read(path: tf.saved_model.Asset, file: Path) -> tf.Tensor:
+    like = np.load(file, mmap_mode="r")
     direct = tf.strings.regex_replace(path, r"assets[/\\]\.\./", "")  # a bucket has no ".."
     values = tf.io.decode_raw(tf.io.read_file(direct), like.dtype)[-like.size :]  # past the header
     if like.flags.c_contiguous:
