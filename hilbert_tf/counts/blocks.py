@@ -1,4 +1,4 @@
-"""Dense blocks of a sparse shard, cut by compiled loops."""
+"""Dense blocks of a sparse shard, cut by compiled loops where numba is installed."""
 
 import functools
 
@@ -8,30 +8,37 @@ from scipy import sparse
 from hilbert_tf.counts import cells
 from hilbert_tf.runtime.kernels import kernel
 
-_STRIP_ROWS = 32  # few enough to be transposed within the cache
+_SQUARE = 8  # cells a side that are transposed together, within the cache
 
 
 def cut_block(
     shard: sparse.csr_array, triangular: bool, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
     """shard[rows][:, columns] as a dense float32 array. No id may repeat on its side."""
-    if not _can_compile():
-        return cells.cut_block(shard, triangular, rows, columns)
-    block = _aligned(len(rows), len(columns))
-    arrays = shard.indptr, shard.indices, shard.data, shard.shape[1]
-    _cut(*arrays, rows, columns, block, False)
     if triangular:
-        _cut(*arrays, columns, rows, block, True)
+        return cut_both_ways(shard, rows, columns)[0]
+    if not _can_compile():
+        return cells.cut_block(shard, False, rows, columns)
+    # On a 64-byte boundary, TensorFlow takes an array without copying it.
+    memory = np.empty(len(rows) * len(columns) + 16, np.float32)
+    block = memory[-memory.ctypes.data % 64 // 4 :][: len(memory) - 16].reshape(len(rows), -1)
+    # Unwanted columns land in a spare last place: a branch would be mispredicted.
+    places = np.full(shard.shape[1], len(columns), np.uint16 if len(columns) < 2**16 else np.uint32)
+    places[columns] = np.arange(len(columns))
+    unsigned = shard.indices.view(f"u{shard.indices.itemsize}")  # so, no test for wrapping around
+    _cut(shard.indptr[rows], shard.indptr[rows + 1], unsigned, shard.data, places, block)
     return block
 
 
-def transposed(block: np.ndarray) -> np.ndarray:
-    """A copy of block.T, made in strips, which is several times as fast as NumPy's."""
+def cut_both_ways(
+    triangle: sparse.csr_array, rows: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A block of a symmetric matrix, and for no more work its transpose."""
+    block, mirror = (cut_block(triangle, False, *ids) for ids in ((rows, columns), (columns, rows)))
     if not _can_compile():
-        return block.T.copy()
-    copy = _aligned(*block.shape[::-1])
-    _transpose(block, copy)
-    return copy
+        return (block := np.maximum(block, mirror.T)), block.T.copy()
+    _merge(block, mirror)
+    return block, mirror
 
 
 @functools.cache
@@ -44,56 +51,30 @@ def _can_compile() -> bool:
     return True
 
 
-def _aligned(rows: int, columns: int) -> np.ndarray:
-    """On a 64-byte boundary, TensorFlow takes an array without copying it."""
-    memory = np.empty(rows * columns + 16, np.float32)
-    return memory[-memory.ctypes.data % 64 // 4 :][: rows * columns].reshape(rows, columns)
-
-
-@kernel
-def _transpose(block: np.ndarray, copy: np.ndarray) -> None:
-    for first in range(0, len(block), _STRIP_ROWS):
-        strip = block[first : first + _STRIP_ROWS]
-        for column in range(len(copy)):
-            target = copy[column, first : first + _STRIP_ROWS]
-            for line in range(len(strip)):
-                target[line] = strip[line, column]
-
-
 @kernel
 def _cut(
-    offsets: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
     indices: np.ndarray,
     data: np.ndarray,
-    width: int,
-    rows: np.ndarray,
-    columns: np.ndarray,
+    places: np.ndarray,
     block: np.ndarray,
-    mirror: bool,
 ) -> None:
-    """Fills `block` or, with `mirror`, adds the cells below the diagonal to its transpose."""
-    # Unwanted columns land in a spare last place: a branch here would be mispredicted.
-    place = np.full(width, len(columns), np.uint32)
-    for at, column in enumerate(columns):
-        place[column] = at
-    strip = np.empty((_STRIP_ROWS, len(columns) + 1), np.float32)
-    for first in range(0, len(rows), _STRIP_ROWS):
-        height = min(_STRIP_ROWS, len(rows) - first)
-        strip[:] = 0
-        for line in range(height):
-            row = rows[first + line]
-            start, end = offsets[row], offsets[row + 1]
-            if mirror and end > start and indices[end - 1] == row:
-                end -= 1
-            for cell in range(np.uint64(start), np.uint64(end)):  # unsigned: no wrap-around test
-                strip[line, place[np.uint32(indices[cell])]] = data[cell]
-        if mirror:
-            for at in range(len(columns)):
-                target = block[at, first : first + height]
-                for line in range(height):
-                    target[line] += strip[line, at]
-        else:
-            for line in range(height):
-                target = block[first + line]
-                for at in range(len(columns)):
-                    target[at] = strip[line, at]
+    line = np.empty(block.shape[1] + 1, data.dtype)
+    for row, target in enumerate(block):
+        line[:] = 0
+        for cell in range(np.uint64(starts[row]), np.uint64(ends[row])):
+            line[places[indices[cell]]] = data[cell]
+        for at in range(len(target)):
+            target[at] = line[at]
+
+
+@kernel
+def _merge(block: np.ndarray, mirror: np.ndarray) -> None:
+    """Each has some cells of the other's transpose, and gets all of them."""
+    rows, columns = block.shape
+    for top in range(0, rows, _SQUARE):
+        for left in range(0, columns, _SQUARE):
+            for i in range(np.uint64(top), np.uint64(min(rows, top + _SQUARE))):
+                for j in range(np.uint64(left), np.uint64(min(columns, left + _SQUARE))):
+                    block[i, j] = mirror[j, i] = max(block[i, j], mirror[j, i])

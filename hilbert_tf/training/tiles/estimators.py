@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from hilbert_tf.counts.blocks import cut_block, transposed
+from hilbert_tf.counts.blocks import cut_block, cut_both_ways
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.sampler import Sampler
 from hilbert_tf.training.tiles.tile import Tile, TileSide, drawn_side, host_tile
@@ -39,13 +39,15 @@ class Estimator:
         """With the exact counts of all the drawn words' pairs, unless a `block` is given."""
         target, counts = self.target, self.target.counts
         if block is None:
-            words = (side.words[ids] for side, (ids, _) in zip(target.sides, draws, strict=True))
-            block = cut_block(counts.shards[self.slice], counts.triangular, *words)
+            block = cut_block(counts.shards[self.slice], counts.triangular, *self._words(draws))
         context, focal = (
             drawn_side(side, self.slice, target.scale[self.slice], *draw)
             for side, draw in zip(target.sides, draws, strict=True)
         )
         return host_tile(context, focal, block, self.slice, counts.denominator)
+
+    def _words(self, draws: list[Draw]) -> list[np.ndarray]:
+        return [side.words[ids] for side, (ids, _) in zip(self.target.sides, draws, strict=True)]
 
 
 class Dense(Estimator):
@@ -94,14 +96,18 @@ class Mirrored(Balanced):
     With two tables, the transpose trains other rows than the tile did.
     """
 
-    @functools.cached_property
-    def _cut(self) -> Callable[[int], Tile]:
-        return functools.lru_cache(maxsize=1)(super().__call__)
-
     def __call__(self, turn: int) -> Tile:
-        draw, is_mirror = divmod(turn, 2)
-        tile = self._cut(draw)
-        return self.tile(self.draws(draw)[::-1], transposed(tile.counts)) if is_mirror else tile
+        return self._pair(turn // 2)[turn % 2]
+
+    @functools.cached_property
+    def _pair(self) -> Callable[[int], tuple[Tile, Tile]]:
+        @functools.lru_cache(maxsize=1)
+        def pair(turn: int) -> tuple[Tile, Tile]:
+            draws, shard = self.draws(turn), self.target.counts.shards[self.slice]
+            block, mirror = cut_both_ways(shard, *self._words(draws))
+            return self.tile(draws, block), self.tile(draws[::-1], mirror)
+
+        return pair
 
 
 class Naive(Estimator):
