@@ -32,7 +32,9 @@ class Job:
     glove: Path | None
 
     def vectors(self, name: str) -> Path:
-        return self.work / {"glove": "glove.txt"}.get(name, name if name in OURS else f"{name}.bin")
+        return self.work / {"glove": "glove.txt", "skipgram-spelt": name}.get(
+            name, name if name in OURS else f"{name}.bin"
+        )
 
     def any_word(self, name: str) -> Path:
         return self.work / f"{name}-any-word.bin"
@@ -71,6 +73,12 @@ def _gensim(job: Job, name: str) -> Cost:
     return run_python("-m", "benchmarks.gensim_peer", *arguments)
 
 
+def _spelt(job: Job, name: str) -> Cost:
+    """gensim's skip-gram vectors, which must have been made, with our spelling added."""
+    paths = f"--model_dir={job.vectors('skipgram')}", f"--output={job.vectors(name)}"
+    return run_hilbert("transform", *paths, "--spelling=1", "--overwrite")
+
+
 def _glove(job: Job, name: str) -> Cost:
     """Stanford's four programs, with the paper's x_max and the 15 passes of their demo."""
     script = """
@@ -87,11 +95,13 @@ def _glove(job: Job, name: str) -> Cost:
 
 OURS = {
     **{preset: [f"--preset={preset}"] for preset in ("fast", "default", "best")},
+    "no-spelling": ["--spelling=0"],
     "subwords": ["--subwords"],
     "sgns": ["--objective=sgns"],
 }
 CONTENDERS: dict[str, Callable[[Job, str], Cost]] = {
     **dict.fromkeys(OURS, _ours),
     **dict.fromkeys(["skipgram", "cbow", "fasttext"], _gensim),
+    "skipgram-spelt": _spelt,
     "glove": _glove,
 }

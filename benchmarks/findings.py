@@ -23,12 +23,8 @@ _RESEEDED = flags.DEFINE_string("reseeded", None, "The first, with another seed.
 
 GOOGLE = "questions-words"
 RANKS = (0, 1000, 10_000, 20_000)
-STEPS = {
-    "vector + 0.25 · covector, centred": {"whitening": 0.0, "spelling": 0.0},
-    "that, whitened": {"spelling": 0.0},
-    "that, with spelling": {"whitening": 0.0},
-    "that, with both": {},
-}
+STEPS = {"whitening": "whitened", "folding": "folded in", "frequency_axis": "with frequency"}
+STEPS["spelling"] = "with spelling"
 
 
 def findings(model: ht.WordVectors, counts: ht.Counts, suite: Suite) -> Iterator[tuple[str, float]]:
@@ -53,11 +49,10 @@ def findings(model: ht.WordVectors, counts: ht.Counts, suite: Suite) -> Iterator
 
 def print_steps(model: ht.Embeddings, counts: ht.Counts, suite: Suite) -> None:
     tables = {"the raw vector": np.asarray(model.vectors)}
-    for name, options in STEPS.items():
-        recipe = WordVectorOptions.among(model.metadata["training"] | options)
-        arrays, _ = recipe.make(vars(model.tables), counts, two_views=True)
-        mixed = model.vectors + model.covector_share * model.covectors - arrays["word_centre"]
-        tables[name] = arrays.get("word_vectors", mixed)
+    for at, name in enumerate(["its mean with the rotated covector", *STEPS.values()]):
+        later = dict.fromkeys(list(STEPS)[at:], 0.0)
+        recipe = WordVectorOptions.among(model.metadata["training"] | later)
+        tables[name] = recipe.make(vars(model.tables), counts, two_views=True)[0]["word_vectors"]
     rows = []
     for name, table in tables.items():
         report = suite.run(ht.WordVectors(model.vocabulary, table))

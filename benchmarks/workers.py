@@ -1,4 +1,4 @@
-"""One worker beside two, over loopback: likelihood, and the bytes and work of a step.
+"""One worker on one core beside two on a core each, over loopback.
 
 Flags after `--` go to `hilbert train`.
 """
@@ -6,10 +6,11 @@ Flags after `--` go to `hilbert train`.
 import contextlib
 import json
 import os
-import resource
+import re
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import psutil
@@ -28,39 +29,35 @@ def free_address() -> str:
         return f"127.0.0.1:{server.getsockname()[1]}"
 
 
-def train(workers: int, output: Path, options: list[str]) -> None:
+def train(workers: int, output: Path, options: list[str]) -> tuple[float, float]:
+    """The seconds of the whole run, and those that the chief reports for its steps."""
     command = [sys.executable, "-m", "hilbert_tf.pipelines.main", "train", "--overwrite"]
-    command += [f"--counts={_COUNTS.value}", f"--output={output}", *options]
-    cluster, started = {"worker": [free_address() for _ in range(workers)]}, []
+    command += [f"--counts={_COUNTS.value}", f"--output={output}", "--workers=1", *options]
+    cluster, processes = {"worker": [free_address() for _ in range(workers)]}, []
+    started = time.perf_counter()
     with contextlib.ExitStack() as stack:
-        for index in range(workers):
+        for index, core in zip(range(workers), psutil.Process().cpu_affinity(), strict=False):
             config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
-            environment = os.environ | {"TF_CONFIG": config}
-            started.append(subprocess.Popen(command, env=environment, stdout=sys.stderr))
-            stack.callback(started[-1].kill)
-        for process in started:
-            if process.wait():
-                raise subprocess.CalledProcessError(process.returncode, command)
-
-
-def used() -> tuple[float, float]:
-    """Bytes sent over loopback, and the processor seconds of finished children."""
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent, usage.ru_utime + usage.ru_stime
+            pinned, environment = ["taskset", "-c", str(core)], os.environ | {"TF_CONFIG": config}
+            pipes: dict = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+            processes.append(subprocess.Popen(pinned + command, env=environment, **pipes))
+            stack.callback(processes[-1].kill)
+        logs = [process.communicate()[0] for process in processes]
+    if any(process.returncode for process in processes):
+        raise RuntimeError("\n".join(logs))
+    return time.perf_counter() - started, float(re.findall(r"done in (\S+) s", logs[0])[-1])
 
 
 def main(argv: list[str]) -> None:
     rows = []
     for workers in 1, 2:
-        before = used()
-        train(workers, output := Path(_WORK.value, f"workers-{workers}"), argv[1:])
-        sent, seconds = (after - then for after, then in zip(used(), before, strict=True))
-        tiles = ht.load(output).metadata["training"]["steps"]
-        likelihood = ht.analysis.held_out_likelihood(output, _HELD_OUT.value)
-        figures = [f"{sent / tiles / 1e6:.2f}", f"{1e3 * seconds / tiles:.0f}"]
-        rows.append([str(workers), f"{tiles:,}", *(f"{x:.4f}" for x in likelihood), *figures])
-    heads = ["held-out ln p", "by frequency alone", "MB sent a tile", "processor ms a tile"]
-    print_markdown(["workers", "tiles", *heads], rows)
+        sent = -psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+        seconds = train(workers, output := Path(_WORK.value, f"workers-{workers}"), argv[1:])
+        sent += psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+        likelihood = ht.analysis.held_out_likelihood(output, _HELD_OUT.value).model
+        figures = *(f"{s:.1f}" for s in seconds), f"{likelihood:.4f}", f"{sent / 1e9:.2f}"
+        rows.append([str(workers), *figures])
+    print_markdown(["workers", "seconds", "of them, training", "held-out ln p", "GB sent"], rows)
 
 
 if __name__ == "__main__":

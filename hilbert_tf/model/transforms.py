@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
+from hilbert_tf.model import spelling
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign import Source, as_vectors
 from hilbert_tf.model.geometric import GeometricEmbeddings
@@ -21,16 +23,20 @@ from hilbert_tf.text.vocabulary import Vocabulary
 
 @dataclass(frozen=True)
 class TransformOptions(Options):
-    centre: bool = option(False, "Subtract the mean vector. The two options below imply it.")
+    centre: bool = option(False, "Subtract the mean vector. All the other options imply it.")
     remove_top: int = option(0, "Remove this many leading principal components.", between=(0, 4096))
     dim: int | None = option(
         None, "Then keep this many principal components. Default: all.", between=(1, 4096)
     )
+    spelling: float = option(
+        0.0, "Then add what words spelt alike predict, at this weight; 1 is usual.", between=(0, 10)
+    )
+    subwords: bool = option(False, "Fit character n-grams, so that unseen words get vectors.")
 
 
 @takes(TransformOptions)
 def transform(*models: Source, **options: Any) -> Embeddings:
-    """Concatenates models on the words that all have, then centres, removes and reduces.
+    """Concatenates models on the words that all have, then centres, removes, reduces and spells.
 
     One model keeps its scores, as closely as `dim` allows. The result of several, of a geometry,
     of another tool's vectors or of a reduced typed model scores by the dot product of its words.
@@ -50,17 +56,25 @@ def transform(*models: Source, **options: Any) -> Embeddings:
             f"and keep {settings.dim or 'any'}. Lower --remove_top or --dim."
         )
     table, subwords = np.array(joined.word_vectors, np.float32), joined.subword_vectors
-    if settings.centre or settings.remove_top or settings.dim:
+    if any(vars(settings).values()):
         table -= table.mean(axis=0)
     if settings.remove_top or settings.dim:
         axes = np.linalg.eigh(table.T.astype(np.float64) @ table)[1][:, ::-1].astype(np.float32)
         axes = axes[:, settings.remove_top :]
         projection = axes[:, : settings.dim] if settings.dim else axes @ axes.T
         table, subwords = table @ projection, None if subwords is None else subwords @ projection
+    frequencies = sources[0].frequencies[sources[0].vocabulary.rows(joined.words)]
+    cores, buckets = SourceOptions().cores, spelling.usual_buckets(len(table))
+    if settings.spelling:
+        # Another tool's file gives only ranks. Its rarest word is taken to be thinly attested.
+        times = frequencies * (1 if isinstance(sources[0], Embeddings) else spelling.THIN)
+        if not spelling.add_spelling(table, joined.vocabulary, times, settings.spelling, cores):
+            logger.warning("Spelling predicts nothing of these vectors, so it is left out.")
+    if settings.subwords:
+        subwords = spelling.subword_table(table, joined.vocabulary, buckets, cores)
     step = {**dataclasses.asdict(settings), "models": len(sources)}
     if isinstance(joined, Embeddings) and not (joined.relations and settings.dim):
         return _with_scores(joined, table, subwords, step)
-    frequencies = sources[0].frequencies[sources[0].vocabulary.rows(joined.words)]
     arrays = {"vectors": table, "subword_vectors": subwords, "frequencies": frequencies}
     return plain_model(joined.words, arrays, sources[0].tokenizer, transforms=[step])
 

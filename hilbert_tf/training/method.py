@@ -23,7 +23,7 @@ class Preset(NamedTuple):
     learning_rate: float  # of tiles without momentum
 
 
-PRESETS = {"fast": Preset(36, 0.05), "default": Preset(64, 0.04), "best": Preset(480, 0.02)}
+PRESETS = {"fast": Preset(32, 0.07), "default": Preset(56, 0.06), "best": Preset(480, 0.025)}
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,10 @@ class Request:
             score.among(values) if score else None,
             WordVectorOptions.among(values) if score else None,
         )
+        if recipe.word_vector:
+            recipe.word_vector.check(counts)
+        if "subword_buckets" in self.given and "subwords" not in self.given:
+            logger.warning("--subword_buckets does nothing without --subwords.")
         for name in self.given.keys() - {name for part in recipe if part for name in vars(part)}:
             message = f"--{name} does nothing for {self.name} with --model={values['model']}."
             if name not in TOLERATED:

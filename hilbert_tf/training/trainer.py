@@ -81,7 +81,7 @@ def train_planned(plan: Plan) -> Embeddings:
         added, described = recipe.word_vector.make(arrays, counts, two_views)
         arrays |= added
     estimates = method.estimates + ", with smoothed contexts" * (
-        method.gives_pmi and method.smoothing != 1
+        "context_offset" in arrays and method.smoothing != 1
     )
     metadata = {
         "counts": counts.stored_options,
@@ -111,7 +111,8 @@ def _on_the_scale_of_pmi(
     if recipe.method.gives_pmi and recipe.method.smoothing != 1:
         gap = smoothing_gap(counts, recipe.method.smoothing)
         whole["context_bias"] = whole["context_bias"] + gap[0]
-        whole["context_offset"] = whole.get("context_offset", 0) - gap
+        if "context_offset" in whole:
+            whole["context_offset"] = whole["context_offset"] - gap
     return whole
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.scores.score import Score, Weight
@@ -28,6 +29,8 @@ TILE_SIZE, GPU_TILE_SIZE = 1000, 2000
 L2, TYPED_L2 = 1e-3, 3e-4
 MOMENTUM = 0.9  # it only slows a row that most tiles lack, but it steadies one-table models
 RATE_WITH_MOMENTUM = 0.03
+
+OF_WINDOWS = {"folding": 1.0, "frequency_axis": 0.05}
 
 WELL_ATTESTED = 1500  # tokens a word; with fewer there is less to learn, and fewer steps do
 TYPED_ROWS = 1.25  # times as many
@@ -111,6 +114,7 @@ class TileTrainer(IterativeTrainer):
             "precision": backend.fastest_precision(),
             "feed": "device" if fits else "host",
             "whitening": 0.3,
+            **(OF_WINDOWS if CONTEXTS[counts.options.context].subsampled else {}),
         }
 
     def memory_needs(self, job: Job) -> dict[str, float]:

@@ -8,8 +8,8 @@ from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.score import Array
 from hilbert_tf.options import option
 from hilbert_tf.runtime.backend import ops
+from hilbert_tf.training.method import smoothing_option
 from hilbert_tf.training.tiles.objectives.objective import (
-    TEMPERATURE,
     Objective,
     log_ratio,
     logistic_loss,
@@ -24,19 +24,24 @@ class HilbertMLE(Objective):
     """Tempered multinomial likelihood (Tsiolis 2019, eqs. 9 and 11).
 
     Damping multiplies the residual by k / (k + e^psi). It still vanishes where the score equals
-    PMI, but a strong pair no longer swamps the gradient of its row.
+    PMI, but a strong pair no longer swamps the gradient of its row. Smoothing gives rare contexts
+    more weight, and the biases undo its shift.
     """
 
-    temperature: float = temperature_option(TEMPERATURE)
+    temperature: float = temperature_option()
     damping: float = option(
-        0.0, "Pairs count for less once exp(score) passes this; 0 is off.", between=(0, 1e9)
+        5.0,
+        "Pairs count for less once exp(score) passes this; 0 is off. Default: 5, or 0 for typed "
+        "counts.",
+        between=(0, 1e9),
     )
+    context_smoothing: float = smoothing_option()
 
     needs_own_pairs = True
 
     @classmethod
     def defaults(cls, counts: Counts) -> dict[str, Any]:
-        return {"temperature": 1.0, "damping": 0.0} if counts.relations else {}
+        return {"damping": 0.0} if counts.relations else {}
 
     def residual(self, score: Array, weight: Array, observed: Array) -> Array:
         expected = ops.exp(ops.minimum(score, MAX_SCORE))

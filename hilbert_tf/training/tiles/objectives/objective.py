@@ -17,18 +17,15 @@ from hilbert_tf.training.method import Method
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.tile import Tile
 
-TEMPERATURE = 1.33
+TEMPERATURE = 1.33  # by which words are drawn, for an objective that has no such option
 TINY = 1e-30
 
 Offsets = tuple[np.ndarray, np.ndarray]
 
 
-def temperature_option(default: float) -> Any:
+def temperature_option() -> Any:
     return option(
-        default,
-        f"Above 1, moves weight from frequent words to rare ones. Default: {TEMPERATURE}; 1 for "
-        "sgns and for typed counts.",
-        between=(0.5, 100),
+        1.0, "Above 1, moves weight from frequent words to rare ones.", between=(0.5, 100)
     )
 
 

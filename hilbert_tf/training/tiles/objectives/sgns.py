@@ -22,7 +22,7 @@ from hilbert_tf.training.tiles.objectives.objective import (
 class SGNS(Objective):
     """The loss of k negative samples, summed over the corpus (Levy and Goldberg 2014)."""
 
-    temperature: float = temperature_option(1.0)
+    temperature: float = temperature_option()
     negatives: int = option(5, "Noise pairs a seen pair.", between=(1, 1000))
     context_smoothing: float = smoothing_option()
 

@@ -1,0 +1,48 @@
+"""The time and memory of training a very large vocabulary, from made-up counts.
+
+Flags after `--` go to `hilbert train`.
+"""
+
+import string
+from pathlib import Path
+
+import numpy as np
+from absl import app, flags
+from scipy import sparse
+
+import hilbert_tf as ht
+from benchmarks.measure import machine, run_hilbert
+from hilbert_tf.counts.options import CountOptions
+
+_WORDS = flags.DEFINE_integer("words", 1_000_000, "Size of the vocabulary.")
+_PAIRS = flags.DEFINE_integer("pairs", 20_000_000, "Pairs to draw.")
+_WORK = flags.DEFINE_string("work", None, "Folder for the counts and the model.", required=True)
+TOPICS = 100
+
+
+def made_up_counts(words: int, pairs: int) -> ht.Counts:
+    """Ranks follow Zipf's law. Pairs keep to a topic, and a word's first letters tell which."""
+    random = np.random.default_rng(0)
+    ranks = (words // TOPICS) ** random.random((2, pairs)) - 1
+    ids = np.sort(ranks.astype(np.int32) * TOPICS + random.integers(TOPICS, size=pairs), axis=0)
+    cells = sparse.csr_array(
+        (np.ones(pairs, np.uint32), tuple(np.int32(ids[::-1]))), (words, words)
+    )
+    letters = np.array(list(string.ascii_lowercase))
+    stems, ends = (
+        random.choice(letters, (n, k)).view(f"U{k}")[:, 0] for n, k in [(TOPICS, 4), (words, 4)]
+    )
+    names = [f"{stems[at % TOPICS]}{end}{at // TOPICS}" for at, end in enumerate(ends)]
+    frequencies = np.bincount(ids.ravel(), minlength=words) + 1
+    return ht.Counts(names, frequencies, [cells], CountOptions(subsample=0), triangular=True)
+
+
+def main(argv: list[str]) -> None:
+    counts, model = Path(_WORK.value, "counts"), Path(_WORK.value, "model")
+    made_up_counts(_WORDS.value, _PAIRS.value).save(counts, overwrite=True)
+    cost = run_hilbert("train", f"--counts={counts}", f"--output={model}", "--overwrite", *argv[1:])
+    print(f"{machine()}\n{ht.load(model)}: {cost.seconds:.0f} s, peak {cost.gigabytes:.2f} GB")
+
+
+if __name__ == "__main__":
+    app.run(main)
