@@ -32,7 +32,9 @@ COMMAND.flag(
     str,
 )
 COMMAND.flag("topn", TOPN, "Words in each column.")
-COMMAND.flag("among", AMONG, "Rank only this many of the most frequent words.")
+COMMAND.flag(
+    "among", AMONG, "Rank only this many frequent words. If left out, salience ranks all.", int
+)
 COMMAND.flag("json", False, "Print JSON.")
 
 
@@ -41,7 +43,8 @@ def run(words: list[str]) -> None:
     if not words:
         raise HilbertError(f"Give at least one word. Example: {COMMAND.example}")
     flags = COMMAND.flags
-    ranking = {"topn": flags.topn, "among": flags.among, "rank_by": flags.rank_by}
+    among = flags.among if flags["among"].present else AMONG
+    ranking = {"topn": flags.topn, "among": among, "rank_by": flags.rank_by}
     show(model, words, flags.relation, flags.json, **ranking)
 
 

@@ -225,7 +225,7 @@ def tfds_store(tmp_path, monkeypatch):
 
     monkeypatch.setattr(gcs_utils, "_is_gcs_disabled", True)
 
-    def write(name, features, **splits):
+    def write(name, features, file_format=None, **splits):
         family, _, config = name.partition("/")
         builder = tfds.dataset_builders.store_as_tfds_dataset(
             name=family,
@@ -235,6 +235,7 @@ def tfds_store(tmp_path, monkeypatch):
             split_datasets={split: list(enumerate(rows)) for split, rows in splits.items()},
             data_dir=tmp_path,
             disable_shuffling=True,
+            file_format=file_format,
         )
         assert builder.is_prepared()
         return {"tfds_data_dir": str(tmp_path), "min_count": 1}

@@ -22,6 +22,11 @@ NAMES, FLAGS, ANSWERS, OUTPUTS = (
 )
 
 
+def kept(name, then, now):
+    """More paths may be counted by default, as long as each released one still is."""
+    return set(then.split(",")) <= set(now.split(",")) if name == "paths" else then == now
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_a_name_takes_the_arguments_that_it_took(name):
     module, _, path = name.partition(":")
@@ -41,7 +46,7 @@ def test_a_name_takes_the_arguments_that_it_took(name):
         elif "default" in then:
             default = now[then["name"]].default
             assert default is not inspect.Parameter.empty
-            assert then["default"] in ([], default)
+            assert then["default"] == [] or kept(then["name"], then["default"], default)
     released = {then["name"] for then in NAMES[name]}
     for added in (p for n, p in now.items() if n not in released):
         assert added.default is not added.empty or added.kind is added.VAR_KEYWORD
@@ -50,9 +55,9 @@ def test_a_name_takes_the_arguments_that_it_took(name):
 @pytest.mark.parametrize("command", FLAGS)
 def test_a_command_takes_the_flags_that_it_took(command):
     flags = importlib.import_module(f"hilbert_tf.pipelines.{command}").COMMAND.flags
-    assert {name: [flags[name].flag_type(), flags[name].default] for name in FLAGS[command]} == (
-        FLAGS[command]
-    )
+    for name, (kind, default) in FLAGS[command].items():
+        assert flags[name].flag_type() == kind
+        assert kept(name, default, flags[name].default), name
 
 
 @pytest.mark.parametrize("folder", ANSWERS)

@@ -3,15 +3,16 @@
 import itertools
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import more_itertools
 
-from hilbert_tf.corpus.formats import conll, datasets, docs, records
+from hilbert_tf.corpus.formats import conll, datasets, docs, objects, records
 from hilbert_tf.corpus.formats.conll import Conll
+from hilbert_tf.corpus.formats.records import Record
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files, finding
@@ -34,7 +35,7 @@ READER_BYTES = 150_000_000  # the blocks that one thread decompresses ahead
 
 _TFDS_OPTIONS = ("tfds_split", "tfds_feature", "tfds_data_dir")
 
-ENCODING_REMEDY = "Pass its encoding, as in --encoding=cp1252, or leave it out of --corpus."
+ENCODING_REMEDY = "Pass the encoding that it was saved in as --encoding, or leave it out."
 _LIKE_A_PATH = re.compile(
     r"[^\n]*\.(txt|gz|bz2|xz|zst|zip|jsonl|csv|tsv|conll[ux]?|spacy)|\S*/\S*|tfds:\S+", re.I
 )
@@ -68,15 +69,32 @@ class Part:
 
     def pieces(self, options: SourceOptions) -> Iterator[Piece]:
         if self.items is not None:
-            return _iterable_pieces(docs.unpacked(self.items))
+            return text_pieces(objects.object_texts(self.items, options.text_field))
         threads = max(1, min(options.cores, options.spare_bytes // 4 // READER_BYTES))
         return read_ahead([_pieces(source, options) for source in self.sources], threads)
+
+    def records(self, options: SourceOptions, fields: Sequence[str]) -> Iterator[Record]:
+        """The text of each record, with the values of some other fields."""
+        if self.items is not None:
+            yield from objects.object_records(self.items, options.text_field, fields)
+        for source in self.sources:
+            kind, blocks = _opened(source, options.text_field or records.DEFAULT_FIELD)
+            if kind != "records":
+                raise HilbertError(
+                    f"{source.name} has no field {', '.join(fields)}. Give JSON Lines or CSV."
+                )
+            yield from records.file_records(blocks, source.name, options.text_field, fields)
 
 
 def split_corpus(corpus: Corpus, options: SourceOptions, threads: int = 0) -> list[Part]:
     """Finds every file at once. The `threads` of a cluster get enough parts to keep them busy."""
+    if isinstance(corpus, Iterator):  # such as that of Path.glob
+        first, corpus = more_itertools.spy(corpus)
+        corpus = list(corpus) if first and isinstance(first[0], os.PathLike) else corpus
     if not _names_files(corpus):
-        options.warn_unused({"encoding", "text_field", *_TFDS_OPTIONS}, "on a corpus in Python")
+        if corpus is None:
+            raise HilbertError("The corpus is None. Give a path, or an iterable of texts.")
+        options.warn_unused({"encoding", *_TFDS_OPTIONS}, "on a corpus in Python")
         return [Part([], corpus)]  # type: ignore[arg-type]
     names = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
     sources = [source for name in names for source in _sources(os.fspath(name), options)]
@@ -104,11 +122,32 @@ def read_pieces(corpus: Corpus, options: SourceOptions) -> Iterator[Piece]:
 def read_texts(corpus: Corpus, options: SourceOptions) -> Iterator[str]:
     """A string for each line (blank ones too), record, example, parsed sentence or item."""
     for part in split_corpus(corpus, options):
-        for item in () if part.items is None else docs.unpacked(part.items):
-            whole = isinstance(item, str) or docs.is_spacy(type(item))
-            yield str(item) if whole else " ".join(_token_list(item))
+        if part.items is not None:
+            for text in objects.object_texts(part.items, options.text_field):
+                yield records.as_string(text) if isinstance(text, list) else str(text)
         for source in part.sources:
             yield from _texts(source, options)
+
+
+def read_records(corpus: Corpus, options: SourceOptions, fields: Sequence[str]) -> Iterator[Record]:
+    """The text of each record, with the values of some other fields."""
+    parts = split_corpus(corpus, options)
+    return (record for part in parts for record in part.records(options, fields))
+
+
+def text_pieces(texts: Iterable[Any]) -> Iterator[Piece]:
+    """Strings, each of which ends a line; lists of tokens; or spaCy's objects."""
+    for kind, run in itertools.groupby(texts, type):
+        if docs.is_spacy(kind):
+            each = (doc for item in run for doc in docs.unpacked(item))
+            yield from docs.doc_pieces(each, "a spaCy Doc")
+        elif issubclass(kind, str):
+            batches = more_itertools.constrained_batches(
+                run, files.BLOCK_BYTES, get_len=lambda text: len(text) + 1, strict=False
+            )
+            yield from map(_utf8, map(files.as_block, batches))
+        else:
+            yield from more_itertools.chunked(run, ITEMS_A_PIECE)
 
 
 def fingerprint(corpus: Iterable[str]) -> list[str]:
@@ -140,14 +179,15 @@ def _sources(name: str, options: SourceOptions) -> list[Source]:
 
 
 def _pieces(source: Source, options: SourceOptions) -> Iterator[Piece]:
-    match _opened(source, options):
+    match _opened(source, options.text_field):
         case "dataset", _:
             pieces = datasets.dataset_pieces(source.name, options)
             yield from (_utf8(piece) if isinstance(piece, str) else piece for piece in pieces)
         case "parses", pieces:
             yield from pieces
         case "records", blocks:
-            yield from map(_utf8, records.record_blocks(blocks, source.name, options.text_field))
+            found = records.file_records(blocks, source.name, options.text_field)
+            yield from text_pieces(record.text for record in found)
         case _, blocks:
             ended, what = itertools.chain(blocks, [b"\n"]), "a run with no space"
             yield from files.cut_at(
@@ -156,18 +196,19 @@ def _pieces(source: Source, options: SourceOptions) -> Iterator[Piece]:
 
 
 def _texts(source: Source, options: SourceOptions) -> Iterator[str]:
-    match _opened(source, options):
+    match _opened(source, options.text_field):
         case "dataset", _:
             return datasets.dataset_texts(source.name, options)
         case "parses", pieces:
             return (text for piece in pieces for text in conll.sentence_texts(piece))
         case "records", blocks:
-            return records.record_texts(blocks, source.name, options.text_field)
+            found = records.file_records(blocks, source.name, options.text_field)
+            return (records.as_string(record.text) for record in found)
         case _, blocks:
             return (line for _, line in files.split_lines(map(bytes.decode, blocks), source.name))
 
 
-def _opened(source: Source, options: SourceOptions) -> tuple[str, Any]:
+def _opened(source: Source, field: str | None) -> tuple[str, Any]:
     """The kind of a source, and its pieces of CoNLL-U or its blocks (of UTF-8, for plain text)."""
     if (file := source.name).startswith(datasets.PREFIX):
         return "dataset", None
@@ -177,31 +218,10 @@ def _opened(source: Source, options: SourceOptions) -> tuple[str, Any]:
     blocks = itertools.chain([first := next(blocks)], blocks)
     if conll.is_conll(file, first.decode()):
         return "parses", conll.conll_pieces(map(bytes.decode, blocks), file)
-    if records.holds_records(file, options.text_field):
+    if records.holds_records(file, field):
         return "records", map(bytes.decode, blocks)
     return "text", blocks
 
 
 def _utf8(text: str) -> bytes:
     return text.encode(errors="replace")
-
-
-def _iterable_pieces(items: Iterable[Any]) -> Iterator[Piece]:
-    for kind, run in itertools.groupby(items, type):
-        if docs.is_spacy(kind):
-            each = (doc for item in run for doc in docs.unpacked(item))
-            yield from docs.doc_pieces(each, "a spaCy Doc")
-        elif issubclass(kind, str):
-            yield from map(_utf8, map(files.as_block, more_itertools.chunked(run, ITEMS_A_PIECE)))
-        else:
-            yield from more_itertools.chunked(map(_token_list, run), ITEMS_A_PIECE)
-
-
-def _token_list(item: Any) -> list[str]:
-    tokens = list(item) if isinstance(item, Iterable) else [item]
-    if not all(isinstance(token, str) for token in tokens):
-        raise HilbertError(
-            "A corpus is a path, a list of paths, or an iterable of strings, of lists of strings "
-            f"or of spaCy Docs, but it holds {item!r:.80}."
-        )
-    return tokens

@@ -22,6 +22,7 @@ from hilbert_tf.io.staging import SHARD_SUFFIX, unfinished
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.memory import return_freed_memory
+from hilbert_tf.text.values import listed_words
 from hilbert_tf.text.vocabulary import normalise
 
 READERS: dict[str, Any] = {"text": Text, "trees": Treebank, "pairs": PairTable}
@@ -137,6 +138,6 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
 
 
 def _given_words(vocabulary: Iterable[str], lowercase: bool) -> list[str]:
-    if not (words := [normalise(word, lowercase) for word in vocabulary if word]):
+    if not (words := [normalise(word, lowercase) for word in listed_words(vocabulary) if word]):
         raise HilbertError("The vocabulary has no words. Give some, or leave it out.")
     return words

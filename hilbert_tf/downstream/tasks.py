@@ -8,7 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from hilbert_tf.corpus.formats import datasets
+from hilbert_tf.corpus.formats import datasets, objects
 from hilbert_tf.downstream import fitting, labelled_texts, stored, tagged_files
 from hilbert_tf.downstream.examples import Example, accuracy, tagging_metric
 from hilbert_tf.downstream.network import Network
@@ -110,7 +110,8 @@ def apply_classifier(folder: PathLike, texts: Iterable[str | Sequence[str]]) -> 
 
 
 def _tokenised(metadata: dict[str, Any], given: Iterable[str | Sequence[str]]) -> list[list[str]]:
-    items = [given] if isinstance(given, str) else list(given)
+    read = [given] if isinstance(given, str) else objects.object_texts(given, None)
+    items = [item if isinstance(item, str) else list(map(str, item)) for item in read]
     texts = [item for item in items if isinstance(item, str)]
     split = iter(Tokenizer.from_options(metadata["tokenising"]).split(texts))
     return [next(split) if isinstance(item, str) else list(filter(None, item)) for item in items]

@@ -6,10 +6,12 @@ import re
 from typing import NamedTuple
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.rows import read_rows
+from hilbert_tf.io.rows import Row, read_rows
+from hilbert_tf.log import logger
 
 _SPOILT_RATING = re.compile(r"\d[.,．]\d|^(-?inf(inity)?|nan|n/?a|null|none|[-?]|#.*)$", re.I)
 _RATING_NAME = re.compile("score|rating|mean|^sim(lex|ilarity|$)|^label$|^gold", re.I)
+_PAIR_NAME = re.compile("1$|word|term|text|sent|first|head", re.I)
 
 
 class RatedPair(NamedTuple):
@@ -35,15 +37,13 @@ def read_rated_pairs(file: str, sentences: bool = False) -> list[RatedPair]:
     start = next((at for at, (_, cells) in enumerate(rows) if _is_rated(cells)), None)
     if start is None:
         raise _malformed(file, *rows[-1])
-    for at, (line, cells) in enumerate(rows[:start]):
-        if not _is_heading(cells, is_last=at == start - 1):
-            raise _malformed(file, line, cells)
     body = [cells for _, cells in rows[start:]]
     if is_wide := sum(len(_filled(cells)) > 3 for cells in body) > len(body) / 2:
         columns = _columns(file, rows[start - 1][1] if start else [], body)
     else:  # empty cells are only padding
         body = list(map(_filled, body))
         columns = [1, 2, 0] if all(_number(c[-1]) is None for c in body[:50]) else [0, 1, 2]
+    _check_headings(file, rows[:start], columns if is_wide else None)
     pairs = []
     for (line, _), cells in zip(rows[start:], body, strict=True):
         first, second, rating = ("".join(cells[at : at + 1]) for at in columns)
@@ -52,6 +52,22 @@ def read_rated_pairs(file: str, sentences: bool = False) -> list[RatedPair]:
             raise _malformed(file, line, cells)
         pairs.append(RatedPair(first, second, value))
     return pairs
+
+
+def _check_headings(file: str, rows: list[Row], columns: list[int] | None) -> None:
+    """What is above the first rated row must be a title or a header, and not an unrated pair."""
+    for line, cells in rows:
+        is_last = line == rows[-1][0]
+        if not _is_heading(cells, is_last):
+            raise _malformed(file, line, cells)
+        if columns and len(cells) > max(columns):
+            first, second, rating = (cells[at] for at in columns)
+            if first and second and (not rating or _SPOILT_RATING.search(rating)):
+                raise _malformed(file, line, cells)
+        words = _filled(cells)
+        is_named = any(_RATING_NAME.search(w) or _PAIR_NAME.search(w) for w in words)
+        if len(words) > 1 and not is_named:
+            logger.warning("%s, line %d is taken for a title or a header.", file, line)
 
 
 def _columns(file: str, header: list[str], body: list[list[str]]) -> list[int]:

@@ -5,14 +5,13 @@ import re
 from pathlib import Path
 
 import numpy as np
-import smart_open
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.export import word2vec
 from hilbert_tf.export.projector import write_projector
 from hilbert_tf.export.spacy_vectors import write_spacy
 from hilbert_tf.io import storage
-from hilbert_tf.io.files import open_bytes
+from hilbert_tf.io.files import compressed, open_bytes
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import MODEL_FORMAT, as_model
@@ -67,11 +66,17 @@ def export_vectors(
         with _EXPORT_FOLDER.writing(output, {"format": format, "mode": mode}, overwrite) as folder:
             FOLDER_WRITERS[format](folder, model, table)
     else:
-        with storage.staged(output) as file, smart_open.open(file, "wb") as stream:
+        with (
+            storage.staged(output) as file,
+            file.open("wb") as raw,
+            compressed(raw, "wb", str(output)) as stream,
+        ):
             FILE_WRITERS[format](stream, model.words, table)
 
 
 def _check_output(path: Path, overwrite: bool) -> None:
+    if path.suffix.lower() == ".zip":
+        raise HilbertError(f"Cannot write {path} as an archive. Name it .gz, .bz2, .xz or .zst.")
     storage.check_file_output(path, lambda: _is_export(path), "a file of word vectors", overwrite)
 
 

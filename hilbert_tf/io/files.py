@@ -19,36 +19,57 @@ from hilbert_tf.io.finding import Paths as Paths
 from hilbert_tf.io.finding import find_files as find_files
 
 BLOCK_BYTES = 1 << 20
-COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
+COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 
 # In characters. Each must be held whole, so without a limit one bad file would fill the memory.
 LONGEST_LINE = 1 << 24
 LONGEST_RUN = 1 << 22
 
 _UNFINISHED = re.compile(rb"(\r|[\xc0-\xff][\x80-\xbf]*)\Z")  # the next block may go on with it
-_READ_ERRORS = (OSError, EOFError, ImportError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+_READ_ERRORS = (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
 
 
 def plain_name(file: str) -> Path:
     """The file's name without its compression suffix."""
-    path = Path(Path(file).name)
+    path = _name(file)
     return path.with_suffix("") if path.suffix.lower() in COMPRESSION_SUFFIXES else path
 
 
 @contextlib.contextmanager
 def open_bytes(file: str) -> Iterator[IO[bytes]]:
-    """Opens a file for reading, decompressed as its suffix says."""
-    from smart_open.compression import compression_wrapper  # slow, and a query never needs it
-
-    suffix = Path(file).suffix.lower()
-    compression = suffix if suffix in COMPRESSION_SUFFIXES else "disable"
+    """Opens a file or a URL for reading, decompressed as its suffix says."""
     try:
-        with _source(file) as raw, compression_wrapper(raw, "rb", compression) as stream:
+        with _source(file) as raw, compressed(raw, "rb", file) as stream:
             yield stream
-    except _READ_ERRORS as error:
+    except ImportError as error:  # smart_open's message has the command
+        raise HilbertError(f"Cannot read {file}: {error}") from None
+    except Exception as error:
+        # Which package defines ZstdError depends on the versions of Python and smart_open.
+        if not (isinstance(error, _READ_ERRORS) or type(error).__name__ == "ZstdError"):
+            raise
         raise HilbertError(
             f"Cannot read {file}: {error}. Check that it is whole and is what its suffix says."
         ) from None
+
+
+def compressed(raw: IO[bytes], mode: str, file: str) -> IO[bytes]:
+    """A stream through the compression that the suffix of `file` names, if any."""
+    from smart_open.compression import compression_wrapper  # slow, and a query never needs it
+
+    if (suffix := _name(file).suffix.lower()) not in COMPRESSION_SUFFIXES:
+        return raw
+    try:
+        return compression_wrapper(raw, mode, suffix)
+    except ImportError:
+        raise HilbertError(
+            f"{file} needs another package. Run: pip install 'smart_open[{suffix[1:]}]'"
+        ) from None
+
+
+def _name(file: str) -> Path:
+    """A web address has its name before its query."""
+    is_web = file.lower().startswith(("http://", "https://"))
+    return Path(Path(re.split("[?#]", file)[0] if is_web else file).name)
 
 
 def _source(file: str) -> IO[bytes]:
@@ -135,7 +156,8 @@ def cut_at(
         first = min((at for mark in marks if (at := rest.find(mark)) >= 0), default=len(rest))
         if (
             first > limit
-            and len(rest[:first].decode() if isinstance(rest, bytes) else rest) > limit
+            and len(rest[:first].decode(errors="replace") if isinstance(rest, bytes) else rest)
+            > limit
         ):
             raise HilbertError(
                 f"{file}, line {line}: {what} has more than {limit:,} characters, which is the "

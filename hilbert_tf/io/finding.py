@@ -27,7 +27,10 @@ class Paths(list[str]):
 def find_files(sources: PathLike | Iterable[PathLike]) -> list[str]:
     """Every file, in the order given, each source sorted. One in an archive is A.zip/NAME."""
     files: list[str] = []
-    for source in [sources] if isinstance(sources, str | os.PathLike) else sources:
+    is_one = isinstance(sources, str) or not isinstance(sources, Iterable)
+    for source in [sources] if is_one else sources:  # type: ignore[union-attr]
+        if not isinstance(source, str | os.PathLike):
+            raise HilbertError(f"{source!r:.60} is not a path. Save it in a file, and pass that.")
         name = os.fspath(source)
         found = [name] if is_stream(name) else [f for p in matches(name) for f in _files_below(p)]
         if not found and matches(name):

@@ -1,72 +1,123 @@
-"""Rows of a delimited file, as programs and spreadsheets write them."""
+"""Rows of a delimited file, as programs and spreadsheets write them. Every table is read here."""
 
+import collections
+import contextlib
 import csv
-import io
 import itertools
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.files import read_blocks
+from hilbert_tf.io import files
+from hilbert_tf.log import logger
 
+Line = tuple[int, str]  # its number, and its text without the line end
 Row = tuple[int, list[str]]  # its first line, and its cells
 
-_SAMPLE_CHARACTERS = 200_000
+SAMPLE_CHARACTERS = 200_000
+
+# Between other separators, programs often write no quoting, so a quote there may be text.
+_ALWAYS_QUOTED = ",;"
 
 
 def read_rows(file: str, separators: str = "\t;,") -> list[Row]:
-    """Every row, split by whichever separator makes the most of them alike. Empty rows are []."""
-    text = "".join(read_blocks(file))
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    separator = likeliest_separator(text, separators)
-    try:
-        rows = list(_quoted_rows(file, text, separator, strict=True))
-        # A stray quote in an unquoted file would swallow the rows that follow it.
-        if separator in ";," or not any(separator in c and "\n" in c for _, r in rows for c in r):
-            return rows
-    except HilbertError:
-        if separator in ";,":
-            raise
-    # Tab-separated files from programs have no quoting: a quote there is text.
-    return [_tidy(number, line.split(separator)) for number, line in enumerate(text.split("\n"), 1)]
+    """Every row of a UTF-8 file, with its cells stripped and in NFC. Empty rows are []."""
+    lines = files.split_lines(files.read_blocks(file), file)
+    _, rows = sniffed_rows(lines, separators, file)
+    tidy = ((n, [unicodedata.normalize("NFC", c.strip()) for c in cells]) for n, cells in rows)
+    return [(line, cells if any(cells) else []) for line, cells in tidy]
 
 
-def likeliest_separator(text: str, separators: str) -> str:
-    return max(separators, key=lambda mark: _regularity(text[:_SAMPLE_CHARACTERS], mark))
+def sniffed_rows(lines: Iterable[Line], separators: str, file: str) -> tuple[str, Iterator[Row]]:
+    """The separator that makes the most rows alike, the earlier on a tie, and the rows."""
+    sample, lines = _sampled(lines)
+    separator = max(separators, key=lambda mark: round(_usual_width(sample, mark)[1], 1))
+    return separator, split_rows(lines, separator, file)
 
 
-def streamed_rows(lines: Iterator[str], separator: str) -> Iterator[tuple[list[str] | None, int]]:
-    """Each row, or None if its quoting is broken, and how many lines it takes."""
+def split_rows(lines: Iterable[Line], separator: str, file: str) -> Iterator[Row]:
+    """The rows, as they are read. A stray quote never swallows the rows that follow it."""
+    sample, lines = _sampled(lines)
+    width, warned = _usual_width(sample, separator)[0], False
+    if separator not in _ALWAYS_QUOTED and _is_unquoted(sample, separator, width):
+        yield from ((number, line.split(separator)) for number, line in lines)
+        return
+    for taken, cells in _attempts(lines, separator):
+        first = taken[0][0]
+        if not _is_stray(taken, cells, separator, width):
+            yield first, cells
+        elif separator not in _ALWAYS_QUOTED:
+            yield from ((number, line.split(separator)) for number, line in taken)
+        elif cells:
+            if len(taken) > 2 and not warned:
+                message = "%s, lines %d to %d look like rows, but quotes make one cell of them."
+                logger.warning(message, file, first, taken[-1][0])
+                warned = True
+            yield first, cells
+        else:
+            raise HilbertError(
+                f"{file}, line {first}: a quoted cell does not end at a separator or a line's end. "
+                "Close it, and write a quote inside it as two."
+            )
+
+
+def _attempts(lines: Iterator[Line], separator: str) -> Iterator[tuple[list[Line], list[str]]]:
+    """The lines that each row takes if quotes are heeded, and its cells; [] if they are broken."""
+
+    def feed(taken: list[Line]) -> Iterator[str]:
+        yield f"{taken[0][1]}\n"
+        size = 0
+        while size < files.LONGEST_LINE and (line := next(lines, None)):
+            taken.append(line)
+            size += len(line[1]) + 1
+            yield f"{line[1]}\n"
+
     for line in lines:
-        reader = csv.reader(itertools.chain([line], lines), delimiter=separator, strict=True)
+        taken = [line]
+        if '"' not in line[1]:
+            yield taken, line[1].split(separator)
+            continue
         try:
-            yield next(reader), reader.line_num
+            cells = next(csv.reader(feed(taken), delimiter=separator, strict=True))
         except csv.Error:
-            # Programs write tabs with no quoting, so a quote there may be text.
-            bare = separator == "\t" and reader.line_num == 1
-            yield line.rstrip("\n").split(separator) if bare else None, 1
+            cells = []
+        yield taken, cells
 
 
-def _quoted_rows(file: str, text: str, separator: str, strict: bool) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, strict=strict)
-    line = 1
-    try:
-        for cells in reader:
-            yield _tidy(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise HilbertError(
-            f"{file}, line {line}: {error}. Inside a quoted cell, write a quote as two."
-        ) from None
+def _is_stray(taken: list[Line], cells: list[str], separator: str, width: int) -> bool:
+    """Whether quotes are broken, or join what would be whole rows without them."""
+    if not cells or (len(taken) == 1 and len(cells) >= width):
+        return not cells
+    filled = [line for _, line in taken if line.strip()]
+    whole = sum(line.count(separator) + 1 >= width and line[0] != separator for line in filled)
+    return 2 * whole > len(filled)
 
 
-def _tidy(line: int, cells: list[str]) -> Row:
-    cells = [unicodedata.normalize("NFC", cell.strip()) for cell in cells]
-    return line, cells if any(cells) else []
+def _is_unquoted(sample: list[Line], separator: str, width: int) -> bool:
+    """Whether more rows have stray quotes than have quoting that no program writes by chance."""
+    attempts = list(_attempts(iter(sample), separator))
+    if sum(len(line) + 1 for _, line in sample) >= SAMPLE_CHARACTERS:
+        attempts.pop()  # the sample may end inside it
+    strays = [_is_stray(taken, cells, separator, width) for taken, cells in attempts]
+    signs = (len(taken) > 1 or '""' in taken[0][1] for taken, _ in attempts)
+    return sum(strays) > sum(sign and not stray for sign, stray in zip(signs, strays, strict=True))
 
 
-def _regularity(sample: str, separator: str) -> float:
-    """The share of rows that have several cells, to the nearest tenth, so that ties go by order."""
-    rows = [cells for _, cells in _quoted_rows("", sample, separator, strict=False) if cells]
-    widths = [len(cells) for cells in rows if len(cells) > 1]
-    return round(max(map(widths.count, set(widths)), default=0) / max(len(rows), 1), 1)
+def _sampled(lines: Iterable[Line]) -> tuple[list[Line], Iterator[Line]]:
+    """The first lines, and then all of them again."""
+    sample, size, rest = [], 0, iter(lines)
+    while size < SAMPLE_CHARACTERS and (line := next(rest, None)):
+        sample.append(line)
+        size += len(line[1]) + 1
+    return sample, itertools.chain(sample, rest)
+
+
+def _usual_width(sample: list[Line], separator: str) -> tuple[int, float]:
+    """The commonest number of cells above one, the first on a tie, and the share of rows."""
+    csv.field_size_limit(max(csv.field_size_limit(), 2 * files.LONGEST_LINE))
+    widths: collections.Counter[int] = collections.Counter()
+    with contextlib.suppress(csv.Error):
+        rows = csv.reader((f"{line}\n" for _, line in sample), delimiter=separator)
+        widths.update(len(cells) for cells in rows if "".join(cells).strip())
+    width = max((each for each in widths if each > 1), key=widths.__getitem__, default=2)
+    return width, widths[width] / max(widths.total(), 1)

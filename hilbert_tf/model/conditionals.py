@@ -4,12 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.log import logger
 from hilbert_tf.model.tables import Tables
 
 CELLS_AT_ONCE = 1 << 24
 
 # A path is summed over this many of the likeliest middle words of its start.
 MIDDLE_WORDS = 1000
+ONE_MIDDLE_WORD = 0.8  # the share at which a path has little else to go through
 
 
 def log_conditionals(tables: Tables, given: np.ndarray, relation: int, reverse: bool) -> np.ndarray:
@@ -43,6 +46,17 @@ def path_log_conditionals(
         total = np.maximum(total, np.finfo(np.float32).tiny)
         result = np.log(total / total.sum(axis=1, keepdims=True))
     return result
+
+
+def check_path(tables: Tables, contexts: Sequence[str], path: Sequence[int], name: str) -> None:
+    """All that a summed path knows of its start is the middle word, and "by" tells nothing."""
+    prior, remedy = tables.context_log_prior[path[0]], f"Count again with --paths={name}."
+    if np.exp(prior.max()) >= ONE_MIDDLE_WORD:
+        raise HilbertError(
+            f"The path {name} was not counted, and nearly always goes through "
+            f"{contexts[prior.argmax()]!r}, so every word would get the same answer. {remedy}"
+        )
+    logger.warning("%s was not counted, so it is summed over the middle word. %s", name, remedy)
 
 
 def pair_log_conditionals(

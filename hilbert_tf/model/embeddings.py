@@ -12,19 +12,20 @@ from hilbert_tf.io import storage
 from hilbert_tf.log import logger
 from hilbert_tf.model.pooling import Pooling, fit_pooling
 from hilbert_tf.model.scoring import ScoredVectors
-from hilbert_tf.model.selection import Row, selection_row, word_profile
+from hilbert_tf.model.selection import Row, UsualAmong, selection_row, word_profile
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.model.word_vectors import MODES, Words
 from hilbert_tf.options import check_choice
 from hilbert_tf.provided import provided
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.text.values import listed_words
 from hilbert_tf.text.vocabulary import Vocabulary
 
 ASSETS = "assets.extra"
 MODEL_FORMAT = storage.FolderFormat("model", version=2, metadata_file=f"{ASSETS}/metadata.json")
 
-TOPN, AMONG = 5, 2000  # the paper's selection tables
+TOPN, AMONG = 5, UsualAmong(2000)  # the paper's selection tables
 NEIGHBOURS = 10
 
 
@@ -69,10 +70,11 @@ class Embeddings(ScoredVectors):
         """{word: {column head: its `topn` words}}, among the `among` most frequent.
 
         Args:
+            among: If it is left out, "salience" ranks every word.
             rank_by: "score", "log_prob", or "salience", which is probability times PMI. The
                 default is "salience" for a typed model and "score" for the others.
         """
-        listed = [words] if isinstance(words, str) else words
+        listed = listed_words(words)
         return {word: selection_row(self, word, topn, among, relation, rank_by) for word in listed}
 
     def profile(

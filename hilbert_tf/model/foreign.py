@@ -1,5 +1,6 @@
 """Vectors from anywhere: a model of ours, a file, or gensim."""
 
+import os
 from pathlib import Path
 from typing import Protocol, runtime_checkable
 
@@ -12,6 +13,7 @@ from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import load, plain_model
 from hilbert_tf.model.vector_files import read_vector_file
 from hilbert_tf.model.word_vectors import WordVectors
+from hilbert_tf.text.values import is_id
 
 
 @runtime_checkable
@@ -31,17 +33,17 @@ def load_vectors(path: PathLike | KeyedVectors, limit: int | None = None) -> Wor
     Args:
         limit: Keep only this many of the first words, and of a model only their default vectors.
     """
-    if limit is not None and limit < 1:
-        raise HilbertError(f"limit must be at least 1, but got {limit}.")
+    if limit is not None and not (is_id(limit) and limit >= 1):
+        raise HilbertError(f"limit must be at least 1, and whole, but got {limit!r}.")
     if isinstance(keyed := getattr(path, "wv", path), KeyedVectors):
         return WordVectors(list(map(str, keyed.index_to_key[:limit])), keyed.vectors[:limit])
+    if not isinstance(keyed, str | os.PathLike):
+        raise HilbertError(
+            f"A model is a folder, a vector file or gensim's vectors, but got {path!r:.60}. For "
+            "your own vectors, pass ht.WordVectors(words, matrix)."
+        )
     if not (place := Path(keyed).expanduser()).is_dir():
-        table: dict[str, np.ndarray] = {}
-        for word, vector in read_vector_file(_one_file(place), limit):
-            if not np.isfinite(vector).all():
-                raise HilbertError(f"{path}: the vector of {word!r} is not finite. Train it again.")
-            table.setdefault(word, vector)
-        return WordVectors(list(table), np.stack(list(table.values())))
+        return WordVectors(*read_vector_file(_one_file(os.fspath(keyed)), limit))
     model = load(place)
     if limit is None:
         return model
@@ -65,8 +67,8 @@ def as_embeddings(model: Source) -> Embeddings:
     return plain_model(model.words, arrays | {"frequencies": model.frequencies}, model.tokenizer)
 
 
-def _one_file(path: Path) -> str:
-    if not (path.exists() or finding.archive_of(str(path))):
+def _one_file(path: str) -> str:
+    if not (finding.is_stream(path) or finding.matches(path)):
         raise MissingFileError(f"No such model folder or vector file: {path}. Check the path.")
     first, *others = finding.find_files(path)
     if others:

@@ -1,14 +1,15 @@
 """What every ranking of words shares: its terms, its limits, and the pick of the best."""
 
 import numbers
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.text.values import is_id, plain
 
-Term = str | np.ndarray | Sequence[float]
+Term = str | int | np.ndarray | Sequence[float]
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
 
 
@@ -16,14 +17,21 @@ def weighted_terms(given: Any, sign: float, words: Container, dim: int) -> list[
     """Each word or vector of `Terms`, with its weight. As in gensim, a stated one beats `sign`."""
     if given is None:
         return []
-    if isinstance(given, str) or given in words:
-        return [(given, sign)]
+    is_array, given = hasattr(given, "shape"), plain(given)
+    if isinstance(given, str) or is_id(given):
+        return [(str(given), sign)]
     if not isinstance(given, Iterable):
-        raise HilbertError(f"{given!r} is not a word or a vector. Pass topn by name, as topn=5.")
-    items = list(given)
-    if len(items) == 2 and _is_number(items[1]) and not _is_number(items[0]):
-        return weighted_terms(items[0], items[1], words, dim)
-    if not all(map(_is_number, items)) or all(item in words for item in items):
+        raise HilbertError(f"{given!r:.60} is not a word or a vector. Give one, or a list of them.")
+    items: list[Any] = list(given.items() if isinstance(given, Mapping) else given)
+    ids = all(map(is_id, items))
+    if ids and (len(items) != dim or not is_array and all(item in words for item in items)):
+        return [(str(item), sign) for item in items]
+    if len(items) == 2 and _is_weighted(items[0], items[1], words) and not (is_array or ids):
+        if not np.isfinite(items[1]):
+            raise HilbertError(f"A weight must be finite, but got {items[1]}.")
+        if isinstance(given, tuple) or not (is_id(items[1]) and items[1] in words):
+            return weighted_terms(items[0], float(items[1]), words, dim)
+    if not all(map(_is_number, items)):
         return [term for item in items for term in weighted_terms(item, sign, words, dim)]
     if len(items) != dim:
         raise HilbertError(f"A vector of this model has {dim} numbers, but got {len(items)}.")
@@ -45,6 +53,10 @@ def top_words(
     """The best `topn` of words[: len(scores)], leaving out the rows `without`."""
     best = np.argsort(-scores, kind="stable")[: topn + len(without)]
     return [(words[row], float(scores[row])) for row in best if row not in without][:topn]
+
+
+def _is_weighted(term: object, weight: object, words: Container) -> bool:
+    return _is_number(weight) and (not _is_number(term) or is_id(term) and term in words)
 
 
 def _is_number(value: object) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.conditionals import pair_log_conditionals
+from hilbert_tf.model.conditionals import check_path, pair_log_conditionals
 from hilbert_tf.model.geometry import geometry_of
 from hilbert_tf.model.tables import Rows, Tables
 from hilbert_tf.model.word_vectors import Values, Words, WordVectors
@@ -108,6 +108,15 @@ class ScoredVectors(WordVectors):
                 "Use a model of --objective=hilbert, sgns, glove, swivel, lds or ppmi-svd."
             )
 
+    def path_of(self, relation: str | None) -> list[int]:
+        """The place of a relation, or the two of a path that was not counted."""
+        path = relation_path(self.relations, relation)
+        checked = vars(self).setdefault("_checked_paths", set())  # so that it warns once
+        if len(path) > 1 and relation not in checked:
+            check_path(self.tables, self.contexts, path, str(relation))
+            checked.add(relation)
+        return path
+
     def pair_scores(self, context: np.ndarray, focal: np.ndarray, relation: int) -> np.ndarray:
         """The scores of rows that broadcast against each other."""
         return self.tables.pair_scores(context, focal, relation)
@@ -126,7 +135,8 @@ class ScoredVectors(WordVectors):
         self, along: Callable[..., np.ndarray], context: Words, focal: Words, relation: Words | None
     ) -> Values:
         """Calls along(path, context rows, focal rows) for the pairs of each relation."""
-        names = np.array(relation if isinstance(relation, str | None) else list(relation), object)
+        listed = relation if isinstance(relation, str | int | None) else list(relation)
+        names = np.array(listed, object)
         parts = self.context_vocabulary.rows(context), self.vocabulary.rows(focal), names
         if len({part.size for part in parts} - {1}) > 1:
             raise HilbertError(
@@ -137,5 +147,5 @@ class ScoredVectors(WordVectors):
         values = np.empty(rows.shape, np.float32)
         for name in dict.fromkeys(names.flat):
             here = each == name
-            values[here] = along(relation_path(self.relations, name), rows[here], columns[here])
+            values[here] = along(self.path_of(name), rows[here], columns[here])
         return values if values.ndim else float(values)

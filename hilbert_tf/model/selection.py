@@ -8,13 +8,16 @@ from hilbert_tf.model.conditionals import path_log_conditionals, relation_shares
 from hilbert_tf.model.ranking import check_ranking, top_words
 from hilbert_tf.model.scoring import ScoredVectors
 from hilbert_tf.options import check_choice
-from hilbert_tf.text.relations import relation_path
 
 Row = dict[str, list[str]]
 
 RANKINGS = ("score", "log_prob", "salience")
 
 SMALLEST_SHARE = 0.01  # of a word's arcs, for a relation to show in its profile
+
+
+class UsualAmong(int):
+    """An `among` that the caller did not choose. Salience ignores it, and ranks every word."""
 
 
 def column_heads(model: ScoredVectors) -> tuple[str, ...]:
@@ -31,7 +34,7 @@ def selection_row(
     rank_by: str | None,
 ) -> Row:
     """One word's row of `Embeddings.selection_table`."""
-    path = relation_path(model.relations, relation)
+    path = model.path_of(relation)
     unseen = model.subwords and word not in model  # it has neighbours, but no scores
     row = {
         head: [] if unseen else _selected(model, word, path, bool(side), topn, among, rank_by)
@@ -71,6 +74,8 @@ def _selected(
 ) -> list[str]:
     """The best contexts of a focal word or, with `reverse`, the best focal words of a context."""
     check_ranking(topn, among)
+    if isinstance(among, UsualAmong) and _ranking(model, rank_by) == "salience":
+        among = None  # probability already keeps rare words out
     given = model.vocabulary.rows([word])
     (values,) = selection_values(model, given, path, reverse, among, rank_by)
     names = model.vocabulary if reverse else model.context_vocabulary
@@ -89,9 +94,7 @@ def selection_values(
     """What the contexts of some words, or with `reverse` their focal words, are ranked by."""
     by_frequency = model.context not in CONTEXTS or CONTEXTS[model.context].portable
     top = slice(among if by_frequency else None)
-    # Under one relation most words never occur, and their PMI is noise.
-    rank_by = rank_by or ("salience" if model.relations else "score")
-    check_choice("--rank_by", rank_by, RANKINGS)
+    rank_by = _ranking(model, rank_by)
     if rank_by == "score" and len(path) == 1:
         if reverse:
             return model.tile_scores(given, top, path[0])
@@ -102,3 +105,10 @@ def selection_values(
     prior = tables.focal_log_prior[path[0]] if reverse else tables.context_log_prior[path[-1]]
     pmi = values - prior[top]
     return {"log_prob": values, "score": pmi, "salience": np.exp(values) * pmi}[rank_by]
+
+
+def _ranking(model: ScoredVectors, rank_by: str | None) -> str:
+    # Under one relation most words never occur, and their PMI is noise.
+    rank_by = rank_by or ("salience" if model.relations else "score")
+    check_choice("--rank_by", rank_by, RANKINGS)
+    return rank_by

@@ -20,6 +20,7 @@ from hilbert_tf.model.ranking import top_words as top_words
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.text.values import as_tokens, as_word, checked_word, is_id, listed_words
 from hilbert_tf.text.vocabulary import Vocabulary, normalise
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 MODES = ("word", "vector", "covector", "sum", "concat")
 
-Words = str | Iterable[str]
+Words = str | int | Iterable[str | int]  # an integer is the word that its digits spell
 Values = float | np.ndarray  # a float for single words, and an array for lists
 
 
@@ -46,9 +47,16 @@ class WordVectors:
         subword_vectors: np.ndarray | None = None,
         frequencies: np.ndarray | None = None,
     ) -> None:
-        if not isinstance(vocabulary, Vocabulary):
-            vocabulary = Vocabulary(vocabulary, all(word == word.lower() for word in vocabulary))
         word_vectors = np.asarray(word_vectors)
+        if not isinstance(vocabulary, Vocabulary):
+            words = [w.encode(errors="replace").decode() for w in as_tokens(vocabulary, "words")]
+            vocabulary = Vocabulary(words, all(word == word.lower() for word in words))
+            if word_vectors.dtype.kind not in "fiu" or not np.isfinite(
+                word_vectors.sum(dtype=float)
+            ):
+                raise HilbertError("The vectors must be finite numbers. Leave out the other rows.")
+            if word_vectors.dtype.kind != "f":
+                word_vectors = word_vectors.astype(np.float32)
         if word_vectors.ndim != 2 or len(word_vectors) != len(vocabulary):
             raise HilbertError(
                 f"{len(vocabulary):,} words need a row each, but the vectors have the shape "
@@ -78,7 +86,7 @@ class WordVectors:
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
         """What splits texts into words. For another tool's vectors, spaCy's English rules."""
-        return Tokenizer.from_options({"lowercase": self.vocabulary.lowercase}, self.words)
+        return Tokenizer.from_options({"lowercase": self.vocabulary.lowercase}, self._forms)
 
     @functools.cached_property
     def pooling(self) -> Pooling:
@@ -108,13 +116,13 @@ class WordVectors:
         """The default vector of a word, [dim], or of several, [n, dim]."""
         if self.subword_vectors is None:
             return self._word_vectors_at(self.vocabulary.rows(words))
-        listed = [words] if isinstance(words, str) else list(words)
-        unseen = np.array([isinstance(word, str) and word not in self for word in listed], bool)
+        listed = listed_words(words)
+        unseen = np.array([word not in self for word in listed], bool)
         vectors = np.empty((len(listed), self.dim), np.float32)
         vectors[~unseen] = self._word_vectors_at(self.vocabulary.rows(compress(listed, ~unseen)))
         if unseen.any():
             vectors[unseen] = self._spelt(list(compress(listed, unseen)), self.subword_vectors)
-        return vectors[0] if isinstance(words, str) else vectors
+        return vectors if as_word(words) is None else vectors[0]
 
     def table(self, mode: str = "word") -> np.ndarray:
         """A row for each word."""
@@ -166,11 +174,15 @@ class WordVectors:
             restrict_vocab: gensim's name for `among`.
         """
         check_ranking(topn, among := restrict_vocab if among is None else among)
+        if is_id(negative):
+            raise HilbertError(
+                f"Pass topn by name, as topn={negative}. To subtract an id, put it in a list."
+            )
         terms = weighted_terms(positive, 1, self, self.dim)
         terms += weighted_terms(negative, -1, self, self.dim)
         if not terms:
             raise HilbertError("most_similar needs at least one positive or negative word.")
-        given = [int(self.vocabulary.rows(term)) for term, _ in terms if term in self]
+        given = [self.vocabulary.row(term) for term, _ in terms if term in self]
         return top_words(self.words, self._closeness(terms, among), topn or len(self), given)
 
     def tokenize(self, text: str) -> list[str]:
@@ -219,13 +231,14 @@ class WordVectors:
         A known word gets the new vector. Texts without these words encode as before.
         """
         given = {}
-        for word, evidence in words.items():
+        for name, evidence in words.items():
+            word = checked_word(name).encode(errors="replace").decode()
             vector = evidence if _is_vector(evidence) else self.induce(evidence, word)
             if not (tokens := self.tokenize(word)):
                 raise HilbertError(f"{word!r} is not a word. Give each vector a name.")
             # A name such as "covid-19" is looked up whole, but met in a text as its tokens.
             for form in normalise(word, self.vocabulary.lowercase), " ".join(tokens):
-                ((given[form], _),) = weighted_terms(np.ravel(vector), 1, (), self.dim)
+                ((given[form], _),) = weighted_terms(np.ravel(vector) * 1.0, 1, (), self.dim)
         vocabulary = Vocabulary(
             list(dict.fromkeys([*self.words, *given])), self.vocabulary.lowercase
         )
@@ -281,7 +294,7 @@ class WordVectors:
         return Inducer(self.tokenizer, self.vocabulary, self.frequencies, *tables)
 
     def _known(self, words: Iterable[str]) -> list[str]:
-        listed = [words] if isinstance(words, str) else list(words)
+        listed = listed_words(words)
         if not (known := [word for word in listed if self.subwords or word in self]):
             raise HilbertError(
                 f"None of {listed!r:.80} is in the vocabulary. Give a list of words."
@@ -291,9 +304,18 @@ class WordVectors:
         return known
 
     @functools.cached_property
+    def _forms(self) -> list[str]:
+        """The words as the tokeniser gives them. Another tool's may not be normalised."""
+        forms = (w if w.isascii() else normalise(w, lowercase=False) for w in self.words)
+        find, words = self.vocabulary.find, self.words
+        return [
+            f if f == words[row] or find(f) == row else words[row] for row, f in enumerate(forms)
+        ]
+
+    @functools.cached_property
     def _encoder(self) -> Encoder:
         spell = self.__getitem__ if self.subwords else None
-        return Encoder(self.tokenizer, self.words, self.word_vectors, self.pooling, spell)
+        return Encoder(self.tokenizer, self._forms, self.word_vectors, self.pooling, spell)
 
     @functools.cached_property
     def _unit_vectors(self) -> np.ndarray:

@@ -9,9 +9,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from hilbert_tf.errors import HilbertError, UnknownNameError
+from hilbert_tf.text.values import as_word, checked_word, listed_words
 
 
 def normalise(word: str, lowercase: bool) -> str:
+    word = word.encode(errors="replace").decode()  # of lone surrogates
     return unicodedata.normalize("NFC", word.lower() if lowercase else word)
 
 
@@ -33,28 +35,26 @@ class Vocabulary:
         return len(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self.find(word) is not None
+        return (name := as_word(word)) is not None and self.find(name) is not None
 
     def find(self, word: str) -> int | None:
         # The exact form comes first for files from other tools, which may not be normalised.
         row = self._rows.get(word)
         return self._rows.get(normalise(word, self.lowercase)) if row is None else row
 
-    def row(self, word: str) -> int:
+    def row(self, word: str | int) -> int:
         """Raises a KeyError that offers near spellings if the word is unknown."""
-        if not isinstance(word, str):
-            raise TypeError(f"A word must be a string, but got {word!r}.")
+        word = checked_word(word)
         if (row := self.find(word)) is not None:
             return row
         near = difflib.get_close_matches(normalise(word, self.lowercase), self.words, cutoff=0.7)
         offer = f" Did you mean {', '.join(map(repr, near))}?" if near else ""
         raise UnknownNameError(f"{word!r} is not in the vocabulary of {len(self):,} words.{offer}")
 
-    def rows(self, words: str | Iterable[str]) -> np.ndarray:
+    def rows(self, words: str | int | Iterable[str | int]) -> np.ndarray:
         """Shape [] for one word and [n] for several."""
-        if isinstance(words, str):
-            return np.array(self.row(words))
-        return np.array([self.row(word) for word in words], dtype=np.int64)
+        rows = np.array(list(map(self.row, listed_words(words))), dtype=np.int64)
+        return rows if as_word(words) is None else rows.reshape(())
 
 
 def by_frequency(entry: tuple[str, int]) -> tuple[int, str]:

@@ -1,5 +1,9 @@
 """Small data sets are stored under the catalogue's names, and read by the real TFDS loader."""
 
+import io
+import sys
+import tarfile
+
 import conllu
 import pytest
 import tensorflow_datasets as tfds
@@ -57,6 +61,42 @@ def test_universal_dependencies(tfds_store, arcs):
     options = tfds_store("universal_dependencies/en_ewt", features, train=[example] * 3)
     found = arcs("tfds:universal_dependencies/en_ewt", lemmas=True, **options)
     assert found == {("dog", "bark", "nsubj"): 3, ("will", "bark", "aux"): 3}
+
+
+def test_a_data_set_of_array_records(tfds_store, tmp_path):
+    options = tfds_store("notes", {"text": TEXT}, "array_record", train=[{"text": "red fox"}] * 2)
+    assert list(tmp_path.rglob("*.array_record*"))
+    assert ht.count("tfds:notes", **options).frequencies.tolist() == [2, 2]
+
+
+@pytest.fixture
+def download(tfds_store, tmp_path, monkeypatch):
+    """The one file that TFDS gets, whatever it asks for."""
+    file = tmp_path / "download.tar.gz"
+
+    def fetch(_, urls):
+        return tfds.core.utils.map_nested(lambda url: file, urls)
+
+    for method in "download", "download_and_extract":
+        monkeypatch.setattr(tfds.download.DownloadManager, method, fetch)
+    return file
+
+
+def test_the_manuals_data_set_is_prepared_with_no_other_package(download, tmp_path, checkout):
+    assert "tfds:imdb_reviews " in (checkout / "docs/corpora.md").read_text("utf-8")
+    with tarfile.open(download, "w:gz") as archive:
+        for name in "train/pos", "test/neg", "train/unsup":
+            (member := tarfile.TarInfo(f"aclImdb/{name}/1_9.txt")).size = 9
+            archive.addfile(member, io.BytesIO(b"good film"))
+    counts = ht.count("tfds:imdb_reviews", tfds_data_dir=str(tmp_path), min_count=1)
+    assert counts.words == ["film", "good"]
+
+
+def test_a_package_that_tfds_lacks_is_named(download, tmp_path, monkeypatch):
+    download.write_text(ROWS)
+    monkeypatch.setitem(sys.modules, "conllu", None)
+    with pytest.raises(ht.HilbertError, match="Run: pip install conllu\\. Or"):
+        ht.count("tfds:universal_dependencies/en_ewt", tfds_data_dir=str(tmp_path))
 
 
 def test_a_damaged_data_set_is_named(tfds_store, tmp_path):

@@ -1,6 +1,10 @@
 import bz2
+import functools
 import gzip
+import http.server
+import json
 import lzma
+import threading
 import unicodedata
 
 import pytest
@@ -93,6 +97,7 @@ def test_reading_ahead_keeps_the_order(workers):
         ("a.txt", "some text".encode("utf-16-le"), r"a\.txt, line 1: a NUL.*--encoding"),
         ("a.txt.gz", gzip.compress(b"words " * 99)[:-12], r"Cannot read .*a\.txt\.gz"),
         ("a.txt.xz", b"not compressed", r"Cannot read .*a\.txt\.xz"),
+        ("a.txt.zst", b"not compressed", r"Cannot read .*a\.txt\.zst"),
         ("a.txt", b"", "corpus is empty"),
         ("a.txt", b" \n\n", "corpus is empty"),
         ("a.txt", b"all words differ", "No word reaches --min_count=5"),
@@ -111,6 +116,23 @@ def test_a_missing_file_in_a_list_is_not_taken_for_text(story_file):
         ht.count([str(story_file), "my notes.txt"])
 
 
-def test_items_that_are_not_text_are_refused():
-    with pytest.raises(ht.HilbertError, match=r"holds \[1, 2\]"):
-        ht.count([[1, 2]])
+def test_a_file_in_another_encoding_gets_no_wrong_advice(tmp_path):
+    (tmp_path / "a.txt").write_text(TEXT, "utf-16")
+    with pytest.raises(ht.HilbertError, match="line 1: not utf-8.*--encoding") as caught:
+        ht.count(tmp_path / "a.txt")
+    assert "1252" not in str(caught.value)
+
+
+def test_a_web_address_is_named_without_its_query(tmp_path, clean):
+    records = "\n".join(json.dumps({"text": line}) for line in LINES)
+    (tmp_path / "a.jsonl.gz").write_bytes(gzip.compress(records.encode()))
+    (tmp_path / "v.gz").write_bytes(gzip.compress(b"fox 1 2\n"))
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        site = f"http://127.0.0.1:{server.server_port}"
+        assert cells(f"{site}/a.jsonl.gz?x=1/2.txt") == clean
+        assert ht.load_vectors(f"{site}/v.gz?x=1")["fox"].tolist() == [1, 2]
+        with pytest.raises(ht.HilbertError, match="absent.gz.*404"):
+            cells(f"{site}/absent.gz")
+        server.shutdown()

@@ -117,12 +117,26 @@ def test_bad_files_are_named(tmp_path, monkeypatch, name, text, message):
         ("a.jsonl", '{"Title": "a", "text": "b"}', "title, text", ["a b"]),
         ("a.csv", 'x,id,y\n"a\nb",1,c\n\n,2,\n', "y,x", ["c a\nb", ""]),
         ("a.csv", '"x,y",x,y\na,b,c', "x,y", ["a"]),
+        ("a.jsonl", '{"text": ["a", "b"]}\n{"text": [1, 2]}', None, ["a b", "1 2"]),
+        ("a.tsv", "text\nred, ripe\n", "text", ["red, ripe"]),
+        ("a.csv", "id,text\n1,a\nid,text\n2,b", "text", ["a", "b"]),
         ("a.conllu", "# c\n1\ta\t_\n2-3\tbc\t_\n2\tb\t_\n\n1\td\t_\n", None, ["a b", "d"]),
     ],
 )
 def test_texts_come_one_a_line_record_or_sentence(tmp_path, name, text, field, expected):
     (tmp_path / name).write_bytes(text.encode())
     assert list(read_texts(tmp_path / name, SourceOptions(text_field=field))) == expected
+
+
+def test_several_fields_are_one_text(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"title": "red", "id": "x", "text": "fox"}')
+    assert cells(tmp_path / "a.jsonl", text_field="title,text") == cells([["red", "fox"]])
+
+
+def test_stray_quotes_in_a_corpus_join_no_rows(tmp_path):
+    (tmp_path / "a.tsv").write_text('id\ttext\n1\t"red fox\n2\tblue dog\n3\tscreen 15"\n')
+    expected = cells(iter(['"red fox', "blue dog", 'screen 15"']))
+    assert cells(tmp_path / "a.tsv", text_field="text") == expected
 
 
 def test_texts_come_one_an_item():

@@ -83,6 +83,13 @@ def test_subsampling_thins_arcs_whatever_the_blocks(arcs, treebank, monkeypatch)
     assert arcs(treebank, subsample=0.02) == thinned
 
 
+def test_paths_through_a_preposition_are_counted_by_default(as_conllu, tmp_path):
+    (tmp_path / "a.conllu").write_text(as_conllu(SPACY, "eaten:0:root by:1:agent dogs:2:pobj"))
+    counts = ht.count(tmp_path, context="typed", min_count=1)
+    assert counts.pair("telescope", "discovers", "prep_pobj") == 1
+    assert counts.pair("dogs", "eaten", "agent_pobj") == 1
+
+
 def test_paths_are_counted_as_relations_of_their_own(arcs, as_conllu, tmp_path):
     (tmp_path / "a.conllu").write_text(
         as_conllu(SPACY, "big:3:amod old:3:amod dogs:4:nsubj bark:0:root")

@@ -68,7 +68,7 @@ def test_columns_can_be_named_and_the_rest_are_joined(tmp_path):
         ("a\tone\n\ttwo\nb\tthree\n", "line 2: 'two' has no label"),
         ("a\tone\nb\ttwo\nthree words here\n", "line 3: .* has no label"),
         ('a,"x\ny"\nb,\n', "line 3: 'b' has no text"),
-        ('a,one\nb,"two\na,three\n', "line 2: unexpected end"),
+        ('a,one\nb,"two\na,three\n', "line 2: a quoted cell does not end"),
         ("Topic,Body\n" + "a,x\nb,y\n" * 15, "line 1: .*'Topic'.*--label_column"),
         ("label,text\npos,Slow, but fine\n", "line 2 has more cells"),
     ],

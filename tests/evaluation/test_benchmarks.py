@@ -75,6 +75,12 @@ def test_untidy_pairs_read_as_clean_ones(tmp_path, text):
     assert read_rated_pairs(str(tmp_path / "pairs")) == expected
 
 
+def test_a_first_row_that_may_be_a_pair_is_not_dropped_in_silence(tmp_path, caplog):
+    (tmp_path / "pairs").write_text("King\tQueen\thigh\n" + PAIRS)
+    assert len(read_rated_pairs(str(tmp_path / "pairs"))) == 3
+    assert "line 1 is taken for a title or a header" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("read", "text", "message"),
     [
@@ -85,12 +91,13 @@ def test_untidy_pairs_read_as_clean_ones(tmp_path, text):
         (read_rated_pairs, "king,queen,\nman,woman,\nwar,music,1\n", "line 1"),
         (read_rated_pairs, "king queen\nwar music 1\nsun moon 2\n", "line 1"),
         (read_rated_pairs, "a,b,x,y\nwar,music,1.5,3\nsun,moon,2,1\n", "'a', 'b', 'x', 'y'"),
+        (read_rated_pairs, "a,b,N,\nwar,music,N,1\nsun,moon,N,2.5\n", "line 1"),
         (read_rated_pairs, "\n", "is empty"),
         (read_analogies, ": s\na b c d\na b c\n", "line 3"),
         (read_analogies, ": s\n", "no analogies"),
         (read_analogies, "a b\n" * 1001, "1,000 at most"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_benchmark_names_its_line(tmp_path, read, text, message):
     (tmp_path / "bad.txt").write_text(text)

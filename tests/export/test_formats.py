@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from gensim.models import KeyedVectors
@@ -14,6 +16,22 @@ def test_gensim_loads_an_export_with_no_row_shifted(random_model, tmp_path, capl
     assert peer.index_to_key == ["new_york_", "new_york", "a_b", "c_d", "x_y", "café"]
     np.testing.assert_array_equal(peer.vectors, model.word_vectors)
     assert "4 were renamed" in caplog.text
+
+
+@pytest.mark.parametrize(("name", "start"), [("v.zst", b"\x28\xb5\x2f\xfd"), ("v.XZ", b"\xfd7z")])
+def test_an_export_is_compressed_as_its_suffix_says(model, tmp_path, name, start):
+    for overwrite in False, True:
+        ht.export_vectors(model, tmp_path / name, overwrite=overwrite)
+    assert (tmp_path / name).read_bytes().startswith(start)
+    np.testing.assert_array_equal(ht.load_vectors(tmp_path / name).word_vectors, model.word_vectors)
+
+
+@pytest.mark.parametrize(("name", "message"), [("v.lz4", "pip install"), ("v.zip", "Name it .gz")])
+def test_a_compression_that_cannot_be_written_is_named(model, tmp_path, monkeypatch, name, message):
+    monkeypatch.setitem(sys.modules, "lz4.frame", None)
+    with pytest.raises(ht.HilbertError, match=message):
+        ht.export_vectors(model, tmp_path / name)
+    assert not list(tmp_path.iterdir())
 
 
 def test_each_mode_exports_its_table(model, tmp_path):

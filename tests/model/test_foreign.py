@@ -1,4 +1,5 @@
 import gzip
+import unicodedata
 import zipfile
 
 import numpy as np
@@ -61,8 +62,12 @@ def test_a_word_with_spaces_shifts_no_row(tmp_path):
         (b"2 2\na 0.1 0.2 0.3\nb 0.1 0.2 0.3\n", "line 3"),
         (b"just some text\n", "line 1"),
         (b"3 2\na 1 2\n", "promises 3 words but holds 1"),
-        (b"2 2\na \0\0\x80?\0\0\x80?\nb \0\0", "promises 2 words but holds 1"),
+        (b"2 2\na \0\0\x80?\0\0\x80?\nb \0\0", "truncated or damaged after 1 words"),
         (b"a 1 2\nb nan 1\n", "not finite"),
+        (b"1 2\na 0.1 0.2 0.3\n", "line 2"),
+        (b"a 0.1 0.2\nb 0.3 0.4c 0.5 0.6\n", "line 2"),
+        (b"a 1 2\nb 1 2 3\n", "line 2"),
+        (b"a 1 2\nb 1e39 2\n", "not finite"),
         (b"", "no vectors"),
     ],
 )
@@ -82,6 +87,10 @@ def test_bad_files_give_the_cause(tmp_path, data, message):
         ("v.txt", b"1 2\nfox 0.5 0.25\n<unk> 0.1 0.2\n", ["fox", "<unk>"]),
         ("v.txt", "2 2\n\ufeff 0.1 0.2\nfox 0.5 0.25\n".encode(), ["\ufeff", "fox"]),
         ("v.txt", b"2 2\na\x01b 0.1 0.2\nfox 0.5 0.25\n", ["a\x01b", "fox"]),
+        ("v.txt", b"2 2\na\rb 0.1 0.2\nfox 0.5 0.25\n", ["a\rb", "fox"]),
+        ("v.txt", "2 2\n\ufffd 0.1 0.2\nfox 0.5 0.25\n".encode(), ["\ufffd", "fox"]),
+        ("v.txt", b"2 2\nfox 0.5 0.25\nfox 0.1 0.2\n", ["fox"]),
+        ("v.txt", b"apollo 11 0.1 0.2\nfox 0.5 0.25\na 1 2", ["apollo 11", "fox", "a"]),
         ("v.bin", b"1 2\nfox 0.5 0.25\n", ["fox"]),
     ],
 )
@@ -90,6 +99,14 @@ def test_one_odd_row_costs_no_other(tmp_path, caplog, name, data, words):
     loaded = ht.load_vectors(tmp_path / name)
     assert (loaded.words, loaded["fox"].tolist()) == (words, [0.5, 0.25])
     assert ("left out 1 words" in caplog.text) == (len(words) < data.count(b"\n") - 1)
+
+
+def test_a_decomposed_word_is_found_in_queries_and_in_texts(tmp_path):
+    (tmp_path / "v.txt").write_bytes(unicodedata.normalize("NFD", GLOVE).encode())
+    (tmp_path / "nfc.txt").write_bytes(GLOVE.encode())
+    loaded, composed = ht.load_vectors(tmp_path / "v.txt"), ht.load_vectors(tmp_path / "nfc.txt")
+    assert "café" in loaded
+    assert loaded.encode("café").tolist() == composed.encode("café").tolist() != [0, 0]
 
 
 def test_vectors_in_a_zip_file(tmp_path):

@@ -52,6 +52,12 @@ def test_most_similar_takes_gensims_arguments(peer, ours):
         (lambda m: m.most_similar(np.zeros(20)), "zero"),
         (lambda m: m.most_similar("fox", "fox"), "zero"),
         (lambda m: m.most_similar(np.full(20, np.nan)), "finite"),
+        (lambda m: m.most_similar([("fox", np.nan)]), "finite"),
+        (lambda m: m.most_similar(np.array(0.5)), "not a word"),
+        (lambda m: m[None], "string or an integer"),
+        (lambda m: ht.load_vectors({"fox": [1]}), "WordVectors"),
+        (lambda m: ht.WordVectors(["a"], [[np.nan]]), "finite"),
+        (lambda m: ht.evaluate(m, similarity=[("fox", "dog", 1)]), "not a path"),
         (lambda m: m.similarity(WORDS, WORDS[:2]), "one length"),
         (lambda m: m.doesnt_match(["zebra"]), "None of"),
         (lambda m: ht.WordVectors(WORDS, np.ones((3, 2))), "a row each"),
@@ -60,6 +66,47 @@ def test_most_similar_takes_gensims_arguments(peer, ours):
 def test_a_query_with_no_answer_says_why(ours, call, message):
     with pytest.raises(ht.HilbertError, match=message):
         call(ours)
+
+
+def test_integers_are_words_wherever_a_word_is():
+    table = np.random.default_rng(0).normal(size=(6, 3))
+    ids = ht.WordVectors([1990, 5, 7, 8, 0, 1], table)
+    assert (1990 in ids, 2 in ids, True in ids) == (True, False, False)
+    np.testing.assert_array_equal([ids[1990], *ids[np.array([5, 7])]], table[:3])
+    assert ids.similarity(5, 7) == ids.similarity("5", "7")
+    for given, spelt in [
+        (np.int64(5), "5"),
+        ([5, 7], ["5", "7"]),
+        ([5, 7, 8], ["5", "7", "8"]),
+        (["5", 7], ["5", "7"]),
+        ([(5, 0.5), 7], [("5", 0.5), "7"]),
+        (np.array([1, 0, 0]), [1.0, 0.0, 0.0]),
+    ]:
+        assert ids.most_similar(given, [1990]) == ids.most_similar(spelt, "1990")
+    with pytest.raises(ht.HilbertError, match="topn=5"):
+        ids.most_similar(1990, 5)
+    with pytest.raises(KeyError, match="'2' is not"):
+        ids.most_similar([5, 2])
+
+
+def test_one_call_trains_from_text_and_points_from_gensims_names(story, story_file):
+    options = {"window": 2, "dim": 4, "steps": 2, "tokenizer": "whitespace"}
+    one, other = (ht.train(c, **options) for c in (str(story_file), [s.split() for s in story]))
+    np.testing.assert_array_equal(one.vectors, other.vectors)
+    for theirs, ours in ("epochs", "preset"), ("vector_size", "dim"):
+        with pytest.raises(ht.HilbertError, match=f"gensim's name: see {ours}"):
+            ht.train(story, **{theirs: 5})
+
+
+@pytest.mark.parametrize("binary", [False, True])
+def test_a_phrase_shifts_no_row_of_gensims_file(tmp_path, binary):
+    words = ["a", "new york", "web 2.0", "el niño", "apollo 11", "a b c", "the U.S. navy", "z"]
+    for dim in 2, 50:
+        keyed = KeyedVectors(dim)
+        keyed.add_vectors(words, np.random.default_rng(0).normal(size=(len(words), dim)))
+        keyed.save_word2vec_format(str(tmp_path / "v"), binary=binary)
+        assert (loaded := ht.load_vectors(tmp_path / "v")).words == words
+        np.testing.assert_array_equal(loaded.word_vectors, keyed.vectors)
 
 
 def test_vectors_go_to_gensim_and_back(model, model_dir):

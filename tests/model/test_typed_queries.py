@@ -63,6 +63,31 @@ def test_a_truncated_path_is_normalised_and_ignores_the_rest_of_the_batch(toy, m
     np.testing.assert_allclose(toy.log_prob(WORDS, "c", "obj_amod"), together[:, 2], atol=1e-5)
 
 
+def test_a_path_that_was_not_counted_names_the_option(random_model, caplog):
+    model = random_model(["by", *WORDS], context="typed", relations=["agent", "pobj"], share=0)
+    model.tables.context_log_prior[0] = np.log([0.93, *[0.01] * 7])
+    with pytest.raises(ht.HilbertError, match="through 'by'.*--paths=agent_pobj"):
+        model.selection_table("a", relation="agent_pobj")
+    with pytest.raises(ht.HilbertError, match="--paths=agent_pobj"):
+        model.log_prob("a", "b", relation="agent_pobj")
+    model.selection_table(WORDS, relation="pobj_pobj")
+    assert caplog.text.count("--paths=pobj_pobj") == 1
+
+
+def test_salience_ranks_every_word_unless_told_otherwise(random_model, hilbert):
+    words = [*(f"w{number}" for number in range(2100)), "meat"]
+    model = random_model(words, context="typed", relations=["dobj"], share=0)
+    model.tables.context_bias[-1] = 20
+    model.save("m")
+
+    def eaten(*flags):
+        output = hilbert("query", "--model_dir=m", "--relation=dobj", "--json", *flags, "w0")[1]
+        return json.loads(output)["w0"]["its dependents"]
+
+    assert eaten()[0] == model.profile("w0")["dobj"]["its dependents"][0] == "meat"
+    assert "meat" not in eaten("--among=2000") + eaten("--rank_by=score")
+
+
 def test_relation_shares_are_the_margins_of_the_joint(toy, joint):
     masses = np.stack([joint[:, :, 3].sum(axis=1), joint[:, 3].sum(axis=1)], axis=1)
     np.testing.assert_allclose(

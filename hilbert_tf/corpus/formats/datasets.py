@@ -34,10 +34,13 @@ def dataset_texts(source: str, options: SourceOptions) -> Iterator[str]:
 
 
 def open_split(source: str, split: str, data_dir: str | None) -> tuple[Any, Any]:
-    """A data set's features, and one split of it as a tf.data.Dataset."""
+    """A data set's features, and the examples of one split."""
     builder = _prepared_builder(source, data_dir)
     try:
-        return builder.info.features, builder.as_dataset(split=split, shuffle_files=False)
+        if getattr(builder.info.file_format, "value", "") == "array_record":  # not for tf.data
+            return builder.info.features, builder.as_data_source(split=split)
+        examples = builder.as_dataset(split=split, shuffle_files=False)
+        return builder.info.features, examples.as_numpy_iterator()
     except (ValueError, AssertionError, KeyError):
         raise HilbertError(
             f"{source} has no split {split!r}. Choose one of: {', '.join(builder.info.splits)}."
@@ -75,6 +78,11 @@ def _prepared_builder(source: str, data_dir: str | None) -> Any:
         builder = tfds.builder(name, data_dir=data_dir)
         builder.download_and_prepare()
     except Exception as error:  # each data set's own code runs here, and may raise anything
+        if missing := re.search(r"(?:No module named '|Failed importing )(\w+)", str(error)):
+            raise HilbertError(
+                f"To prepare {source}, TFDS needs the package {missing[1]}. Run: pip install "
+                f"{missing[1]}. Or pass a folder that holds a prepared copy as --tfds_data_dir."
+            ) from None
         raise HilbertError(
             f"TFDS could not fetch {source}. Prepare it with `tfds build`, and pass its folder "
             f"as --tfds_data_dir. TFDS says: {error}"
@@ -86,10 +94,10 @@ def batches(source: str, examples: Any) -> Iterator[list[dict[str, Any]]]:
     import tensorflow as tf
 
     try:
-        yield from more_itertools.chunked(examples.as_numpy_iterator(), EXAMPLES_A_PIECE)
-    except tf.errors.OpError as error:
+        yield from more_itertools.chunked(iter(examples), EXAMPLES_A_PIECE)
+    except (tf.errors.OpError, RuntimeError) as error:
         raise HilbertError(
-            f"The stored files of {source} are damaged. Prepare it again. {error.message}"
+            f"The stored files of {source} are damaged. Prepare it again. {error}"
         ) from None
 
 

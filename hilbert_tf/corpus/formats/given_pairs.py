@@ -7,13 +7,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+import more_itertools
+
+from hilbert_tf.corpus.formats.objects import as_mapping, object_rows
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.sources import ENCODING_REMEDY, Corpus, split_corpus
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files
-from hilbert_tf.io.rows import likeliest_separator, streamed_rows
+from hilbert_tf.io.rows import Line, sniffed_rows
+from hilbert_tf.text.values import as_word, plain
 
-SAMPLE_LINES = 200
 COLUMN_NAMES = {
     "context": ("context", "cue", "hyponym", "child", "source", "word1", "item1"),
     "focal": ("focal", "response", "hypernym", "parent", "target", "word2", "item2"),
@@ -26,6 +29,7 @@ _REMEDY = (
 )
 
 Rows = Iterator[tuple[str, Sequence[Any], str]]  # where each is, its cells, and their separator
+Columns = list[int | None]  # the place of each of COLUMN_NAMES
 
 
 class GivenPair(NamedTuple):
@@ -37,43 +41,51 @@ class GivenPair(NamedTuple):
 
 
 def read_pairs(corpus: Corpus, options: SourceOptions) -> Iterator[GivenPair]:
-    """From files, or from an iterable of tuples or of lines."""
+    """From files, a data frame, a Counter of pairs, or an iterable of tuples, dicts or lines."""
     for part in split_corpus(corpus, options):
         for source in part.sources:
             blocks = files.read_blocks(source.name, source.encoding, ENCODING_REMEDY)
             yield from _pairs(_rows(files.split_lines(blocks, source.name), source.name))
         if part.items is not None:
-            yield from _pairs(_item_rows(part.items))
+            yield from _object_pairs(part.items)
 
 
-def _item_rows(items: Iterable[Any]) -> Rows:
-    for is_text, run in itertools.groupby(
-        enumerate(items, 1), lambda item: isinstance(item[1], str)
-    ):
+def _object_pairs(table: Any) -> Iterator[GivenPair]:
+    names, rows = object_rows(table)
+    first, items = more_itertools.spy(rows)
+    if first and (record := as_mapping(first[0])):
+        names = [name for name in record if name != "Index"]  # which itertuples adds
+    return _pairs(_item_rows(items, names), _header(names) if names else None, len(names))
+
+
+def _item_rows(items: Iterable[Any], names: Sequence[Any]) -> Rows:
+    numbered = enumerate(map(plain, items), 1)
+    for is_text, run in itertools.groupby(numbered, lambda item: isinstance(item[1], str)):
         if is_text:
             yield from _rows(((number, line.rstrip("\r\n")) for number, line in run), "The pairs")
-        else:
-            for number, item in run:
-                yield f"Item {number}", list(item) if isinstance(item, Iterable) else [item], ""
+            continue
+        for number, item in run:
+            record = as_mapping(item) if names else None
+            cells = item if record is None else map(record.get, names)
+            yield (
+                f"Item {number}",
+                [*map(plain, cells if isinstance(cells, Iterable) else [item])],
+                "",
+            )
 
 
-def _rows(lines: Iterator[tuple[int, str]], file: str) -> Rows:
-    head = list(itertools.islice(lines, SAMPLE_LINES))
-    separator = likeliest_separator("\n".join(line for _, line in head), "\t;,| ")
-    number = head[0][0] if head else 1
-    texts = (f"{line}\n" for _, line in itertools.chain(head, lines))
-    # A lone quote is a word in a table that a program wrote, and no word spans lines.
-    rows = (row for text in texts for row, _ in streamed_rows(iter([text]), separator))
-    for line, cells in enumerate(rows, number):
-        if cells is None:
+def _rows(lines: Iterable[Line], file: str) -> Rows:
+    separator, rows = sniffed_rows(lines, "\t;,| ", file)
+    for line, cells in rows:
+        if any("\n" in cell for cell in cells):  # no word spans lines
             raise HilbertError(f"{file}, line {line}: a quote is not closed. Write a quote as two.")
         cells = list(filter(None, cells)) if separator == " " else cells
         yield f"{file}, line {line}", cells, separator
 
 
-def _pairs(rows: Rows) -> Iterator[GivenPair]:
-    columns: list[int | None] | None = None
-    widest = len(COLUMN_NAMES)
+def _pairs(rows: Rows, columns: Columns | None = None, width: int = 0) -> Iterator[GivenPair]:
+    """`columns` and `width` are those of a header that is not among the rows."""
+    widest = width if columns else len(COLUMN_NAMES)
     title = None
     for place, given, separator in rows:
         cells = [cell.strip() if isinstance(cell, str) else cell for cell in given]
@@ -91,15 +103,15 @@ def _pairs(rows: Rows) -> Iterator[GivenPair]:
         context, focal, count, relation = (
             cells[at] if at is not None and at < len(cells) else "" for at in columns
         )
-        texts = all(isinstance(cell, str) for cell in (context, focal, relation))
-        if not (texts and context and focal and len(cells) <= widest):
+        context, focal, relation = map(as_word, (context, focal, relation))
+        if not (context and focal and relation is not None and len(cells) <= widest):
             raise HilbertError(f"{place}: {cells!r:.80} is not a pair. {_REMEDY}")
         yield GivenPair(context, focal, _number(count, place, separator), relation, place)
     if columns is None and title:
         raise HilbertError(f"{title[0]}: {title[1]!r:.80} is not a pair. {_REMEDY}")
 
 
-def _header(cells: Sequence[Any]) -> list[int | None] | None:
+def _header(cells: Sequence[Any]) -> Columns | None:
     """The place of each of our columns, if the row names them."""
     names = [re.sub(r"[\s_#]", "", str(cell).lower()) for cell in cells]
     places = [

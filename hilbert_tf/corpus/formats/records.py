@@ -1,23 +1,31 @@
-"""The text of one field of JSON Lines or CSV, a record at a time."""
+"""Records with named fields: JSON Lines, the rows of CSV, and mappings."""
 
+import contextlib
 import csv
+import functools
 import itertools
 import json
-from collections.abc import Iterable, Iterator
-
-import more_itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files
-from hilbert_tf.io.rows import streamed_rows
+from hilbert_tf.io.rows import Line, split_rows
 from hilbert_tf.log import logger
+from hilbert_tf.text.values import Text, as_text, plain
 
 JSON_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv")
 DEFAULT_FIELD = "text"
 ROWS_ABOVE_A_HEADER = 5
 
-Lines = Iterable[tuple[int, str]]
+
+class Record(NamedTuple):
+    """Its text, the other fields that were asked for ("" where empty), and where it is."""
+
+    text: Text
+    values: tuple[str, ...]
+    place: str
 
 
 def holds_records(file: str, field: str | None) -> bool:
@@ -28,28 +36,23 @@ def holds_records(file: str, field: str | None) -> bool:
     return suffix in JSON_SUFFIXES or (bool(field) and suffix != ".txt")
 
 
-def record_blocks(blocks: Iterator[str], file: str, field: str | None) -> Iterator[str]:
-    """Blocks of plain text, in which each record ends a line."""
-    texts = record_texts(blocks, file, field)
-    batches = more_itertools.constrained_batches(
-        texts, files.BLOCK_BYTES, get_len=lambda text: len(text) + 1, strict=False
-    )
-    return map(files.as_block, batches)
-
-
-def record_texts(blocks: Iterator[str], file: str, field: str | None) -> Iterator[str]:
-    """The text of each record. Several fields, with commas between them, are joined by a space."""
+def file_records(
+    blocks: Iterator[str], file: str, field: str | None, others: Sequence[str] = ()
+) -> Iterator[Record]:
+    """`field` may name several, with commas between them, whose texts are joined by a space."""
     lines = itertools.dropwhile(lambda line: not line[1].strip(), files.split_lines(blocks, file))
-    head = list(itertools.islice(lines, ROWS_ABOVE_A_HEADER))
-    if not head:
-        return
+    if not (head := list(itertools.islice(lines, ROWS_ABOVE_A_HEADER))):
+        return iter(())
     suffix = files.plain_name(file).suffix.lower()
-    is_json = suffix in (*JSON_SUFFIXES, ".json") or head[0][1].lstrip().startswith("{")
-    yield from (_json_texts if is_json else _table_texts)(head, lines, file, field or DEFAULT_FIELD)
+    if suffix in (*JSON_SUFFIXES, ".json") or head[0][1].lstrip().startswith("{"):
+        objects = json_objects(itertools.chain(head, lines), file)
+        return (mapping_record(record, place, field, others) for place, record in objects)
+    return _table_records(head, lines, file, field or DEFAULT_FIELD, tuple(others))
 
 
-def _json_texts(head: list[tuple[int, str]], rest: Lines, file: str, field: str) -> Iterator[str]:
-    for number, line in itertools.chain(head, rest):
+def json_objects(lines: Iterable[Line], file: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The place and content of each line of JSON Lines."""
+    for number, line in lines:
         if not line.strip():
             continue
         try:
@@ -61,49 +64,85 @@ def _json_texts(head: list[tuple[int, str]], rest: Lines, file: str, field: str)
                 f"{file}, line {number}: {line[:60]!r} is not a JSON object. Give one whole "
                 "object a line (JSON Lines)."
             )
-        keys = _named(field, list(record))
-        if not (keys and all(isinstance(record[key], str | None) for key in keys)):
+        yield f"{file}, line {number}", record
+
+
+def mapping_record(record: Mapping, place: str, field: str | None, others: Sequence[str]) -> Record:
+    text_keys, other_keys = chosen_keys(tuple(record), place, field, tuple(others))
+    texts = [as_text(record[key], f"{place}, field {key!r},") for key in text_keys]
+    text = texts[0] if len(texts) == 1 else " ".join(filter(None, map(as_string, texts)))
+    return Record(text, tuple(_value(record[key]) for key in other_keys), place)
+
+
+def chosen_keys(
+    keys: tuple, place: str, field: str | None, others: tuple[str, ...]
+) -> tuple[list, list]:
+    """The keys of the text, and those of the other fields."""
+    field, found = field or DEFAULT_FIELD, [_named(name, keys) for name in others]
+    if (text_keys := _named(field, keys)) and all(len(each) == 1 for each in found):
+        return text_keys, [each[0] for each in found]
+    listed = ", ".join(map(str, keys))[:200]
+    if not text_keys:
+        raise HilbertError(
+            f"{place} has no text in a field {field!r}. Pass --text_field with one of: {listed}."
+        )
+    absent = next(name for name, each in zip(others, found, strict=True) if len(each) != 1)
+    raise HilbertError(f"{place} has no field {absent!r}. Choose one of: {listed}.")
+
+
+def as_string(text: Text) -> str:
+    return text if isinstance(text, str) else " ".join(text)
+
+
+def _table_records(
+    head: list[Line], rest: Iterator[Line], file: str, field: str, others: tuple[str, ...]
+) -> Iterator[Record]:
+    at, separator = _header(head, file, field)
+    rows = split_rows(itertools.chain(head[at:], rest), separator, file)
+    _, header = next(rows)
+    names = tuple(name.strip() for name in header)
+    texts, values = ([*map(names.index, keys)] for keys in chosen_keys(names, file, field, others))
+    for number, cells in rows:
+        place = f"{file}, line {number}"
+        if not any(map(str.strip, cells)):
+            if len(cells) == len(names):  # else a blank line
+                yield Record("", ("",) * len(values), place)
+        elif len(cells) <= max(texts + values) or any(map(str.strip, cells[len(names) :])):
             raise HilbertError(
-                f"{file}, line {number} has no text in a field {field!r}. Pass --text_field with "
-                f"one of: {', '.join(record)[:200]}."
+                f"{place} does not have the header's {len(names)} cells. Put a text that holds "
+                "the separator in quotes, and write a quote inside it as two."
             )
-        yield " ".join(filter(None, map(record.get, keys)))
+        elif cells != header or len(cells) == 1:  # joined files repeat their header
+            text = " ".join(filter(None, (cells[column] for column in texts)))
+            yield Record(text, tuple(cells[column].strip() for column in values), place)
 
 
-def _table_texts(head: list[tuple[int, str]], rest: Lines, file: str, field: str) -> Iterator[str]:
-    csv.field_size_limit(max(csv.field_size_limit(), files.LONGEST_LINE))
-    at, separator, names = _header(head, file, field)
-    columns = list(map(names.index, _named(field, names)))
-    lines = (f"{line}\n" for _, line in itertools.chain(head[at + 1 :], rest))
-    number = head[at][0] + 1
-    for cells, length in streamed_rows(lines, separator):
-        filled = cells and any(map(str.strip, cells))
-        if cells is None or (filled and (len(cells) <= max(columns) or any(cells[len(names) :]))):
-            raise HilbertError(
-                f"{file}, line {number} does not have the header's {len(names)} cells. Put a text "
-                "that holds the separator in quotes, and write a quote inside it as two."
-            )
-        if filled or len(cells) == len(names):  # else a blank line
-            yield " ".join(filter(None, (cells[column] for column in columns)))
-        number += length
-
-
-def _header(head: list[tuple[int, str]], file: str, field: str) -> tuple[int, str, list[str]]:
-    """The header's place among the first lines, its separator and its names."""
-    for (at, (_, line)), separator in itertools.product(enumerate(head), ",;\t|"):
-        names = [name.strip() for name in next(csv.reader([line], delimiter=separator), [])]
-        if _named(field, names):
-            return at, separator, names
+def _header(head: list[Line], file: str, field: str) -> tuple[int, str]:
+    """The header's place among the first lines, and its separator."""
+    separators = "\t,;|" if files.plain_name(file).suffix.lower() == ".tsv" else ",;\t|"
+    for (at, (_, line)), separator in itertools.product(enumerate(head), separators):
+        with contextlib.suppress(csv.Error):
+            if _named(field, tuple(next(csv.reader([line], delimiter=separator), ()))):
+                return at, separator
     raise HilbertError(
         f"{file} has no header with a column {field!r}: it starts {head[0][1][:80]!r}. Check "
         "--text_field, or leave it out for plain text."
     )
 
 
-def _named(field: str, names: list[str]) -> list[str]:
-    """The names that `field` stands for, in any letter case. Empty unless all are there."""
-    known = {name.lower(): name for name in reversed(names)}
+@functools.lru_cache(maxsize=64)
+def _named(field: str, keys: tuple) -> list:
+    """The keys that `field` stands for, in any letter case. Empty unless all are there."""
+    exact = {str(key): key for key in keys}
+    known = {name.strip().lower(): key for name, key in reversed(exact.items())}
     for wanted in [field], [part.strip() for part in field.split(",")]:
-        if all(name.lower() in known for name in wanted):
-            return [name if name in names else known[name.lower()] for name in wanted]
+        if all(name.strip().lower() in known for name in wanted):
+            return [exact.get(name, known[name.strip().lower()]) for name in wanted]
     return []
+
+
+def _value(value: Any) -> str:
+    """pandas makes floats of a column of years once one is missing."""
+    if isinstance(value := plain(value), float) and value.is_integer():
+        value = int(value)
+    return "" if value is None else str(value).strip()

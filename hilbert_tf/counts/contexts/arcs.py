@@ -44,7 +44,7 @@ class Typed(Dependency):
     """N_ijk is how often i is a dependent of j under relation k, the most frequent first."""
 
     paths: str = option(
-        "dobj_amod,obj_amod,nsubj_amod",
+        "dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj",
         "Two-hop paths that typed counts keep as relations of their own, with commas.",
     )
     min_relation_share: float = option(
