@@ -4,6 +4,7 @@ import itertools
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from absl import app, flags
@@ -72,7 +73,7 @@ def speed(data: Path) -> None:
     from tokenizers import Tokenizer
 
     model = ht.load(_MODEL.value)
-    pieces = Tokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
+    pieces: Any = Tokenizer.from_pretrained("sentence-transformers/all-MiniLM-L6-v2")
     pieces.no_padding()
     peer = StaticModel(
         np.array(model.word_vectors[: pieces.get_vocab_size()]), pieces, normalize=True

@@ -26,7 +26,7 @@ def made_up_counts(words: int, pairs: int) -> ht.Counts:
     ranks = (words // TOPICS) ** random.random((2, pairs)) - 1
     ids = np.sort(ranks.astype(np.int32) * TOPICS + random.integers(TOPICS, size=pairs), axis=0)
     cells = sparse.csr_array(
-        (np.ones(pairs, np.uint32), tuple(np.int32(ids[::-1]))), (words, words)
+        (np.ones(pairs, np.uint32), tuple(ids[::-1].astype(np.int32))), (words, words)
     )
     letters = np.array(list(string.ascii_lowercase))
     stems, ends = (

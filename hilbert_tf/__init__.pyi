@@ -449,12 +449,14 @@ def train(
     feed: str | None = None,
     temperature: float | None = None,
     damping: float | None = None,
+    context_smoothing: float | None = None,
     whitening: float | None = None,
+    folding: float | None = None,
+    frequency_axis: float | None = None,
     spelling: float | None = None,
     subwords: bool = False,
     subword_buckets: int | None = None,
     negatives: int | None = None,
-    context_smoothing: float | None = None,
     eigenvalue_power: float | None = None,
     shift: float | None = None,
     decay: float | None = None,
@@ -524,19 +526,23 @@ def train(
             bfloat16 where that is faster.
         feed: One of host, device. Where tiles are drawn and cut. Default: device, on a GPU that
             has room for the counts.
-        temperature: Above 1, moves weight from frequent words to rare ones. Default: 1.33; 1
-            for sgns and for typed counts.
-        damping: Pairs count for less once exp(score) passes this; 0 is off. Default: 0.0 for
-            hilbert.
+        temperature: Above 1, moves weight from frequent words to rare ones. Default: 1.0 for
+            hilbert, sgns.
+        damping: Pairs count for less once exp(score) passes this; 0 is off. Default: 5, or 0
+            for typed counts.
+        context_smoothing: Power of the contexts' frequencies; 1 is off. Default: 0.75 for
+            hilbert, sgns, ppmi-svd, cca.
         whitening: How far the word vectors' spectrum is evened out; 0 is off. Default: 0.3, or
             0 for a spectral method.
+        folding: Weight, in a word's vector, of what all its contexts predict; 0 is off.
+            Default: 1 for tiles of windows, else 0.
+        frequency_axis: Weight of the log frequency, which takes the place of the word vectors'
+            weakest axis; 0 is off. Default: 0.05 for tiles of windows, else 0.
         spelling: Weight, in a word's vector, of what words spelt like it predict; 0 is off.
             Default: 1, or 0 for given pairs.
         subwords: Keep character n-grams, so that unseen words get vectors.
         subword_buckets: Rows that n-grams are hashed into. Default: 4 a word.
         negatives: Noise pairs a seen pair. Default: 5 for sgns; 10 for poincare.
-        context_smoothing: Power of the contexts' frequencies; 1 is off. Default: 0.75 for sgns,
-            ppmi-svd, cca.
         eigenvalue_power: Power of the singular values in the vectors. Default: 0.5 for ppmi-
             svd, association; 1.0 for lsa; 0.0 for cca.
         shift: k in max(0, PMI - ln k). Default: 1.0 for ppmi-svd.
@@ -551,15 +557,19 @@ def transform(
     centre: bool = False,
     remove_top: int = 0,
     dim: int | None = None,
+    spelling: float = 0.0,
+    subwords: bool = False,
 ) -> _transform.Embeddings:
-    r"""Concatenates models on the words that all have, then centres, removes and reduces.
+    r"""Concatenates models on the words that all have, then centres, removes, reduces and spells.
 
     One model keeps its scores, as closely as `dim` allows. The result of several, of a geometry,
     of another tool's vectors or of a reduced typed model scores by the dot product of its words.
 
     Args:
         *models: Models, model folders, or word2vec or GloVe files.
-        centre: Subtract the mean vector. The two options below imply it.
+        centre: Subtract the mean vector. All the other options imply it.
         remove_top: Remove this many leading principal components.
         dim: Then keep this many principal components. Default: all.
+        spelling: Then add what words spelt alike predict, at this weight; 1 is usual.
+        subwords: Fit character n-grams, so that unseen words get vectors.
     """

@@ -132,9 +132,8 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
     if options.keep_tokens and isinstance(source, Text):
         blocks = (block for shard in source.shards for block in source.ranks(shard))
         tokens = TokenIds.write(work / f"tokens{SHARD_SUFFIX}", blocks, len(source.words))
-    vocabulary = source.words, source.frequencies
     layout = denominator, triangular, list(slices), own_contexts
-    return Counts(*vocabulary, shards, source.options, *layout, tokens=tokens)
+    return Counts(source.words, source.frequencies, shards, source.options, *layout, tokens=tokens)
 
 
 def _given_words(vocabulary: Iterable[str], lowercase: bool) -> list[str]:

@@ -17,18 +17,17 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.spelling import subword_table
 from hilbert_tf.model.stored import plain_model
 from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.text.tokenizer import Tokenizer
-from hilbert_tf.text.vocabulary import by_frequency, check_frequencies
-from hilbert_tf.training.spelling import Spelling
+from hilbert_tf.text.vocabulary import Vocabulary, by_frequency, check_frequencies
 
 TEXTS_A_CALL = 1000
 HELD_OUT_EVERY = 20
 FEWEST_BUCKETS = 4096
-UNSEEN_SCALE = 2  # the regression on spelling leaves a new word under half as long as a known one
 
 
 @takes(DistilOptions)
@@ -74,9 +73,8 @@ def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embed
     arrays = {"vectors": table, "frequencies": frequencies, "text_weights": np.ones(len(words))}
     arrays |= {"text_centre": np.zeros(dim), "text_map": np.eye(dim)}
     if settings.subwords:
-        spelt = np.empty((max(FEWEST_BUCKETS, len(words)), dim), np.float32)
-        Spelling(words, len(spelt), settings.lowercase).fit(table, settings.cores, spelt)
-        arrays["subword_vectors"] = UNSEEN_SCALE * spelt
+        vocabulary, buckets = Vocabulary(words, settings.lowercase), max(FEWEST_BUCKETS, len(words))
+        arrays["subword_vectors"] = subword_table(table, vocabulary, buckets, settings.cores)
     name = "a function" if callable(teacher) else os.fspath(teacher)
     notes = {"teacher": name, "agreement": agreement, "options": settings.stored()}
     return plain_model(words, arrays, tokenizer, distilled=notes)

@@ -27,8 +27,8 @@ def load_teacher(name: PathLike, threads: int = 1) -> Teacher:
     """A hub name with no owner, such as all-MiniLM-L6-v2, is one of sentence-transformers."""
     try:
         import huggingface_hub  # noqa: F401
+        import tokenizers  # noqa: F401
         from safetensors.numpy import load_file
-        from tokenizers import Tokenizer
     except ImportError:
         raise HilbertError(
             'A teacher needs an extra. Run: pip install "hilbert-tf[distil]"'
@@ -38,10 +38,9 @@ def load_teacher(name: PathLike, threads: int = 1) -> Teacher:
     config = _read(folder / CONFIG, _json)
     first_token = _pools_first_token(name, config, folder)  # before the large download
     folder = _folder(name, TOKENIZER, WEIGHTS)
-    tokenizer = _read(folder / TOKENIZER, Tokenizer.from_file)
     network = _read(folder / WEIGHTS, lambda file: Transformer(config, load_file(file)))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(min(MOST_TOKENS, network.longest))
+    longest = min(MOST_TOKENS, network.longest)
+    tokenizer = _read(folder / TOKENIZER, lambda file: _tokenizer(file, longest))
 
     def encode(texts: Sequence[str]) -> np.ndarray:
         ids = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
@@ -107,6 +106,15 @@ def _pools_first_token(name: PathLike, config: dict[str, Any], folder: Path) -> 
                 f"{', '.join(known)}. Choose another. {OTHER_WAY}"
             )
     return mode.startswith("cls")
+
+
+def _tokenizer(file: str, longest: int) -> Any:
+    """Set up through its JSON, the one way that tokenizers has both before and after 1.0."""
+    from tokenizers import Tokenizer
+
+    cut = {"max_length": longest, "strategy": "LongestFirst", "direction": "Right", "stride": 0}
+    found: Any = Tokenizer.from_str(json.dumps(_json(file) | {"padding": None, "truncation": cut}))
+    return found.compile() if hasattr(found, "compile") else found
 
 
 def _json(file: str) -> Any:

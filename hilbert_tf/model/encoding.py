@@ -52,6 +52,7 @@ class Encoder:
         self._rows = {word: row for row, word in enumerate(words)} | {"": END}
         self._terms = pooling.terms(vectors, pooling.weights)
         self._one_at_a_time = threading.Lock()
+        self._type_rows: np.ndarray
         self._forget()
 
     def encode(self, texts: Iterable[str], workers: int | None) -> np.ndarray:

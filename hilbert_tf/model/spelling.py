@@ -46,7 +46,7 @@ def add_spelling(
     if not _predicts(ngrams, (table[:WORDS_AT_ONCE, :SAMPLE_COLUMNS] / lengths[:WORDS_AT_ONCE])):
         return 0.0
     regression = Regression(ngrams)
-    weights = np.float32(amount * (1 + 2 * THIN / (THIN + frequencies)))[:, None]
+    weights = (amount * (1 + 2 * THIN / (THIN + frequencies))).astype(np.float32)[:, None]
 
     def turn(columns: slice) -> None:
         directions = table[:, columns] / lengths

@@ -30,7 +30,8 @@ def stop_at(monkeypatch):
 def assert_same(one, other):
     assert one.metadata["curve"] == other.metadata["curve"]
     for name, array in vars(one.tables).items():
-        np.testing.assert_array_equal(array, getattr(other.tables, name))
+        if not name.startswith("text_"):  # which saving adds
+            np.testing.assert_array_equal(array, getattr(other.tables, name))
 
 
 def test_signals_leave_a_checkpoint_that_gives_the_unbroken_model(hilbert, story_counts, stop_at):

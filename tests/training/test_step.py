@@ -51,7 +51,7 @@ def test_a_pass_adds_up_to_the_gradient_and_loss_of_all_cells(
     counts = chains["symmetric" if model == "vector" else "right"]
     counts = ht.count(treebank, context="typed") if model == "typed" else counts
     options = {"model": model, "precision": precision, "temperature": 2, "damping": 0}
-    target, step, weights = prepared(counts, **options)
+    target, step, weights = prepared(counts, context_smoothing=1, **options)
     slice, table = int(model == "typed"), counts.matrix(*counts.relations[1:2]).toarray()
     independent = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum() ** 2
     if slice:  # its priors are smoothed

@@ -28,6 +28,7 @@ def test_a_rotated_copy_with_its_own_noise_halves_the_error():
     random = np.random.default_rng(0)
     truth, rotation = random.normal(size=(2000, 5)), np.linalg.qr(random.normal(size=(5, 5)))[0]
     table, other = truth + random.normal(0, 0.3, (2, 2000, 5))
+    table -= table.mean(axis=0)
     add_rotated(table, other @ rotation + 7)
     assert np.mean((table - truth) ** 2) == pytest.approx(0.3**2 / 2, rel=0.1)
 
@@ -61,7 +62,7 @@ def test_folding_in_finds_the_topics_that_a_few_tiles_do_not():
         nearest = [WORDS.index(model.most_similar(word, topn=1)[0][0]) for word in WORDS]
         return np.mean(np.array(nearest) // 60 == np.arange(360) // 60)
 
-    options = {"dim": 32, "steps": 12, "tile_size": 60, "spelling": 0}
+    options = {"dim": 32, "steps": 6, "tile_size": 30, "spelling": 0}
     counts = ht.count(corpus(WORDS), subsample=0)
     plain, folded = ht.train(counts, folding=0, **options), ht.train(counts, **options)
     np.testing.assert_array_equal(plain.vectors, folded.vectors)

@@ -61,7 +61,8 @@ class Loop:
 
     def __iter__(self) -> Iterator[float]:
         """Trains the rounds that are left, and yields the loss after each."""
-        replicas, schedule, runners = self._replicas, self.schedule, []
+        replicas, schedule = self._replicas, self.schedule
+        runners: list[Callable[[State, int], State]] = []
         if self.done:
             steps = schedule.steps_of(self._round).stop * replicas.count
             logger.info("Training: going on from step %d.", steps)
