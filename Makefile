@@ -6,7 +6,7 @@ VENV ?= .venv
 PYTEST = OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 \
 	$(VENV)/bin/python -m pytest --numprocesses=2 --dist=worksteal
 
-.PHONY: demo test test-slow test-all lint reference install
+.PHONY: demo test test-slow test-all test-lowest lint reference install
 
 demo: $(VENV)/.base
 	@$(VENV)/bin/hilbert demo $(if $(CORPUS),--corpus="$$CORPUS") $(FLAGS)
@@ -19,6 +19,9 @@ test-slow: $(VENV)/.test
 
 test-all: $(VENV)/.test
 	$(PYTEST) $(FLAGS)
+
+test-lowest:
+	PYTHON=$(PYTHON) bash .ci/lowest $(VENV)-lowest
 
 lint: $(VENV)/.lint
 	$(VENV)/bin/ruff check .

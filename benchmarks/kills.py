@@ -58,6 +58,12 @@ def _run(folder: Path, arguments: list[str]) -> None:
     main(arguments)
 
 
+def phase_seconds(starts: dict[str, float], ended: float) -> dict[str, float]:
+    """How long each phase lasted. One that was over between two looks took no time."""
+    lengths = np.diff([*starts.values(), ended]).clip(0)
+    return dict.fromkeys(MARKS, 0.0) | dict(zip(starts, lengths.tolist(), strict=True))
+
+
 class Job:
     """A command that replaces an older output, and what it gives if it is left alone."""
 
@@ -70,18 +76,15 @@ class Job:
         self._out.rename(self._kept)
         self._reset()
         process, starts = self._start(), {}
+        ended = time.monotonic()
         while process.is_alive():
             for phase, mark in MARKS.items():
                 if phase not in starts and (self._folder / mark).exists():
                     starts[phase] = time.monotonic()
-                if (
-                    phase == "saving"
-                    and phase in starts
-                    and (self._folder / "out.partial").exists()
-                ):
-                    ended = time.monotonic()
+            if (self._folder / MARKS["counting"]).exists():
+                ended = time.monotonic()
             time.sleep(0.0005)
-        self._seconds = dict(zip(starts, np.diff([*starts.values(), ended]), strict=True))
+        self._seconds = phase_seconds(starts, ended)
         self._new = self._contents()
 
     def kill_and_resume(self, phase: str, share: float) -> str | None:
@@ -125,10 +128,9 @@ class Job:
         shutil.copytree(self._kept, self._out)
 
     def _contents(self) -> bytes:
-        """Loading checks every file of the folder."""
         if self._command == "count":
-            return ht.load_counts(self._out).shards[0].data.tobytes()
-        return ht.load(self._out).vectors.tobytes()
+            return ht.load_counts(self._out, verify=True).shards[0].data.tobytes()
+        return ht.load(self._out, verify=True).vectors.tobytes()
 
 
 def main(argv: list[str]) -> None:

@@ -96,6 +96,7 @@ def count(
     tokenizer: str = 'spacy',
     language: str = 'en',
     lowercase: bool = True,
+    dotless_i: bool | None = None,
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
@@ -106,7 +107,7 @@ def count(
     seed: int = 0,
     window: int = 5,
     drop_relations: str = 'punct',
-    paths: str = 'dobj_amod,obj_amod,nsubj_amod',
+    paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
     context: str = 'symmetric',
 ) -> _count.Counts:
@@ -131,9 +132,10 @@ def count(
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
             the machine's.
         scheduler: Address of a Dask scheduler, whose workers do the work.
-        tokenizer: One of spacy, whitespace. How text is split.
+        tokenizer: One of spacy, whitespace, jieba. How text is split; jieba is for Chinese.
         language: Language code of spaCy's tokeniser.
         lowercase: Lower-case every token.
+        dotless_i: Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani.
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
         vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
         min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.
@@ -171,6 +173,7 @@ def count_to_folder(
     tokenizer: str = 'spacy',
     language: str = 'en',
     lowercase: bool = True,
+    dotless_i: bool | None = None,
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
@@ -181,7 +184,7 @@ def count_to_folder(
     seed: int = 0,
     window: int = 5,
     drop_relations: str = 'punct',
-    paths: str = 'dobj_amod,obj_amod,nsubj_amod',
+    paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
     context: str = 'symmetric',
 ) -> _count_to_folder.Counts:
@@ -204,9 +207,10 @@ def count_to_folder(
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
             the machine's.
         scheduler: Address of a Dask scheduler, whose workers do the work.
-        tokenizer: One of spacy, whitespace. How text is split.
+        tokenizer: One of spacy, whitespace, jieba. How text is split; jieba is for Chinese.
         language: Language code of spaCy's tokeniser.
         lowercase: Lower-case every token.
+        dotless_i: Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani.
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
         vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
         min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.
@@ -241,6 +245,7 @@ def distil(
     tokenizer: str = 'spacy',
     language: str = 'en',
     lowercase: bool = True,
+    dotless_i: bool | None = None,
     lemmas: bool = False,
     vocab_size: int = 50000,
     min_count: int = 1,
@@ -269,9 +274,10 @@ def distil(
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
             the machine's.
         scheduler: Address of a Dask scheduler, whose workers do the work.
-        tokenizer: One of spacy, whitespace. How text is split.
+        tokenizer: One of spacy, whitespace, jieba. How text is split; jieba is for Chinese.
         language: Language code of spaCy's tokeniser.
         lowercase: Lower-case every token.
+        dotless_i: Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani.
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
         vocab_size: Keep at most this many words.
         min_count: Drop words seen fewer times than this.
@@ -419,6 +425,7 @@ def train(
     tokenizer: str = 'spacy',
     language: str = 'en',
     lowercase: bool = True,
+    dotless_i: bool | None = None,
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
@@ -429,7 +436,7 @@ def train(
     seed: int = 0,
     window: int = 5,
     drop_relations: str = 'punct',
-    paths: str = 'dobj_amod,obj_amod,nsubj_amod',
+    paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
     context: str = 'symmetric',
     model: str | None = None,
@@ -483,9 +490,10 @@ def train(
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: what
             the machine has.
         scheduler: Address of a Dask scheduler, whose workers do the work.
-        tokenizer: One of spacy, whitespace. How text is split.
+        tokenizer: One of spacy, whitespace, jieba. How text is split; jieba is for Chinese.
         language: Language code of spaCy's tokeniser.
         lowercase: Lower-case every token.
+        dotless_i: Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani.
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
         vocab_size: Keep at most this many words. Default: 50000, or all of given pairs.
         min_count: Drop words seen fewer times than this. Default: 5, or 1 for given pairs.

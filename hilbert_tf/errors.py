@@ -4,6 +4,10 @@
 class HilbertError(ValueError):
     """A mistake in the input or the options. Commands print it without a traceback."""
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        """Dask would rebuild it with `__new__`, which fails for one that is an OSError too."""
+        return type(self), self.args
+
 
 class MissingFileError(HilbertError, FileNotFoundError):
     """An input path names nothing."""
@@ -11,6 +15,10 @@ class MissingFileError(HilbertError, FileNotFoundError):
 
 class OutputExistsError(HilbertError, FileExistsError):
     """An output path is taken."""
+
+
+class WriteError(HilbertError, OSError):
+    """The disk is full, or will take no more for some other reason. What was finished is kept."""
 
 
 class UnknownNameError(HilbertError, KeyError):

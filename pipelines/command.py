@@ -1,5 +1,6 @@
 """What the binaries share: flags made from options, help, and errors without tracebacks."""
 
+import contextlib
 import dataclasses
 import logging
 import os
@@ -8,7 +9,7 @@ import signal
 import sys
 import textwrap
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
 from absl import flags
@@ -119,20 +120,29 @@ class Command:
         """Parses `argv`, and calls `run` with the arguments that are not flags."""
         argv = sys.argv[1:] if argv is None else argv
         if {"-h", "-help", "--help", "--helpshort", "--helpfull"} & set(argv):
-            print(self.help())
+            with reader_may_leave():
+                print(self.help())
             return
         _log_to_standard_error()
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that staging is cleaned up
         try:
-            run(self._parse(argv))
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            with reader_may_leave():
+                run(self._parse(argv))
         except (HilbertError, OSError) as error:
             fail(str(error))
         except MemoryError:
-            fail("Out of memory. Lower --vocab_size, --dim or --tile_size.")
+            fail(f"Out of memory. {self._ways_to_save_memory()}")
         except KeyboardInterrupt:
             fail("Interrupted.", status=130)
+
+    def _ways_to_save_memory(self) -> str:
+        """Only flags that this command line can take."""
+        names = [name for name in ("vocab_size", "dim", "workers") if name in self.flags]
+        if "counts" in self.flags and self.flags.counts:  # they have settled the vocabulary
+            names = names[1:]
+        names += ["tile_size"] * ("tile_size" in self.flags and self.flags["tile_size"].present)
+        lower = " or ".join(f"--{name}" for name in names)
+        return f"Lower {lower}." if names else "Use a smaller model, or a larger machine."
 
     def _missing(self, name: str) -> HilbertError:
         return HilbertError(f"--{name} is required. Example: {self.example}")
@@ -149,6 +159,16 @@ class Command:
                 f"glob in quotes. Example: {self.example}"
             )
         return arguments
+
+
+@contextlib.contextmanager
+def reader_may_leave() -> Iterator[None]:
+    """Ends quietly if standard output is a pipe that `head` or the like has closed."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def fail(message: str, status: int = 1) -> NoReturn:

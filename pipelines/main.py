@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from .command import fail
+from .command import fail, reader_may_leave
 
 COMMANDS = (
     "demo",
@@ -31,10 +31,11 @@ def main(argv: Sequence[str] | None = None) -> None:
     if name in COMMANDS:
         _binary(name).main(rest)
     elif name in ("help", "-h", "--help"):
-        print("Usage: hilbert COMMAND --flag=value ...\n\nCommands:")
-        for command in COMMANDS:
-            print(f"  {command:<11}{_binary(command).COMMAND.summary}")
-        print("\nFor a command's flags: hilbert COMMAND --help")
+        with reader_may_leave():
+            print("Usage: hilbert COMMAND --flag=value ...\n\nCommands:")
+            for command in COMMANDS:
+                print(f"  {command:<11}{_binary(command).COMMAND.summary}")
+            print("\nFor a command's flags: hilbert COMMAND --help")
     else:
         fail(f"Unknown command {name!r}. The commands are: {', '.join(COMMANDS)}.")
 

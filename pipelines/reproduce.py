@@ -83,7 +83,8 @@ def _flags_of(name: str) -> tuple[dict[str, Any], dict[str, Any]]:
 
     counting, training = merged(CountOptions), merged(TrainOptions)
     Request(**training).check_context(counting["context"])
-    return counting, training
+    unused = CountOptions(**counting).unused  # the flags serve every model
+    return {name: value for name, value in counting.items() if name not in unused}, training
 
 
 def _trained(name: str, job: tuple[dict[str, Any], dict[str, Any]], corpus: Paths) -> ht.Embeddings:

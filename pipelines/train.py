@@ -27,7 +27,7 @@ def run(arguments: list[str]) -> None:
     corpus, stored = COMMAND.corpus(), COMMAND.flags.counts
     if bool(corpus) == bool(stored):
         raise HilbertError(f"Pass either --corpus or --counts. Example: {COMMAND.example}")
-    source = corpus or ht.load_counts(stored)
+    source = corpus or ht.load_counts(stored, verify=True)
     train_and_save(COMMAND, source, COMMAND.required("output"), COMMAND.flags.start_from)
 
 

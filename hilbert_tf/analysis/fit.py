@@ -155,7 +155,7 @@ def analogy_support(
     counts = as_counts(counts)
     if counts.relations or counts.own_contexts:
         raise HilbertError("csPMI needs untyped counts of words with words, such as of windows.")
-    words, total, support = Vocabulary(counts.words, counts.options.lowercase), counts.total, {}
+    words, total, support = Vocabulary(counts.words, counts.options.case), counts.total, {}
     for category, questions in categories.items():
         pairs = {pair for q in questions for pair in ((q.a, q.b[:1]), (q.c, q.d[:1]))}
         known = [(a, b[0]) for a, b in sorted(pairs) if b and a in words and b[0] in words]

@@ -5,16 +5,19 @@ import itertools
 import numpy as np
 
 from hilbert_tf.corpus.interning import with_room
-from hilbert_tf.text.vocabulary import normalise
+from hilbert_tf.text.normal_form import Case, normalise
 
 LINE_END = 0  # the id of the empty string, which is never a word
 NO_HEAD = -1
 
 
 class Lexicon(dict[str, int]):
-    """Maps a token to the id of its normal form, giving a new form the next id."""
+    """Maps a token to the id of its normal form, giving a new form the next id.
 
-    def __init__(self, lowercase: bool) -> None:
+    A token of which nothing can be seen gets LINE_END.
+    """
+
+    def __init__(self, lowercase: Case) -> None:
         super().__init__({"": LINE_END})
         self.lowercase = lowercase
         self.types = [""]

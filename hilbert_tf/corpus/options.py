@@ -9,7 +9,10 @@ from typing import Any, Self
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
 from hilbert_tf.options import Options, option
+from hilbert_tf.runtime.hardware import available_cores
 from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
+from hilbert_tf.text.normal_form import TURKIC_LANGUAGES, Case, case_of
+from hilbert_tf.text.splitters import SHORTFALLS, SPLITTERS
 
 # Options of the machinery, on which no result depends.
 RUN_OPTIONS = ("workers", "memory", "scheduler")
@@ -59,10 +62,11 @@ class SourceOptions(Options):
         """The options that results depend on."""
         return {**dataclasses.asdict(self), **dict.fromkeys(RUN_OPTIONS)}
 
-    def warn_unused(self, names: Collection[str], reason: str) -> None:
-        """Names those of these options that are not at their defaults."""
+    def warn_unused(self, names: Collection[str], reason: str, given: Collection[str] = ()) -> None:
+        """Names those of these options that were `given`, or are not at their defaults."""
         for field in dataclasses.fields(self):
-            if field.name in names and getattr(self, field.name) != field.default:
+            is_set = field.name in given or getattr(self, field.name) != field.default
+            if is_set and field.name in names:
                 logger.warning("--%s has no effect %s.", field.name, reason)
 
     def for_a_worker(self) -> Self:
@@ -86,11 +90,7 @@ class SourceOptions(Options):
 
     @property
     def cores(self) -> int:
-        if self.workers:
-            return self.workers
-        if hasattr(os, "sched_getaffinity"):  # heeds a container or taskset; Linux only
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
+        return self.workers or available_cores()
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,12 @@ class ParseOptions(SourceOptions):
 
 @dataclass(frozen=True)
 class CorpusOptions(SourceOptions):
-    tokenizer: str = option("spacy", "How text is split.", choices=["spacy", "whitespace"])
+    tokenizer: str = option("spacy", "How text is split; jieba is for Chinese.", choices=SPLITTERS)
     language: str = option("en", "Language code of spaCy's tokeniser.")
     lowercase: bool = option(True, "Lower-case every token.")
+    dotless_i: bool = option(
+        None, "Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani."
+    )
     lemmas: bool = option(False, "Count lemmas, not forms. Plain text is parsed to get them.")
     vocab_size: int = option(
         None,
@@ -119,7 +122,18 @@ class CorpusOptions(SourceOptions):
 
     def __post_init__(self) -> None:
         self._fill(vocab_size=VOCAB_SIZE, min_count=MIN_COUNT)
+        self._fill(dotless_i=self.language in TURKIC_LANGUAGES)
         super().__post_init__()
+
+    @property
+    def case(self) -> Case:
+        """How tokens are lower-cased."""
+        return case_of(vars(self))
+
+    def warn_unless_words(self) -> None:
+        """Says so if plain text will be split into less than words."""
+        if self.tokenizer == "spacy" and (tokens := SHORTFALLS.get(self.language)):
+            logger.warning("--language=%s splits plain text into %s.", self.language, tokens)
 
     def _fill(self, **defaults: int) -> None:
         for name, value in defaults.items():

@@ -2,7 +2,6 @@
 
 import functools
 import threading
-import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +10,7 @@ from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.cluster import map_on_cluster
 from hilbert_tf.runtime.workers import map_in_processes
+from hilbert_tf.text.normal_form import normalise
 
 LONGEST_TEXT = 10_000  # characters; the parser's memory grows with the text
 BATCH_CHARACTERS = 30_000
@@ -116,6 +116,4 @@ def _cut(line: str) -> Iterator[str]:
 
 
 def _tidy(text: str) -> str:
-    return unicodedata.normalize(
-        "NFC", " ".join(text.replace("\0", " ").replace("\ufeff", "").split())
-    )
+    return " ".join(normalise(text.replace("\0", " "), lowercase=False).split())

@@ -16,6 +16,7 @@ from hilbert_tf.corpus.interning import Interner, with_room
 from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_new_processes
+from hilbert_tf.text.inner_spaces import GLUE, InnerSpaces, inner_spaces
 from hilbert_tf.text.tokenizer import Tokenizer
 
 SMALL_CORPUS = 1 << 21  # bytes; it is done before a process could start
@@ -29,9 +30,13 @@ class TextEncoder:
 
     def __init__(self, lexicon: Lexicon, tokenizer: Tokenizer, processes: int) -> None:
         self._lexicon, self._tokenizer = lexicon, tokenizer
+        self._spaces = inner_spaces(tokenizer.kind, tokenizer.language)
         # English gains more from the shapes that one process remembers than from several.
-        self._processes = 1 if tokenizer.language == "en" else processes
-        if processes == 1 or tokenizer.kind != "spacy" or multiprocessing.current_process().daemon:
+        self._processes = (
+            1 if (tokenizer.kind, tokenizer.language) == ("spacy", "en") else processes
+        )
+        is_alone = processes == 1 or multiprocessing.current_process().daemon
+        if is_alone or tokenizer.kind == "whitespace":
             self._processes = 0
         self._chunks, self._forms = Interner(), Interner()
         self._form_ids = np.full(1, LINE_END, np.int32)
@@ -48,7 +53,7 @@ class TextEncoder:
         waiting: collections.deque[np.ndarray] = collections.deque()
 
         def new_chunks(text: bytes) -> str:
-            chunk_ids, new = _intern_words(self._chunks, text)
+            chunk_ids, new = _intern_words(self._chunks, text, self._spaces)
             waiting.append(chunk_ids)
             return new
 
@@ -71,6 +76,8 @@ class TextEncoder:
         """Takes in the tokens of the next chunks, a chunk a line."""
         known = len(self._forms)
         forms, new = _intern_words(self._forms, lines.encode())
+        if self._spaces:
+            new = new.replace(GLUE, " ")
         self._form_ids = with_room(self._form_ids, len(self._forms))
         self._form_ids[known : len(self._forms)] = self._lexicon.form_ids(new.split("\n")[:-1])
         ids = self._form_ids[forms]
@@ -95,10 +102,15 @@ def _appended(array: np.ndarray, size: int, more: np.ndarray) -> tuple[np.ndarra
     return array, size + len(more)
 
 
-def _intern_words(interner: Interner, text: bytes) -> tuple[np.ndarray, str]:
+def _intern_words(
+    interner: Interner, text: bytes, spaces: InnerSpaces | None = None
+) -> tuple[np.ndarray, str]:
     data = text + b" "
     codes = np.frombuffer(data, np.uint8)
     gaps = np.flatnonzero(codes <= _SPACE)
+    if spaces:
+        spaces.glue(glued := codes.copy(), gaps)
+        codes = np.frombuffer(data := glued.tobytes(), np.uint8)
     spans = np.empty((2 * len(gaps), 2), np.int64)
     return interner.intern(data, spans[: _find_spans(codes, gaps, spans)])
 

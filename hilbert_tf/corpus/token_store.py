@@ -6,6 +6,7 @@ make it, and a run that finds it need not make it again.
 
 import dataclasses
 import functools
+import os
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
@@ -29,7 +30,7 @@ from hilbert_tf.runtime.cluster import cluster_threads, map_on_cluster
 from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.runtime.progress import progress_bar
 
-SHARD_FORMAT = storage.FolderFormat("shard", version=1, durable=False)
+SHARD_FORMAT = storage.FolderFormat("shard", version=1, is_shard=True)
 
 MANY_TOKENS = 1 << 20
 
@@ -87,6 +88,8 @@ def read_tokens(
     Args:
         meanwhile: Is run in a thread once the corpus has proved large.
     """
+    if not (need_heads or options.lemmas):
+        options.warn_unless_words()
     threads = cluster_threads(options.scheduler) if options.scheduler else 0
     parts = split_corpus(corpus, options, threads)
     names = {field.name for field in dataclasses.fields(CorpusOptions)} - {*_LATER_OPTIONS}
@@ -96,9 +99,10 @@ def read_tokens(
         for part in parts
     ]
     # A file that is named twice is counted twice, but need be read only once.
-    jobs = {f: part for f, part in zip(folders, parts, strict=True) if not is_finished(f)}
-    if finished := len(set(folders)) - len(jobs):
-        logger.info("Reading: going on from %d finished shards in %s", finished, work)
+    made = {folder: _runs(folder) for folder in set(folders) if is_finished(folder)}
+    jobs = {f: part for f, part in zip(folders, parts, strict=True) if f not in made}
+    if made:
+        logger.info("Reading: going on from %d finished shards in %s", len(made), work)
     remote = {f: part for f, part in jobs.items() if threads and part.portable}
     with progress_bar("Reading", None) as advance, ThreadPoolExecutor(1) as background:
         total = 0
@@ -112,18 +116,19 @@ def read_tokens(
 
         if options.scheduler and remote:
             task = functools.partial(_read_part, options.for_a_worker(), need_heads, None)
-            for tokens in map_on_cluster(task, remote.items(), options.scheduler):
-                report(tokens)
+            done = map_on_cluster(task, remote.items(), options.scheduler)
+            for folder, runs in zip(remote, done, strict=True):
+                made[folder] = runs
+                report(sum(run.size for run in runs))
         for job in jobs.items():
             if job[0] not in remote:
-                _read_part(options, need_heads, report, job)
+                made[job[0]] = _read_part(options, need_heads, report, job)
 
     return_freed_memory()
     shards: list[TokenShard] = []
     for folder in folders:
-        runs = SHARD_FORMAT.read_metadata(folder, verify=False)["runs"]
         start = shards[-1].start + shards[-1].size if shards else 0
-        shards.append(TokenShard(folder.name, start, [Tokens(folder, **run) for run in runs]))
+        shards.append(TokenShard(folder.name, start, made[folder]))
     return shards
 
 
@@ -134,11 +139,19 @@ def is_finished(shard: Path) -> bool:
             f"A worker cannot see {shard.parent}. Put the corpus and --output (work_dir in Python) "
             "on storage that every machine has under the same path."
         )
+    # NFS remembers that a name was absent, even after another machine has made it. So never ask.
+    if shard.name not in os.listdir(shard.parent):  # noqa: PTH208
+        return False
     try:
         SHARD_FORMAT.read_metadata(shard)
-    except HilbertError:
+    except (HilbertError, FileNotFoundError):
         shutil.rmtree(shard, ignore_errors=True)
-    return shard.exists()
+        return False
+    return True
+
+
+def _runs(shard: Path) -> list[Tokens]:
+    return [Tokens(shard, **run) for run in SHARD_FORMAT.read_metadata(shard, verify=False)["runs"]]
 
 
 def _read_part(
@@ -146,11 +159,11 @@ def _read_part(
     need_heads: bool,
     report: Callable[[int], None] | None,
     job: tuple[Path, Part],
-) -> int:
-    """Writes a part's shard, and returns how many tokens were read for it."""
+) -> list[Tokens]:
+    """Writes a part's shard, unless another run of this task does so first."""
     shard, part = job
     if is_finished(shard):
-        return 0
+        return _runs(shard)
     pieces = part.pieces(options)
     if need_heads or options.lemmas:
         pieces = parsed(pieces, options, "This --context" if need_heads else "--lemmas")
@@ -161,16 +174,16 @@ def _read_part(
             encoder, number, size, blocks = Encoder(options, need_heads), len(runs), 0, 0
             with (folder / f"{number}-blocks.npy").open("wb") as file:
                 for block in encoder(remaining):
-                    np.save(file, block)
+                    storage.append_array(file, block)
                     tokens = int(np.count_nonzero((block[0] if need_heads else block) != LINE_END))
                     size, blocks = size + tokens, blocks + 1
                     if report:
                         report(tokens)
             types, labels = encoder.words.types, encoder.labels.types
-            np.save(folder / f"{number}-frequencies.npy", encoder.words.frequencies)
+            storage.write_array(folder / f"{number}-frequencies.npy", encoder.words.frequencies)
             del encoder
             storage.write_json(folder / f"{number}-types.json", types)
             run = Tokens(folder, number, size, len(types), blocks, labels)
             runs.append({key: value for key, value in vars(run).items() if key != "folder"})
             del types
-    return sum(run["size"] for run in runs)
+    return _runs(shard)

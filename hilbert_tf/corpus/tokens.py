@@ -28,7 +28,7 @@ class Encoder:
     """
 
     def __init__(self, options: CorpusOptions, need_heads: bool) -> None:
-        self.words, self.labels = Lexicon(options.lowercase), Lexicon(lowercase=True)
+        self.words, self.labels = Lexicon(options.case), Lexicon(lowercase=True)
         self._options, self._need_heads = options, need_heads
         self._conll = ConllEncoder(self.words, self.labels, options.lemmas, need_heads)
         self._text: TextEncoder | None = None  # only plain text needs spaCy
@@ -59,7 +59,7 @@ class Encoder:
     def _encode_lines(self, lines: list[list[str]]) -> np.ndarray:
         ids: list[int] = []
         for line in lines:
-            ids += [self.words[token] for token in line if token]
+            ids += filter(None, map(self.words.__getitem__, line))  # without blank tokens
             ids.append(LINE_END)
         return np.array(ids, np.int32)
 

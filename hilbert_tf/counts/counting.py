@@ -13,17 +13,17 @@ from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.growing import add_counts
 from hilbert_tf.counts.options import CONTEXT_FIELDS, CountOptions
 from hilbert_tf.counts.pair_table import PairTable
-from hilbert_tf.counts.table import COUNTS_FORMAT, Counts, as_counts
+from hilbert_tf.counts.table import COUNTS_FORMAT, Counts, as_counts, load_counts
 from hilbert_tf.counts.text import Text
 from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.counts.treebank import Treebank
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.staging import SHARD_SUFFIX, unfinished
+from hilbert_tf.io.staging import SHARD_SUFFIX, local, unfinished, writing_to
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.memory import return_freed_memory
+from hilbert_tf.text.normal_form import Case, normalise
 from hilbert_tf.text.values import listed_words
-from hilbert_tf.text.vocabulary import normalise
 
 READERS: dict[str, Any] = {"text": Text, "trees": Treebank, "pairs": PairTable}
 
@@ -33,6 +33,7 @@ INHERITED = {
     "context",
     "subsample",
     "lowercase",
+    "dotless_i",
     "lemmas",
     "tokenizer",
     "language",
@@ -62,18 +63,21 @@ def count(
             Default: a temporary one. The workers of a cluster must see it too.
     """
     settings = CountOptions(**options)
-    settings.warn_unused(settings.unused, f"with --context={settings.context} and these options")
+    reason = f"with --context={settings.context} and these options"
+    settings.warn_unused(settings.unused, reason, options.keys() & CONTEXT_FIELDS)
     if isinstance(vocabulary, Counts | str | os.PathLike):
         earlier = as_counts(vocabulary)
         vocabulary, phrases = earlier.words, settings.phrases or earlier.options.phrases
-        settings = dataclasses.replace(settings, phrases=phrases)
-    words = None if vocabulary is None else _given_words(vocabulary, settings.lowercase)
+        dotless_i = options.get("dotless_i", earlier.options.dotless_i)
+        settings = dataclasses.replace(settings, phrases=phrases, dotless_i=dotless_i)
+    words = None if vocabulary is None else _given_words(vocabulary, settings.case)
     with contextlib.ExitStack() as stack:
         # Large counts stay mapped from the folder, and outlast its deletion.
         work_dir = work_dir or stack.enter_context(
             tempfile.TemporaryDirectory(prefix="hilbert-", ignore_cleanup_errors=True)
         )
-        work = Path(work_dir).expanduser().resolve()
+        work = local(work_dir).resolve()
+        stack.enter_context(writing_to(work))
         work.mkdir(parents=True, exist_ok=True)
         counts = _count(corpus, settings, work, words)
     return_freed_memory()
@@ -116,7 +120,9 @@ def count_to_folder(
             terms.append(count(corpus, vocabulary=vocabulary, work_dir=work, **options))
         counts = terms[0] if len(terms) == 1 else add_counts(*terms, memory=options.get("memory"))
         counts.save(output, overwrite)
-    return counts
+        settings = counts.options
+        del counts, terms  # they may be mapped from the work folder
+    return dataclasses.replace(load_counts(output), options=settings)
 
 
 def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None) -> Counts:
@@ -136,7 +142,8 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
     return Counts(source.words, source.frequencies, shards, source.options, *layout, tokens=tokens)
 
 
-def _given_words(vocabulary: Iterable[str], lowercase: bool) -> list[str]:
-    if not (words := [normalise(word, lowercase) for word in listed_words(vocabulary) if word]):
+def _given_words(vocabulary: Iterable[str], lowercase: Case) -> list[str]:
+    forms = (normalise(word, lowercase) for word in listed_words(vocabulary))
+    if not (words := list(filter(None, forms))):
         raise HilbertError("The vocabulary has no words. Give some, or leave it out.")
     return words

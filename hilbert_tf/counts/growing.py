@@ -16,10 +16,11 @@ from hilbert_tf.counts.spill import Spill
 from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.staging import writing_to
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
 
-_SHARED_OPTIONS = ("context", "lowercase", "lemmas", "tokenizer", "language")
+_SHARED_OPTIONS = ("context", "lowercase", "dotless_i", "lemmas", "tokenizer", "language")
 
 
 def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
@@ -43,7 +44,10 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
     shards = []
     names: Sequence[str | None] = relations
     for relation in names or [None]:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
+        with (
+            tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work,
+            writing_to(Path(work)),
+        ):
             spills: list[Spill] = []
             for part in parts:
                 if relation is None or relation in part.relations:

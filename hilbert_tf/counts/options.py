@@ -53,6 +53,8 @@ class CountOptions(_WithContextFields, TokenOptions):
         """The options on which the chosen context does not depend."""
         context = CONTEXTS[self.context]
         unused = CONTEXT_FIELDS.keys() - option_fields(context) | _UNREAD.get(context.reads, set())
+        if self.case == "turkic":
+            unused.discard("language")
         if not (self.lemmas or context.reads == "trees"):
             unused.add("spacy_model")
         return unused if self.phrases is True else unused | {"phrase_threshold"}

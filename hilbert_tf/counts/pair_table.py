@@ -38,10 +38,11 @@ class PairTable:
         work: Path,
         vocabulary: Sequence[str] | None,
     ) -> None:
-        lexicon, labels = Lexicon(options.lowercase), Lexicon(lowercase=True)
+        lexicon, labels = Lexicon(options.case), Lexicon(lowercase=True)
         ids, times = _read(corpus, options, lexicon, labels)
         totals = np.ceil(sum(np.bincount(side, times, len(lexicon.types)) for side in ids[:2]))
         frequency = dict(zip(lexicon.types, totals.astype(np.int64).tolist(), strict=True))
+        frequency[""] = 0  # of names that cannot be seen
         check_frequencies(max(frequency.values()), 1 if vocabulary else options.min_count)
         common = (word for word, total in frequency.items() if total >= options.min_count)
         wanted = {word: frequency.get(word, 0) for word in vocabulary or common}

@@ -32,7 +32,7 @@ class Spill:
                 append_data(strip.data)
                 append_indices(strip.indices)
                 lengths.append(np.diff(strip.indptr))
-        np.save(self._file("indptr"), np.cumsum(np.concatenate(lengths)))
+        storage.write_array(self._file("indptr"), np.cumsum(np.concatenate(lengths)))
 
     def offsets(self, first: int = 0, last: int | None = None) -> np.ndarray:
         return self._read("indptr", np.int64, first, (self.shape[0] if last is None else last) + 1)

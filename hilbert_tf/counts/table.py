@@ -122,7 +122,7 @@ class Counts:
         names = {"words": self.words, "contexts": self.own_contexts, "relations": self.relations}
         with COUNTS_FORMAT.writing(path, metadata, overwrite) as folder:
             storage.write_json(folder / "vocabulary.json", names)
-            np.save(folder / "frequencies.npy", self.frequencies)
+            storage.write_array(folder / "frequencies.npy", self.frequencies)
             if self.tokens:
                 storage.write_array(folder / "tokens.npy", self.tokens.codes)
             for number, shard in enumerate(self.shards):
@@ -143,7 +143,7 @@ class Counts:
 
     @functools.cached_property
     def _vocabularies(self) -> list[Vocabulary]:
-        return [Vocabulary(names, self.options.lowercase) for names in (self.contexts, self.words)]
+        return [Vocabulary(names, self.options.case) for names in (self.contexts, self.words)]
 
     def _locate(self, context: str, focal: str, relation: str | None) -> tuple[int, int, int]:
         contexts, words = self._vocabularies
@@ -155,9 +155,9 @@ class Counts:
         return cells.cell(self.shards[shard], row, column) / self.denominator
 
 
-def load_counts(path: storage.PathLike) -> Counts:
-    """Opens stored counts. The cells are memory-mapped."""
-    metadata = COUNTS_FORMAT.read_metadata(path)
+def load_counts(path: storage.PathLike, verify: bool = False) -> Counts:
+    """Opens stored counts. The cells are memory-mapped. `verify` is that of `load`."""
+    metadata = COUNTS_FORMAT.read_metadata(path, verify)
     folder = Path(path).expanduser()
     names, tokens = storage.read_json(folder / "vocabulary.json"), folder / "tokens.npy"
 
@@ -170,7 +170,7 @@ def load_counts(path: storage.PathLike) -> Counts:
         words=names["words"],
         frequencies=storage.read_array(folder / "frequencies.npy"),
         shards=[shard(number) for number in range(len(names["relations"]) or 1)],
-        options=CountOptions(**metadata["options"]),
+        options=CountOptions(**{"dotless_i": False, **metadata["options"]}),
         denominator=metadata["denominator"],
         triangular=metadata["triangular"],
         relations=names["relations"],
@@ -180,7 +180,8 @@ def load_counts(path: storage.PathLike) -> Counts:
 
 
 def as_counts(counts: Counts | storage.PathLike) -> Counts:
-    return counts if isinstance(counts, Counts) else load_counts(counts)
+    """For work that reads every cell, so that checking them costs little more."""
+    return counts if isinstance(counts, Counts) else load_counts(counts, verify=True)
 
 
 def _shard_file(folder: Path, number: int, array: str) -> Path:

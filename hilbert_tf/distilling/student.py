@@ -49,7 +49,8 @@ def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embed
     if (dim := settings.dim or width) > width:
         raise HilbertError(f"--dim={dim} is more than the teacher's {width}. Lower it.")
 
-    tokenizer = Tokenizer(settings.tokenizer, settings.language, settings.lowercase)
+    settings.warn_unless_words()
+    tokenizer = Tokenizer.from_options(vars(settings))
     counted, sample = survey(
         read_texts(corpus, settings), tokenizer, settings.passages, settings.seed
     )
@@ -73,7 +74,7 @@ def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embed
     arrays = {"vectors": table, "frequencies": frequencies, "text_weights": np.ones(len(words))}
     arrays |= {"text_centre": np.zeros(dim), "text_map": np.eye(dim)}
     if settings.subwords:
-        vocabulary, buckets = Vocabulary(words, settings.lowercase), max(FEWEST_BUCKETS, len(words))
+        vocabulary, buckets = Vocabulary(words, settings.case), max(FEWEST_BUCKETS, len(words))
         arrays["subword_vectors"] = subword_table(table, vocabulary, buckets, settings.cores)
     name = "a function" if callable(teacher) else os.fspath(teacher)
     notes = {"teacher": name, "agreement": agreement, "options": settings.stored()}

@@ -15,7 +15,7 @@ from hilbert_tf.layers import DualEmbedding, NeighbourScores
 from hilbert_tf.layers.word_layer import FIRST_WORD_ID, padding_mask
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.word_vectors import WordVectors
-from hilbert_tf.text.vocabulary import normalise
+from hilbert_tf.text.normal_form import normalise
 
 # Every start is scaled to this deviation, so that no tool gains from the length of its vectors.
 INPUT_DEVIATION = 0.3
@@ -76,6 +76,7 @@ def _pretrained(start: WordVectors, options: NetworkOptions) -> DualEmbedding:
 
 def _random(train: Sequence[Example], options: NetworkOptions) -> DualEmbedding:
     times = collections.Counter(normalise(t, True) for example in train for t in example.tokens)
+    del times[""]
     # Words seen once stay unknown, so that the unknown word's vector is learnt too.
     words = [word for word, seen in times.most_common() if seen > 1] or list(times)
     return DualEmbedding(

@@ -10,17 +10,17 @@ class CaselessVectors:
     """Unit vectors in which a word's first spelling, the most frequent, stands for all of them."""
 
     def __init__(self, model: WordVectors) -> None:
-        self.model = model
+        self.model, self._case = model, model.vocabulary.lowercase or True
         first: dict[str, int] = {}
         for row, word in enumerate(model.words):
-            first.setdefault(normalise(word, lowercase=True), row)
+            first.setdefault(normalise(word, self._case), row)
         self._rows = {word: row for row, word in enumerate(first)}
         self.words = [model.words[row] for row in first.values()]
         self.table: np.ndarray = unit(model.word_vectors[list(first.values())])
 
     def find(self, word: str) -> int | None:
         """The word's row of `table`."""
-        return self._rows.get(normalise(word, lowercase=True))
+        return self._rows.get(normalise(word, self._case))
 
     def spelling(self, word: str) -> str | None:
         """The word as the model has it."""

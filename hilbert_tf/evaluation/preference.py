@@ -34,7 +34,7 @@ def score_preference(
     Vectors that estimate no such probability are scored by their cosine.
     """
     if isinstance(source, Counts):
-        words, rate = Vocabulary(source.words, source.options.lowercase), _counted(source, relation)
+        words, rate = Vocabulary(source.words, source.options.case), _counted(source, relation)
     else:
         words, rate = source.vocabulary, _modelled(source, relation)
     known = [pair for pair in pairs if pair.first in words and pair.second in words]

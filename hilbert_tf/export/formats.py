@@ -14,7 +14,7 @@ from hilbert_tf.io import storage
 from hilbert_tf.io.files import compressed, open_bytes
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.stored import MODEL_FORMAT, as_model
+from hilbert_tf.model.stored import as_model
 from hilbert_tf.options import check_choice
 
 FILE_WRITERS = {
@@ -50,12 +50,10 @@ def export_vectors(
     if format == "savedmodel":
         if mode != "word":
             raise HilbertError("A SavedModel holds every table, so leave --mode out.")
-        if not isinstance(model, Embeddings):  # or damage would get new checksums
-            MODEL_FORMAT.read_metadata(model, verify=True)
         as_model(model).save(output, overwrite, graph=True)
         return
     check_output = _EXPORT_FOLDER.check_output if format in FOLDER_WRITERS else _check_output
-    check_output(Path(output).expanduser(), overwrite)
+    check_output(storage.local(output), overwrite)
     model = as_model(model)
     table = model.table(mode)
     if model.geometry:

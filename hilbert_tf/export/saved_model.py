@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import os
 import types
 from collections.abc import Callable
 from pathlib import Path
@@ -15,12 +16,14 @@ from hilbert_tf.graph.relations import by_relation
 from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.graph.texts import join_phrases, text_sums
+from hilbert_tf.io.staging import DISK_FAULTS
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.geometry import Geometry
 from hilbert_tf.model.modes import mode_map
 
 _OPS = types.SimpleNamespace(sum=tf.reduce_sum, log=tf.math.log, log1p=tf.math.log1p, sqrt=tf.sqrt)
-_INPUTS = {"tokens": ([None, None], tf.string), "topn": ([], tf.int32)}  # others are [n] strings
+# The others are [n] strings. A server can batch requests only if `topn` comes as one for each word.
+_INPUTS = {"tokens": ([None, None], tf.string), "topn": (None, tf.int32)}
 _UNSERVED = ("_prior", "_offset", "covector_map", "frequencies")
 
 
@@ -94,7 +97,9 @@ class Signatures:
         (rows, queries), size = self._word_vectors(words), len(self.model)
         answered = ((rows != UNKNOWN) | tf.reduce_any(queries != 0, axis=-1))[:, None]
         near = tf.where(tf.range(size) == rows[:, None], -np.inf, self._near(rows, queries))
-        cosines, best = tf.math.top_k(near, tf.minimum(topn, size - 1))
+        wanted = tf.reshape(topn, [-1, 1])
+        most = tf.clip_by_value(tf.reduce_max(wanted), 0, size - 1)
+        (cosines, best), answered = tf.math.top_k(near, most), answered & (tf.range(most) < wanted)
         return {
             "words": tf.where(answered, tf.gather(self.names, best), ""),
             "cosines": tf.where(answered, cosines, 0.0),
@@ -111,7 +116,7 @@ class Signatures:
     def _word_vectors(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """The words' rows, and their default vectors."""
         arrays, forms = self.arrays.read(), self.words.forms(words)
-        vectors = _take(arrays["word_vectors"], rows := self.words.rows(forms))
+        vectors = _take(arrays["word_vectors"], rows := self.words.rows(forms, words))
         if self.model.subwords:
             vectors += spelt_vectors(arrays["subword_vectors"], forms, rows == UNKNOWN)
         return rows, vectors
@@ -176,7 +181,10 @@ def save_signatures(saved: tf.Module, functions: dict[str, Callable], folder: Pa
     try:
         tf.saved_model.save(saved, str(folder), traced, options)
     except tf.errors.OpError as error:  # such as a full disk
-        raise OSError(f"Cannot write the SavedModel: {error.message.splitlines()[0]}") from None
+        code = next((code for code in DISK_FAULTS if os.strerror(code) in error.message), None)
+        raise OSError(
+            code, f"Cannot write the SavedModel: {error.message.splitlines()[0]}"
+        ) from None
 
 
 def _scored(scores: tf.Tensor, i: tf.Tensor, j: tf.Tensor) -> Arrays:

@@ -6,14 +6,13 @@ in several passes. A chunk becomes "prefixes TAB core TAB suffixes", and spaces 
 """
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import tensorflow as tf
 
-from hilbert_tf.graph.lookup import STRINGS
+from hilbert_tf.graph.lookup import STRINGS, rewritten
+from hilbert_tf.text.normal_form import AFTER_SPLITTING, BEFORE_SPLITTING, Rules
 from hilbert_tf.text.splitters import LONGEST_SPLIT_CHUNK
-
-Rules = list[tuple[str, str]]  # a pattern, and what replaces it
 
 HYPHEN_KEEPERS = {"ca", "da", "de", "el", "es", "fi", "hu", "nb", "nl", "pt", "ro", "sv"}
 ELIDERS = {"fr", "it", "ca"}
@@ -69,7 +68,7 @@ _CONTRACTIONS = [
 
 
 def can_split(kind: str, language: str) -> bool:
-    return kind == "whitespace" or language not in SEGMENTED
+    return kind == "whitespace" or (kind == "spacy" and language not in SEGMENTED)
 
 
 @functools.cache
@@ -78,13 +77,15 @@ def splitter(kind: str, language: str) -> Callable[[tf.Tensor], tf.RaggedTensor]
 
     def split(texts: tf.Tensor) -> tf.RaggedTensor:
         valid = tf.strings.unicode_transcode(texts, "UTF-8", "UTF-8")
-        spaced = _rewritten(valid, [(r"[\x1c-\x1f\x85\pZ]", " "), ("\ufeff", "")])
-        chunks = tf.strings.split(spaced)
-        if kind == "whitespace":
-            return chunks
+        chunks = tf.strings.split(rewritten(valid, [(r"[\x1c-\x1f\x85\pZ]", " ")]))
         distinct, slots = tf.unique(chunks.values)
-        short = tf.strings.length(distinct, unit="UTF8_CHAR") <= LONGEST_SPLIT_CHUNK
-        cut = tf.where(short, _cut(tf.where(short, distinct, ""), language), distinct)
+        cut = rewritten(distinct, BEFORE_SPLITTING)
+        if kind != "whitespace":
+            parts = tf.strings.split(cut)
+            short = tf.strings.length(parts.values, unit="UTF8_CHAR") <= LONGEST_SPLIT_CHUNK
+            cut = tf.where(short, _cut(tf.where(short, parts.values, ""), language), parts.values)
+            cut = tf.strings.reduce_join(parts.with_values(cut), 1, separator=" ")
+            cut = rewritten(cut, AFTER_SPLITTING)
         texts = tf.strings.reduce_join(chunks.with_values(tf.gather(cut, slots)), 1, separator=" ")
         return tf.strings.split(texts)
 
@@ -93,17 +94,17 @@ def splitter(kind: str, language: str) -> Callable[[tf.Tensor], tf.RaggedTensor]
 
 def _cut(chunks: tf.Tensor, language: str) -> tf.Tensor:
     whole = f"{_WHOLE}|{_WHOLE_IN_ENGLISH}" if language == "en" else _WHOLE
-    peeled = _rewritten(chunks, _peeling(whole))
+    peeled = rewritten(chunks, _peeling(whole))
     before, core, after = (
         tf.strings.regex_replace(peeled, r"^(\S*)\t(\S*)\t(.*)$", part)
         for part in (r"\1", r"\2", r"\3")
     )
     kept = tf.strings.regex_full_match(core, f"{whole}|{_ADDRESS}")
-    core = tf.where(kept, core, _rewritten(core, _infixes(language)))
+    core = tf.where(kept, core, rewritten(core, _infixes(language)))
     marks = [(rf"(\.\.+|['’][sS]|''|’’|……|(?:US|[AC])\$|{_FACE}|\pL\S*|\S)", r"\1 ")]
-    parts = [_rewritten(before, marks), core, _rewritten(after, marks)]
+    parts = [rewritten(before, marks), core, rewritten(after, marks)]
     timed = [(r"(^| )(1[0-2]|[1-9])([ap]m|[ap]\.m\.) ", r"\1\2 \3 ")] if language == "en" else []
-    return _rewritten(tf.strings.join(parts, " "), timed)
+    return rewritten(tf.strings.join(parts, " "), timed)
 
 
 def _peeling(whole: str) -> Rules:
@@ -135,9 +136,3 @@ def _infixes(language: str) -> Rules:
     if language in ELIDERS:
         rules += [(rf"([{_LETTER}]['’])([{_LETTER}])", r"\1 \2")]
     return [(r"(\.\.+|…|\p{So})", r" \1 "), *rules]
-
-
-def _rewritten(strings: tf.Tensor, rules: Iterable[tuple[str, str]]) -> tf.Tensor:
-    for pattern, rewrite in rules:
-        strings = tf.strings.regex_replace(strings, pattern, rewrite)
-    return strings

@@ -2,6 +2,8 @@
 
 import contextlib
 import ctypes
+import errno
+import gc
 import hashlib
 import json
 import os
@@ -9,11 +11,12 @@ import re
 import shutil
 import sys
 import time
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hilbert_tf.errors import HilbertError, LostWorkerError, OutputExistsError
+from hilbert_tf.errors import HilbertError, LostWorkerError, OutputExistsError, WriteError
 from hilbert_tf.log import logger
 
 PathLike = str | os.PathLike[str]
@@ -23,6 +26,33 @@ CHEAP_SECONDS = 60  # less work than this is not kept after a mistake in the inp
 LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)$")  # of file browsers
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+_URL = re.compile(r"[A-Za-z][\w+.-]+:/")  # a Path keeps one slash; one letter is a drive
+DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+
+
+def local(path: PathLike) -> Path:
+    """Every stored folder, output and work folder comes through here."""
+    if _URL.match(os.fspath(path)):
+        raise HilbertError(
+            f"{path} is a URL, but outputs and stored folders must be on a disk. Give a local "
+            "path and copy the files, or mount the bucket."
+        )
+    return Path(path).expanduser()
+
+
+@contextlib.contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Names `path` and the cause, if the disk fails the block."""
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, HilbertError) or error.errno not in DISK_FAULTS:
+            raise
+        failure = WriteError(
+            f"Cannot write {path}: {os.strerror(error.errno)}. Make room, or write elsewhere."
+        )
+        failure.errno = error.errno
+        raise failure from None
 
 
 @contextlib.contextmanager
@@ -30,7 +60,7 @@ def locked(path: PathLike) -> Iterator[Path]:
     """Yields the resolved path, and keeps other runs from it. A killed run holds no lock."""
     import filelock  # a query never needs it
 
-    path = Path(path).expanduser().resolve()
+    path = local(path).resolve()
     new_parents = [parent for parent in path.parents if not parent.exists()]
     path.parent.mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(path.with_name(f".hilbert-lock-{path.name}"), is_singleton=True)
@@ -52,13 +82,9 @@ def locked(path: PathLike) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def staged(path: PathLike, durable: bool = True) -> Iterator[Path]:
-    """Yields an unused path. What the block leaves there replaces `path`, unless it raises.
-
-    Args:
-        durable: Whether to wait until it is on the disk, so that it outlasts a power cut.
-    """
-    with locked(path) as path:
+def staged(path: PathLike) -> Iterator[Path]:
+    """Yields an unused path. What the block leaves there replaces `path`, unless it raises."""
+    with writing_to(local(path)), locked(path) as path:
         scratch = path.with_name(f".hilbert-partial-{path.name}")
         new, old = scratch / f"new-{path.name}", scratch / "old"
 
@@ -71,8 +97,7 @@ def staged(path: PathLike, durable: bool = True) -> Iterator[Path]:
         try:
             scratch.mkdir()
             yield new
-            if durable:
-                _flush(new)
+            _flush(new)
             if not (path.is_dir() and _exchange(new, path)):
                 if path.is_dir():
                     path.rename(old)
@@ -82,12 +107,32 @@ def staged(path: PathLike, durable: bool = True) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
+def raced(path: PathLike) -> Iterator[Path]:
+    """The same for a shard, which several tasks may make at once. The first to finish wins.
+
+    It is checked before another run uses it, so it need not outlast a power cut.
+    """
+    new = Path(path).with_name(f".hilbert-partial-{uuid.uuid4().hex}")
+    try:
+        with writing_to(Path(path)):
+            yield new
+            try:
+                new.rename(path)
+            except OSError as error:
+                if error.errno not in (errno.EEXIST, errno.ENOTEMPTY):
+                    raise
+    finally:
+        shutil.rmtree(new, ignore_errors=True)
+
+
+@contextlib.contextmanager
 def unfinished(output: PathLike) -> Iterator[Path]:
     """Locks an output, and yields OUTPUT.partial for the shards of the work towards it.
 
-    The folder outlasts an interruption, and is deleted when the block ends well.
+    The folder outlasts an interruption, and is deleted when the block ends well. By then the
+    block should have let go of what it mapped from it.
     """
-    with locked(output) as output:
+    with writing_to(local(output)), locked(output) as output:
         folder = output.with_name(f"{output.name}.partial")
         _check_ours(folder)
         is_new, started = not folder.exists(), time.monotonic()
@@ -95,14 +140,15 @@ def unfinished(output: PathLike) -> Iterator[Path]:
         try:
             yield folder
         except BaseException as error:
-            mistake = isinstance(error, HilbertError) and not isinstance(error, LostWorkerError)
+            accident = isinstance(error, LostWorkerError | WriteError)
+            mistake = isinstance(error, HilbertError) and not accident
             cheap = mistake and is_new and time.monotonic() - started < CHEAP_SECONDS
             if cheap or not any(folder.iterdir()):
-                shutil.rmtree(folder)
+                _delete(folder)
             else:
                 logger.info("The finished work is kept in %s.", folder)
             raise
-        shutil.rmtree(folder)
+        _delete(folder)
 
 
 def digest(value: Any) -> str:
@@ -110,12 +156,24 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
+def _delete(folder: Path) -> None:
+    """NFS and Windows keep a file that is still mapped. That is no reason to fail the run."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        gc.collect()
+        shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        logger.warning("%s is still in use. Delete it once the run has ended.", folder)
+
+
 def _check_ours(folder: Path) -> None:
     """The folder is deleted at the end, so it must hold nothing but our shards."""
 
     def is_ours(name: str) -> bool:
         return bool(
-            name.endswith(SHARD_SUFFIX) or name.startswith(".hilbert-") or LITTER.match(name)
+            name.endswith(SHARD_SUFFIX)
+            or name.startswith((".hilbert-", ".nfs"))
+            or LITTER.match(name)
         )
 
     if folder.exists() and not (folder.is_dir() and all(is_ours(p.name) for p in folder.iterdir())):

@@ -5,20 +5,23 @@ import json
 import mmap
 import os
 import tempfile
+import tokenize
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError, MissingFileError, OutputExistsError
-from hilbert_tf.io.staging import LITTER, digest
+from hilbert_tf.io.staging import LITTER, digest, raced
 from hilbert_tf.io.staging import PathLike as PathLike
+from hilbert_tf.io.staging import local as local
 from hilbert_tf.io.staging import staged as staged
 
 BYTES_AT_ONCE = 1 << 22
+ALWAYS_CHECKED_BYTES = 1 << 20
 HEADER_BYTES = 128  # of an .npy file with one axis, however long
 
 _METADATA_PLACES = ("metadata.json", ".metadata.json", "assets.extra/metadata.json")
@@ -29,17 +32,17 @@ class FolderFormat:
     """One kind of stored folder.
 
     Its metadata file gives the kind, the format version, and the size and CRC-32 of every other
-    file. `durable` is that of `staged`.
+    file. Shards are `raced`, and the others `staged`.
     """
 
     kind: str
     version: int
     metadata_file: str = "metadata.json"
-    durable: bool = True
+    is_shard: bool = False
 
     def check_output(self, path: PathLike, overwrite: bool) -> None:
         """Raises unless `writing` may put a folder at `path`. Call it before long work."""
-        path = Path(path).expanduser()
+        path = local(path)
         if path.exists() and not (path.is_dir() and not any(path.iterdir())):
             stored = _any_metadata(path)
             if stored.get("kind") != self.kind:
@@ -59,8 +62,9 @@ class FolderFormat:
     @contextlib.contextmanager
     def writing(self, path: PathLike, metadata: dict[str, Any], overwrite: bool) -> Iterator[Path]:
         """Yields an empty folder to fill, which takes the name `path` once it is whole."""
-        self.check_output(path, overwrite)
-        with staged(path, self.durable) as folder:
+        if not self.is_shard:
+            self.check_output(path, overwrite)
+        with (raced if self.is_shard else staged)(path) as folder:
             (folder / self.metadata_file).parent.mkdir(parents=True)
             yield folder
             sizes = _sizes(folder)
@@ -68,15 +72,16 @@ class FolderFormat:
             header = {"kind": self.kind, "format_version": self.version, "files": sizes}
             whole = json.loads(json.dumps({**metadata, **header, "checksums": sums}))
             write_json(folder / self.metadata_file, {**whole, "digest": digest(whole)}, indent=1)
-            self.check_output(path, overwrite)
+            if not self.is_shard:
+                self.check_output(path, overwrite)
 
     def read_metadata(self, path: PathLike, verify: bool = True) -> dict[str, Any]:
         """What was passed to `writing`, once the folder is known to be ours, readable and whole.
 
         Args:
-            verify: Whether to read every file, to find damage that left its size alone.
+            verify: Whether to read the large files too, to find damage that left their sizes alone.
         """
-        path = Path(path).expanduser()
+        path = local(path)
         if not path.exists():
             raise MissingFileError(f"There is no {self.kind} folder at {path}. Check the path.")
         if (path / self.metadata_file).is_file():
@@ -103,14 +108,15 @@ class FolderFormat:
                 raise _damaged(path / name, "it is missing")
             if (found_size := (path / name).stat().st_size) != size:
                 raise _damaged(path / name, f"it has {found_size} bytes, not {size}")
-            if verify and name in sums and _checksum(path / name) != sums[name]:
+            is_read = verify or size <= ALWAYS_CHECKED_BYTES or name.endswith(".json")
+            if is_read and name in sums and _checksum(path / name) != sums[name]:
                 raise _damaged(path / name, "its checksum has changed")
         return metadata
 
 
 def check_file_output(path: Path, is_ours: Callable[[], bool], kind: str, overwrite: bool) -> None:
     """`FolderFormat.check_output` for a single file. `is_ours` is asked only if there is one."""
-    if path.exists():
+    if (path := local(path)).exists():
         if not (path.is_file() and is_ours()):
             raise OutputExistsError(
                 f"{path} exists and is not {kind}, so it is never replaced. "
@@ -130,7 +136,7 @@ def check_overwrite(path: Path, overwrite: bool) -> None:
 
 def check_writable(path: Path) -> None:
     """Raises unless something can be created at `path`, with any missing parents."""
-    if path.resolve() == Path.cwd() or os.path.ismount(path.resolve()):
+    if local(path).resolve() == Path.cwd() or os.path.ismount(path.resolve()):
         raise HilbertError(
             f"{path} is the working folder or a mount point, which cannot be renamed. Choose an "
             "--output inside it."
@@ -156,11 +162,19 @@ def read_json(path: Path) -> Any:
 
 
 def write_array(path: Path, array: np.ndarray) -> None:
-    """`np.save` for one axis. A memory-mapped array is never in memory all at once."""
-    with growing_array(path, array.dtype) as append:
-        for start in range(0, len(array), BYTES_AT_ONCE):
-            append(array[start : start + BYTES_AT_ONCE])
-            release(array)
+    """`np.save`, which would hide why a write failed, and hold all of a memory-mapped array."""
+    with path.open("wb") as file:
+        append_array(file, array)
+
+
+def append_array(file: IO[bytes], array: np.ndarray) -> None:
+    header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
+    np.lib.format.write_array_header_1_0(file, header)
+    rows = np.atleast_1d(array)
+    step = max(1, 4 * BYTES_AT_ONCE // max(1, rows[:1].nbytes))
+    for start in range(0, len(rows), step):
+        file.write(np.ascontiguousarray(rows[start : start + step]).data)
+        release(array)
 
 
 @contextlib.contextmanager
@@ -180,7 +194,7 @@ def read_array(path: Path) -> np.ndarray:
     """A read-only array that stays on disk until it is used."""
     try:
         return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-    except ValueError:
+    except (ValueError, SyntaxError, tokenize.TokenError):
         raise _damaged(path, "it is not a NumPy array") from None
 
 

@@ -159,7 +159,7 @@ class DualEmbedding(WordLayer):
 
     def _spelt_rows(self, tokens: Tensor) -> Tensor:
         forms = self.lookup().forms(tokens)
-        ids = string_ids(self.lookup().rows(forms), tokens)
+        ids = string_ids(self.lookup().rows(forms, tokens), tokens)
         spelt = adapter.spelt_vectors(self.subword_vectors.value, forms, ids == UNKNOWN_ID)
         if self.subword_dim < self.embeddings.shape[1]:
             spelt = ops.concatenate([spelt, ops.zeros_like(spelt)], -1)

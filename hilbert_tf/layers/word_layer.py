@@ -7,6 +7,8 @@ from typing import Any
 import keras
 import numpy as np
 
+from hilbert_tf.text.normal_form import Case
+
 PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2
 RESERVED_TOKENS = ["", "[UNK]"]  # as in keras.layers.TextVectorization
 
@@ -36,7 +38,8 @@ class WordLayer(TokenLayer):
         mask_zero: Whether id 0 is padding, to be masked.
         words: The words of ids 2, 3, ..., which lets the layer take strings. Id 0 is the empty
             string, and id 1 is any unknown word.
-        lowercase: Whether strings are lower-cased before they are looked up.
+        lowercase: Whether strings are lower-cased before they are looked up; "turkic" makes I
+            into ı.
 
     Attributes:
         coverage: After `from_pretrained`, the share of the layer's words that the model knows.
@@ -51,7 +54,7 @@ class WordLayer(TokenLayer):
         *,
         mask_zero: bool = False,
         words: Sequence[str] | None = None,
-        lowercase: bool = False,
+        lowercase: Case = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -87,7 +90,7 @@ class WordLayer(TokenLayer):
                     f"This layer has no names for its {kind}, so it takes ids and not strings. "
                     f"Put TextVectorization before it, or use {self._from_pretrained}."
                 )
-            lowercase = self.lowercase and kind != "relations"
+            lowercase = kind != "relations" and self.lowercase
             made = adapter.WordLookup(names, lowercase, bool(self.subword_buckets))
             setattr(self, f"{kind}_lookup", made)
             self._compilable = self.supports_jit = False  # XLA has no strings

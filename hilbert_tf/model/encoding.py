@@ -17,6 +17,7 @@ from hilbert_tf.model.pooling import Pooling
 from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.text.vocabulary import Vocabulary
 
 TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 8192, 1 << 22
 SMALL_BATCH = 1 << 14  # characters; fewer do not repay the import of numba
@@ -43,13 +44,13 @@ class Encoder:
     def __init__(
         self,
         tokenizer: Tokenizer,
-        words: list[str],
+        vocabulary: Vocabulary,
         vectors: np.ndarray,
         pooling: Pooling,
         spell: Callable[[list[str]], np.ndarray] | None,
     ) -> None:
         self._tokenizer, self._pooling, self._spell = tokenizer, pooling, spell
-        self._rows = {word: row for row, word in enumerate(words)} | {"": END}
+        self._rows = vocabulary.index | {"": END}
         self._terms = pooling.terms(vectors, pooling.weights)
         self._one_at_a_time = threading.Lock()
         self._type_rows: np.ndarray
@@ -81,7 +82,7 @@ class Encoder:
 
     def _split(self, texts: list[str], sums: np.ndarray) -> Batch:
         is_small = sum(map(len, texts)) < SMALL_BATCH
-        if is_small or self._tokenizer.phrases:
+        if is_small or self._tokenizer.joins:
             tokens = [token for words in self._tokenizer.split(texts) for token in (*words, "")]
             rows = self._rows_of(tokens)
             return Batch(rows, itertools.compress(tokens, rows == UNKNOWN), is_small, sums)
@@ -122,7 +123,7 @@ def _as_lines(texts: list[str]) -> str:
     """The corpus's reader ends a text at a newline, and knows only the usual white space."""
 
     def tidy(text: str) -> str:
-        return text if text.isprintable() else " ".join(text.replace("\ufeff", "").split())
+        return text if text.isprintable() else " ".join(text.split())
 
     lines = "\n".join([*(text if text.isascii() else tidy(text) for text in texts), ""])
     if lines.count("\n") > len(texts) or any(space in lines for space in "\x1c\x1d\x1e\x1f"):

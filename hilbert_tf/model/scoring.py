@@ -11,6 +11,7 @@ from hilbert_tf.model.geometry import geometry_of
 from hilbert_tf.model.tables import Rows, Tables
 from hilbert_tf.model.word_vectors import Values, Words, WordVectors
 from hilbert_tf.options import check_choice
+from hilbert_tf.text.normal_form import case_of
 from hilbert_tf.text.relations import relation_path
 from hilbert_tf.text.vocabulary import Vocabulary
 
@@ -32,7 +33,7 @@ class ScoredVectors(WordVectors):
         own_contexts: Sequence[str] | None = None,
     ) -> None:
         counted, score = metadata["counts"], metadata.get("score", {})
-        vocabulary = Vocabulary(words, counted["lowercase"])
+        vocabulary = Vocabulary(words, case_of(counted))
         super().__init__(vocabulary, tables.vectors, tables.subword_vectors, tables.frequencies)
         self.context_vocabulary = (
             Vocabulary(own_contexts, vocabulary.lowercase) if own_contexts else vocabulary

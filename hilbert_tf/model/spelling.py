@@ -8,6 +8,7 @@ import numpy as np
 
 from hilbert_tf.model.pooling import row_blocks, row_lengths
 from hilbert_tf.text.ngrams import ngram_matrix
+from hilbert_tf.text.normal_form import Case
 from hilbert_tf.text.vocabulary import Vocabulary
 
 RIDGE = 1.0
@@ -152,7 +153,7 @@ def _slips(vocabulary: Vocabulary) -> Iterator[tuple[str, int]]:
                 yield slip, row
 
 
-def _ngrams(words: Sequence[str], buckets: int, lowercase: bool) -> Any:
+def _ngrams(words: Sequence[str], buckets: int, lowercase: Case) -> Any:
     from scipy import sparse  # a query never needs it
 
     parts = (words[rows] for rows in row_blocks(len(words), WORDS_AT_ONCE))

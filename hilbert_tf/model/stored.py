@@ -58,9 +58,13 @@ def plain_model(
     return new_model(words, neutral | priors | given, metadata | notes)
 
 
-def load(path: storage.PathLike) -> Embeddings:
-    """Opens a model folder, memory-mapped, without importing TensorFlow."""
-    metadata = MODEL_FORMAT.read_metadata(path)
+def load(path: storage.PathLike, verify: bool = False) -> Embeddings:
+    """Opens a model folder, memory-mapped, without importing TensorFlow.
+
+    Args:
+        verify: Read every byte, to find damage that left the size of a large array alone.
+    """
+    metadata = MODEL_FORMAT.read_metadata(path, verify)
     folder = Path(path).expanduser() / ASSETS
     names = storage.read_json(folder / "vocabulary.json")
     files = (folder / f"{field.name}.npy" for field in dataclasses.fields(Tables))
@@ -69,5 +73,5 @@ def load(path: storage.PathLike) -> Embeddings:
 
 
 def as_model(model: Embeddings | storage.PathLike) -> Embeddings:
-    """The model itself, or the one in that folder."""
-    return model if isinstance(model, Embeddings) else load(model)
+    """The model itself, or the one in that folder, verified: its tables are about to be copied."""
+    return model if isinstance(model, Embeddings) else load(model, verify=True)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from hilbert_tf.io.storage import write_array
 from hilbert_tf.model.pooling import Pooling
 
 Rows = np.ndarray | slice
@@ -107,4 +108,4 @@ class Tables(TextTables, WordTables, Priors, Factors):
         """One file an array. Covectors that are the vectors are left out."""
         for name, array in vars(self).items():
             if array is not None and not (name == "covectors" and array is self.vectors):
-                np.save(folder / f"{name}.npy", array)
+                write_array(folder / f"{name}.npy", array)

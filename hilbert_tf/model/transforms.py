@@ -1,8 +1,10 @@
 """Post-processing: a new model from the default word vectors of one or more others."""
 
 import dataclasses
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from hilbert_tf.model import spelling
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign import Source, as_vectors
 from hilbert_tf.model.geometric import GeometricEmbeddings
-from hilbert_tf.model.stored import plain_model
+from hilbert_tf.model.stored import as_model, plain_model
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import Options, option, takes
@@ -44,7 +46,7 @@ def transform(*models: Source, **options: Any) -> Embeddings:
     Args:
         *models: Models, model folders, or word2vec or GloVe files.
     """
-    settings, sources = TransformOptions(**options), list(map(as_vectors, models))
+    settings, sources = TransformOptions(**options), list(map(_verified, models))
     if not sources:
         raise HilbertError("There is no model to transform. Give at least one.")
     if any(source.geometry for source in sources):
@@ -85,6 +87,13 @@ def flattened(model: WordVectors) -> WordVectors:
         return model
     table = model.geometry.flattened(model.points()).astype(np.float32)
     return WordVectors(model.vocabulary, table)
+
+
+def _verified(model: Source) -> WordVectors:
+    """Or damage in a folder would be saved under new checksums."""
+    if isinstance(model, str | os.PathLike) and Path(model).expanduser().is_dir():
+        return as_model(model)
+    return as_vectors(model)
 
 
 def shared_words(models: Sequence[WordVectors]) -> list[str]:

@@ -86,7 +86,8 @@ class WordVectors:
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
         """What splits texts into words. For another tool's vectors, spaCy's English rules."""
-        return Tokenizer.from_options({"lowercase": self.vocabulary.lowercase}, self._forms)
+        options = {"lowercase": self.vocabulary.lowercase}
+        return Tokenizer.from_options(options, self.vocabulary.index)
 
     @functools.cached_property
     def pooling(self) -> Pooling:
@@ -304,18 +305,9 @@ class WordVectors:
         return known
 
     @functools.cached_property
-    def _forms(self) -> list[str]:
-        """The words as the tokeniser gives them. Another tool's may not be normalised."""
-        forms = (w if w.isascii() else normalise(w, lowercase=False) for w in self.words)
-        find, words = self.vocabulary.find, self.words
-        return [
-            f if f == words[row] or find(f) == row else words[row] for row, f in enumerate(forms)
-        ]
-
-    @functools.cached_property
     def _encoder(self) -> Encoder:
         spell = self.__getitem__ if self.subwords else None
-        return Encoder(self.tokenizer, self._forms, self.word_vectors, self.pooling, spell)
+        return Encoder(self.tokenizer, self.vocabulary, self.word_vectors, self.pooling, spell)
 
     @functools.cached_property
     def _unit_vectors(self) -> np.ndarray:

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from hilbert_tf.runtime.hardware import available_cores
+
 
 class _Ops:
     """`keras.ops`, imported on first use, so that a formula can be declared beside its options."""
@@ -32,7 +34,7 @@ def start_tensorflow(threads: int | None = None) -> None:
         with silenced():
             import tensorflow as tf
 
-            tf.config.threading.set_intra_op_parallelism_threads(threads or 0)
+            tf.config.threading.set_intra_op_parallelism_threads(threads or available_cores())
             tf.config.list_physical_devices()
 
 

@@ -1,4 +1,11 @@
-"""What the processor does best."""
+"""The processor: how many cores we may use, and what it does best."""
+
+
+def available_cores() -> int:
+    """Within the share of a container, and within any `taskset`."""
+    import loky  # a query never needs it
+
+    return int(loky.cpu_count())
 
 
 def multiplies_bfloat16_fast() -> bool:

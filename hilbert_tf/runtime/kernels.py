@@ -23,11 +23,19 @@ class kernel:  # noqa: N801 (a decorator)
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        numba = _numba()
+        return compiled()(self._function)
+
+
+def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """`kernel` with numba's own options. It imports numba at once."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
         try:
-            return numba.njit(self._function, cache=True, nogil=True)
+            return _numba().njit(function, cache=True, nogil=True, **options)
         except RuntimeError:  # a read-only install with no home folder
-            return numba.njit(self._function, nogil=True)
+            return _numba().njit(function, nogil=True, **options)
+
+    return decorate
 
 
 def prefetch(array: Any, row: Any) -> None:

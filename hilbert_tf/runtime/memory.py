@@ -1,6 +1,5 @@
 """Amounts of memory: what a user allows, and what the machine has."""
 
-import contextlib
 import ctypes
 import re
 import sys
@@ -9,7 +8,7 @@ from pathlib import Path
 from hilbert_tf.errors import HilbertError
 
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?) ?(?:([KMGT])(I?))?B?")
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def parse_size(text: str) -> int:
@@ -29,10 +28,20 @@ def machine_memory() -> int:
     import psutil  # a query never needs it
 
     limits = [psutil.virtual_memory().total]
-    for file in _CONTAINER_LIMITS:
-        with contextlib.suppress(OSError, ValueError):
-            limits.append(int(Path(file).read_bytes()))
+    # A container's limit is at the root. That of Slurm or systemd is on the way down to our group.
+    own = re.findall(r"^\d+:(?:memory)?:/(.*)", _text(OWN_CGROUPS), re.M)
+    for group in {Path(), *map(Path, own), *(up for name in own for up in Path(name).parents)}:
+        for file in group / "memory.max", "memory" / group / "memory.limit_in_bytes":
+            if (limit := _text(CGROUPS / file).strip()).isdigit():
+                limits.append(int(limit))
     return int(min(limits))
+
+
+def _text(file: Path) -> str:
+    try:
+        return file.read_text(errors="replace")
+    except OSError:
+        return ""
 
 
 def return_freed_memory() -> None:

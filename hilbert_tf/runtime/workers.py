@@ -1,6 +1,7 @@
 """Spreading work over threads or, if it holds the GIL as spaCy's does, over processes."""
 
 import collections
+import contextlib
 import multiprocessing
 import os
 import signal
@@ -49,11 +50,13 @@ def map_in_processes(
 ) -> Iterator[Outcome]:
     """`map`, in order, with only a few tasks in memory at a time.
 
-    Workers are forked, so `function` need not be picklable and the user's script is not run
-    again. Forking is safe only on Linux; elsewhere the work is done in this process.
+    Workers are forked where that is safe, which is on Linux, and so start at once and share what
+    `function` holds. Elsewhere each gets a pickle of it.
     """
-    if workers == 1 or sys.platform != "linux" or multiprocessing.current_process().daemon:
+    if workers == 1 or multiprocessing.current_process().daemon:
         return map(function, tasks)
+    if sys.platform != "linux":
+        return map_in_new_processes(function, tasks, workers, 0)
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(workers, context, _start, (function, os.getpid()))
     return _map_in_pool(pool, tasks, 2 * workers)
@@ -97,6 +100,10 @@ def _call(task: Any) -> Any:
 
 def _end_with_parent(parent: int) -> None:
     """A pool's workers would outlive a killed parent."""
-    while os.getppid() == parent:
-        time.sleep(0.1)
+    import psutil  # on Windows, os.getppid neither changes nor always names the pool's owner
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        owner = psutil.Process(parent)
+        while owner.is_running() and owner.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.2)
     os._exit(1)

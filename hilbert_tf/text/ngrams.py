@@ -4,11 +4,12 @@ A word is decomposed (NFD) and put between two marks. Its n-grams are its runs o
 points. Its vector is the sum of their rows over the square root of their number.
 """
 
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+
+from hilbert_tf.text.normal_form import Case, decomposed
 
 SHORTEST, LONGEST = 3, 6
 START, END = 0x110000, 0x110001  # past every character
@@ -31,11 +32,11 @@ def ngrams(points: Any, owners: Any, buckets: int) -> Iterator[tuple[Any, Any]]:
             yield first[within], hashes[within] % buckets
 
 
-def ngram_matrix(words: Sequence[str], buckets: int, lowercase: bool) -> Any:
+def ngram_matrix(words: Sequence[str], buckets: int, lowercase: Case) -> Any:
     """A sparse [words, buckets] matrix, whose product with a table gives the words' vectors."""
     from scipy import sparse  # a query for known words never needs it
 
-    forms = [unicodedata.normalize("NFD", word.lower() if lowercase else word) for word in words]
+    forms = [decomposed(word, lowercase) for word in words]
     points = np.array([p for form in forms for p in (START, *map(ord, form), END)], np.int64)
     owners = np.repeat(np.arange(len(forms), dtype=np.int32), [len(form) + 2 for form in forms])
     rows, columns = map(np.concatenate, zip(*ngrams(points, owners, buckets), strict=True))

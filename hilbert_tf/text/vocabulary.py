@@ -1,34 +1,31 @@
-"""Words, their rows, and the normal form under which they are looked up."""
+"""Words and their rows."""
 
 import difflib
 import functools
 import itertools
-import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError, UnknownNameError
+from hilbert_tf.text.normal_form import Case
+from hilbert_tf.text.normal_form import normalise as normalise
 from hilbert_tf.text.values import as_word, checked_word, listed_words
-
-
-def normalise(word: str, lowercase: bool) -> str:
-    word = word.encode(errors="replace").decode()  # of lone surrogates
-    return unicodedata.normalize("NFC", word.lower() if lowercase else word)
 
 
 class Vocabulary:
     """A list of words, looked up as the corpus was normalised."""
 
-    def __init__(self, words: Sequence[str], lowercase: bool) -> None:
+    def __init__(self, words: Sequence[str], lowercase: Case) -> None:
         self.words = list(words)
         self.lowercase = lowercase
 
     @functools.cached_property
-    def _rows(self) -> dict[str, int]:
+    def index(self) -> dict[str, int]:
+        """The row of each word and, if it was stored otherwise, of its normal form too."""
         rows = {word: row for row, word in enumerate(self.words)}
-        for word in itertools.filterfalse(str.isascii, self.words):  # other tools may write NFD
-            rows.setdefault(normalise(word, lowercase=False), rows[word])
+        for word in itertools.filterfalse(str.isascii, self.words):
+            rows.setdefault(normalise(word, self.lowercase) or word, rows[word])
         return rows
 
     def __len__(self) -> int:
@@ -39,8 +36,8 @@ class Vocabulary:
 
     def find(self, word: str) -> int | None:
         # The exact form comes first for files from other tools, which may not be normalised.
-        row = self._rows.get(word)
-        return self._rows.get(normalise(word, self.lowercase)) if row is None else row
+        row = self.index.get(word)
+        return self.index.get(normalise(word, self.lowercase)) if row is None else row
 
     def row(self, word: str | int) -> int:
         """Raises a KeyError that offers near spellings if the word is unknown."""

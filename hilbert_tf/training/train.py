@@ -10,7 +10,7 @@ from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.table import Counts, load_counts
 from hilbert_tf.errors import HilbertError, OutputExistsError
-from hilbert_tf.io.staging import PathLike, unfinished
+from hilbert_tf.io.staging import PathLike, local, unfinished
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.stored import MODEL_FORMAT, as_model, load
 from hilbert_tf.options import option_fields, takes
@@ -68,7 +68,7 @@ def run_job(
     )
     request = Request(**training)
     if isinstance(source, str | os.PathLike) and _is_stored(source):
-        source = load_counts(source)
+        source = load_counts(source, verify=True)
     if isinstance(source, Counts):
         _check_counted_with(source, counting)
         counting = {"workers": counting.get("workers"), "context": source.options.context}
@@ -84,7 +84,7 @@ def run_job(
                 f"An interrupted run left a checkpoint in {partial}. Pass --resume to go on from "
                 "it, or --overwrite to start again."
             )
-        work = work_dir or partial
+        work = local(work_dir) if work_dir else partial
         if not isinstance(source, Counts):
             from hilbert_tf.counts.counting import count  # stored counts need no reader
 

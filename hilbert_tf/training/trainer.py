@@ -8,11 +8,12 @@ import numpy as np
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.staging import SHARD_SUFFIX, PathLike, digest
+from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import new_model
 from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
 from hilbert_tf.runtime.tf_config import cluster_size
-from hilbert_tf.training.method import FLOAT, Job, diverged
+from hilbert_tf.training.method import FLOAT, Curve, Job, diverged
 from hilbert_tf.training.recipe import Recipe, Request
 from hilbert_tf.training.target import Target, smoothing_gap
 from hilbert_tf.training.tiles.backends import start_replicas
@@ -21,6 +22,8 @@ from hilbert_tf.training.tiles.warm_start import inherited_options
 
 CHECKPOINT = f"checkpoint{SHARD_SUFFIX}"
 TABLE_COPIES = 2  # of each of the two tables, once the word vectors are being made
+LEAST_GAIN = 1e-3  # the share of the first loss that training must take off
+LEAST_SPREAD, PROBED_WORDS = 0.01, 200  # of what the vectors add to frequent words' scores
 
 
 class Plan(NamedTuple):
@@ -92,7 +95,28 @@ def train_planned(plan: Plan) -> Embeddings:
         "word_vector": described,
     }
     arrays = {"word_centre": np.zeros(job.dim), "frequencies": counts.frequencies, **arrays}
-    return new_model(counts.words, arrays, metadata, counts.relations, counts.own_contexts)
+    model = new_model(counts.words, arrays, metadata, counts.relations, counts.own_contexts)
+    _warn_if_nothing_is_learnt(model, job, curve)
+    return model
+
+
+def _warn_if_nothing_is_learnt(model: Embeddings, job: Job, curve: Curve) -> None:
+    if curve and job.earlier is None and curve[-1][1] > (1 - LEAST_GAIN) * curve[0][1]:
+        logger.warning(
+            "The model has learnt nothing: the loss went from %.3g to %.3g. Try the default "
+            "--learning_rate and --steps, or more text.",
+            *(curve[0][1], curve[-1][1]),
+        )
+    elif isinstance(job.method, Objective):  # the biases alone can lower the loss
+        fullest = int(job.counts.margins[0].sum(axis=1).argmax())
+        rows, columns = (np.argsort(-side[fullest])[:PROBED_WORDS] for side in job.counts.margins)
+        scores = model.tile_scores(rows, columns, fullest)
+        scores = scores - scores.mean(axis=0)
+        if (scores - scores.mean(axis=1, keepdims=True)).std() < LEAST_SPREAD:
+            logger.warning(
+                "The model has learnt nothing but how frequent words are: its vectors are near "
+                "zero. Lower --l2, or give more text."
+            )
 
 
 def _on_the_scale_of_pmi(
@@ -121,7 +145,7 @@ def _check_memory(recipe: Recipe, job: Job) -> None:
     rows, columns = job.counts.shards[0].shape
     tables = TABLE_COPIES * FLOAT * job.dim * (rows + columns + job.dim * len(job.counts.relations))
     needs = {
-        "Lower --dim or --vocab_size": tables,
+        "Lower --dim, or count with a lower --vocab_size": tables,
         "Lower --subword_buckets": recipe.word_vector.bytes(job.dim) if recipe.word_vector else 0,
         **recipe.trainer.memory_needs(job),
     }

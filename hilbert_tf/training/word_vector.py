@@ -93,7 +93,7 @@ class WordVectorOptions(Options):
             contexts /= row_lengths(contexts)
             fold_in(table, contexts, counts, self.folding)
             table *= lengths / row_lengths(table)
-        vocabulary, cores = Vocabulary(counts.words, counts.options.lowercase), counts.options.cores
+        vocabulary, cores = Vocabulary(counts.words, counts.options.case), counts.options.cores
         used["spelling"] = self.spelling and add_spelling(
             table, vocabulary, counts.frequencies, self.spelling, cores
         )

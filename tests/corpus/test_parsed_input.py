@@ -125,5 +125,5 @@ def test_blank_forms_are_no_words_and_a_sentence_may_lack_lemmas(arcs, tmp_path,
     (tmp_path / "a.conllu").write_text(text, encoding="utf-8")
     assert set(arcs(tmp_path, lemmas=True)) == {
         ("dog", "bark", "nsubj"),
-        ("a\u200bb", "c", "nsubj"),
+        ("ab", "c", "nsubj"),
     }

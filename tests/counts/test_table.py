@@ -45,6 +45,7 @@ def fixtures_folder(request):
     ("context", "option"),
     [
         ("document", {"window": 2}),
+        ("document", {"window": 5}),
         ("right", {"drop_relations": "det"}),
         ("right", {"spacy_model": "de_core_news_sm"}),
         ("right", {"text_field": "body"}),
@@ -58,6 +59,12 @@ def test_an_option_with_no_effect_is_named(tmp_path, caplog, context, option):
     assert "no effect" not in caplog.text
     ht.count(tmp_path / "a.txt", context=context, **option)
     assert f"--{min(option)} has no effect" in caplog.text
+
+
+def test_a_window_is_named_with_dependencies(hilbert, treebank):
+    flags = f"--corpus={treebank}", "--context=dependency", "--window=5", "--output=c"
+    status, _, errors = hilbert("count", *flags)
+    assert (status, "--window has no effect" in errors) == (0, True)
 
 
 @pytest.mark.parametrize("times", [1, 0.5])

@@ -34,6 +34,14 @@ def test_spacy_finds_words_in_any_case(random_model, tmp_path, mode):
     np.testing.assert_array_equal(nlp.vocab["new york"].vector, model.table(mode)[0])
 
 
+def test_spacy_names_its_neighbours_as_the_model_does(random_model, tmp_path):
+    model = random_model(["new york", "apple", "red", "fox"])
+    ht.export_vectors(model, tmp_path / "nlp", "spacy")
+    vocab = spacy.load(tmp_path / "nlp").vocab
+    (keys,), _, _ = vocab.vectors.most_similar(np.array([vocab["Red"].vector]), n=4)
+    assert [vocab.strings[key] for key in keys] == ["red", *dict(model.most_similar("red"))]
+
+
 @pytest.mark.parametrize("mode", MODES)
 def test_tensorboard_serves_the_projector(random_model, tmp_path, mode):
     model = random_model(["x\ny", "a\tb", "café"])

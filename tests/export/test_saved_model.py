@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +120,24 @@ def test_odd_words_and_sizes(random_model, tmp_path):
     np.testing.assert_array_equal(embed(tokens=tf.constant([words]))["vectors"][0], model.vectors)
     assert embed(tokens=tf.zeros([2, 0], tf.string))["embeddings"].shape == (2, 0, model.dim)
     assert similar(words=tf.constant(["x\ny"]), topn=tf.constant(99))["words"].shape == (1, 3)
+
+
+def test_requests_for_neighbours_can_be_batched(model, model_dir):
+    loaded = tf.saved_model.load(str(model_dir))
+    similar = loaded.signatures["most_similar"]
+
+    # TensorFlow's own batching op, which like Serving joins every input along its first axis.
+    @tf.nondifferentiable_batch_function(1, max_batch_size=2, batch_timeout_micros=10**7)
+    def batched(words, topn):
+        return similar(words=words, topn=topn)["words"]
+
+    requests = [("fox", 3), ("apple", 1)]
+    served = tf.function(batched).get_concrete_function(tf.constant([""]), tf.constant([0]))
+    with ThreadPoolExecutor(2) as clients:
+        answers = [clients.submit(served, tf.constant([w]), tf.constant([n])) for w, n in requests]
+    for (word, topn), answer in zip(requests, answers, strict=True):
+        expected = [*dict(model.most_similar(word, topn=topn)), "", ""][:3]
+        assert [near.decode() for near in answer.result()[0].numpy()] == expected
 
 
 def test_it_runs_in_a_session_as_tensorflow_serving_loads_it(random_model, tmp_path):

@@ -3,6 +3,8 @@ import unicodedata
 
 import pytest
 import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
 
 from hilbert_tf.graph.lookup import WordLookup
 from hilbert_tf.text.vocabulary import Vocabulary, normalise
@@ -27,7 +29,7 @@ LETTERS = [
 ]
 
 
-@pytest.mark.parametrize("lowercase", [True, False])
+@pytest.mark.parametrize("lowercase", [True, False, "turkic"])
 def test_the_graph_finds_the_rows_that_python_does(lowercase):
     spellings = [
         "".join(s) for size in (1, 2, 3, 4) for s in itertools.product(LETTERS, repeat=size)
@@ -38,6 +40,24 @@ def test_the_graph_finds_the_rows_that_python_does(lowercase):
     expected = [-1 if (row := vocabulary.find(query)) is None else row for query in queries]
     found = WordLookup(words, lowercase)(tf.constant(queries)).numpy().tolist()
     assert [q for q, one, other in zip(queries, found, expected, strict=True) if one != other] == []
+
+
+ODD = [*LETTERS, *"iıÎa \u0307\u0302\xad\u200b\u200e\ufe0f\ufeffهക\u0d4d❤👩🏽", *"\u200c\u200d" * 3]
+STRINGS = st.text(st.sampled_from(ODD), max_size=7) | st.text(st.characters(codec="utf-8"))
+
+
+@pytest.mark.parametrize("lowercase", [True, False, "turkic"])
+def test_any_string_is_the_same_word_in_python_and_in_the_graph(lowercase):
+    lookup = WordLookup(["a"], lowercase, any_word=True)
+
+    @given(st.lists(STRINGS, min_size=10, max_size=30))
+    def check(strings):
+        forms = [form.decode() for form in lookup.forms(tf.constant(strings)).numpy()]
+        words = [normalise(string, lowercase) for string in strings]
+        assert [unicodedata.normalize("NFC", form) for form in forms] == words
+        assert [normalise(word, lowercase) for word in words] == words
+
+    check()
 
 
 def test_bytes_that_are_not_text_are_unknown():

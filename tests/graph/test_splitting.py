@@ -15,6 +15,9 @@ TEXTS = {
         "See https://example.org/a?b=c, or mail a.b@example.org; it's 3-4 km/h and/or 10km :)",
         "We're gonna see.They'd cannot dont Im well its were I. A.B. OK. x-y-z a/b +1 +a",
         "no\u00a0break\u2003\ufeffcafe\u0301s—naïve…end 😀ok \x1c",
+        "co\xadop\u200e, \u200e ❤\ufe0f! a👨\u200d👩\u200d👧.",
+        "🧑🏽\u200d🤝\u200d🧑🏽 ខ្ញុំ\u200b(ចង់) می\u200cخواهم.",
+        "ok👍🏽 👍 🏽 (🇫🇷🇩🇪) 👍🏽👍🏽!",
         "(" * 1001,
         "",
     ],
@@ -33,6 +36,7 @@ def test_the_graph_splits_as_spacy_does(language):
     as_words = Tokenizer("whitespace", lowercase=False)
     expected = Tokenizer("spacy", language, lowercase=False).split(TEXTS[language])
     assert as_words.split(map(" ".join, found)) == expected
+    assert list(map(len, found)) == list(map(len, expected))
 
 
 @given(st.lists(st.text(" \t\n\v\x1f\x85\u2028aZ1.,'s\"()$%+-/:…é😀"), max_size=4))

@@ -81,7 +81,7 @@ def test_a_failed_write_leaves_the_old_output_and_nothing_else(stored, tmp_path,
     def full_disk(*arguments):
         raise OSError("No space left on device")
 
-    monkeypatch.setattr(np, "save", full_disk)
+    monkeypatch.setattr(np.lib.format, "write_array_header_1_0", full_disk)
     for path in folder, tmp_path / "new":
         with pytest.raises(OSError, match="No space"):
             thing.save(path, overwrite=True)

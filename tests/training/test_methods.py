@@ -157,7 +157,10 @@ def test_the_documents_of_one_text_are_not_taken_for_those_of_another(story):
         ht.train(other, start_from=model)
 
 
-@pytest.mark.parametrize("options", [{"objective": "cca", "preset": "best"}, {"base": "unigram"}])
+@pytest.mark.parametrize(
+    "options",
+    [{"objective": "ppmi-svd", "preset": "best"}, {"base": "unigram"}, {"subword_buckets": 9}],
+)
 def test_an_option_that_earlier_releases_ignored_is_named(story_counts, caplog, options):
     ht.train(story_counts, dim=2, **options, **({} if "preset" in options else {"steps": 1}))
     assert f"--{list(options)[-1]} does nothing" in caplog.text

@@ -30,7 +30,10 @@ function table(heads, rows) {
 }
 
 function normalForm(model, typed) {
-  return model.place.has(typed) ? typed : (model.lowercase ? typed.toLowerCase() : typed).normalize();
+  const lower = typed.toLocaleLowerCase(model.lowercase === "turkic" ? "tr" : "en");
+  const form = (model.lowercase ? lower : typed).normalize();
+  const visible = form.replace(/\p{Default_Ignorable_Code_Point}/gu, "");
+  return [typed, form, form.replaceAll("\ufe0f", "")].find((word) => model.place.has(word)) ?? visible;
 }
 
 function offers(model, start, most) {

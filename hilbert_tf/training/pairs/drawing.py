@@ -1,9 +1,9 @@
 """Drawing single pairs from the counts."""
 
-import numba
 import numpy as np
 
 from hilbert_tf.counts.table import Counts
+from hilbert_tf.runtime.kernels import kernel
 
 
 def draw_pairs(counts: Counts, size: int, random: np.random.Generator) -> np.ndarray:
@@ -14,7 +14,7 @@ def draw_pairs(counts: Counts, size: int, random: np.random.Generator) -> np.nda
     return pairs[random.permutation(len(pairs))]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _draw(
     offsets: np.ndarray,
     indices: np.ndarray,

@@ -3,8 +3,9 @@
 A point is [mean, variance], as in `model.geometry`, which has the energies' formulas.
 """
 
-import numba
 import numpy as np
+
+from hilbert_tf.runtime.kernels import compiled
 
 LONGEST_MEAN = 3.0
 LEAST_VARIANCE, MOST_VARIANCE = 0.2, 5.0
@@ -14,7 +15,7 @@ _FACTORS_A_LOGARITHM = 16  # their product stays within float32
 _HALF, _ONE = np.float32(0.5), np.float32(1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def energy(context: np.ndarray, focal: np.ndarray, is_kl: bool) -> float:
     """Without its constant term."""
     dim, total = len(focal) // 2, np.float32(0)
@@ -33,7 +34,7 @@ def energy(context: np.ndarray, focal: np.ndarray, is_kl: bool) -> float:
     return float(-_HALF * total)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def energy_gradients(
     context: np.ndarray,
     focal: np.ndarray,
@@ -55,7 +56,7 @@ def energy_gradients(
             of_context[dim + at], of_focal[dim + at] = slope * inner, slope * outer
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def learn(
     points: np.ndarray,
     squares: np.ndarray,
@@ -83,7 +84,7 @@ def learn(
     return total / max(len(pairs), 1)
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def _ascend(point: np.ndarray, squares: np.ndarray, slope: np.ndarray, rate: float) -> None:
     """AdaGrad, with one sum of squares for the mean and one for the variance, within bounds."""
     dim = np.uint64(len(point) // 2)

@@ -1,12 +1,12 @@
 """The compiled steps of Riemannian gradient descent in the Poincaré ball."""
 
-import numba
 import numpy as np
 
 from hilbert_tf.model.geometry import LONGEST_IN_THE_BALL
+from hilbert_tf.runtime.kernels import compiled
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def learn(
     points: np.ndarray,
     pairs: np.ndarray,
@@ -31,7 +31,7 @@ def learn(
     return total / max(len(pairs), 1)
 
 
-@numba.njit(cache=True, nogil=True, inline="always")
+@compiled(inline="always")
 def _count(cells: tuple, row: int, column: int) -> float:
     offsets, indices, data, triangular = cells
     if triangular and column > row:
@@ -45,7 +45,7 @@ def _count(cells: tuple, row: int, column: int) -> float:
     return 0.0
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def descend(
     points: np.ndarray,
     word: int,
@@ -88,7 +88,7 @@ def descend(
     return np.log(total / work[0, 0])
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, inline="always")
+@compiled(fastmath=True, inline="always")
 def _keep_inside(points: np.ndarray, row: int) -> None:
     square = 0.0
     for at in range(points.shape[1]):

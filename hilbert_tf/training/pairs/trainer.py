@@ -8,13 +8,15 @@ import numpy as np
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores import Score
 from hilbert_tf.runtime.progress import progress_bar
-from hilbert_tf.training.method import PRESETS, Fitted, IterativeTrainer, Job
+from hilbert_tf.training.method import PRESETS, Fitted, IterativeTrainer, Job, diverged
+from hilbert_tf.training.pairs.geometries import Learn
 
 LEARNING_RATE = 0.3
 PAIRS_A_STEP = 10_000
 PAIRS_A_WORD, PAIRS_A_GIVEN_CELL = 25, 5  # times a preset's rows
 FEWEST_STEPS = 50
 FEWEST_ROUNDS, MOST_STEPS_A_ROUND = 40, 200
+RUINED_LOSS = 1.1  # times that of the untrained points
 
 
 class PairTrainer(IterativeTrainer):
@@ -31,8 +33,15 @@ class PairTrainer(IterativeTrainer):
     def fit(self, job: Job) -> Fitted:
         from hilbert_tf.training.pairs.drawing import draw_pairs  # imports numba
 
+        probe = draw_pairs(job.counts, PAIRS_A_STEP, np.random.default_rng([job.seed, 2]))
+
+        def loss_of(learn: Learn) -> float:
+            """At the end of a run the rate is 0, so nothing moves."""
+            return learn(probe, 1.0, np.random.default_rng([job.seed, 3]))
+
+        curve = [[0, first := loss_of(job.method.start(job, 0.0)[1])]]
         arrays, learn = job.method.start(job, self.learning_rate)
-        random, curve = np.random.default_rng([job.seed, 1]), []
+        random = np.random.default_rng([job.seed, 1])
         rounds = max(min(FEWEST_ROUNDS, self.steps), math.ceil(self.steps / MOST_STEPS_A_ROUND))
         with progress_bar("Training", rounds) as advance:
             for turn in range(rounds):
@@ -41,4 +50,7 @@ class PairTrainer(IterativeTrainer):
                     [(turn + 1) * self.steps // rounds, learn(pairs, turn / rounds, random)]
                 )
                 advance(note=f"loss {curve[-1][1]:.4f}")
+        curve[-1][1] = last = loss_of(learn)
+        if not last <= RUINED_LOSS * first:
+            raise diverged(f"the loss went from {first:.3g} to {last:.3g}")
         return Fitted({n: np.ascontiguousarray(a, np.float32) for n, a in arrays.items()}, curve)

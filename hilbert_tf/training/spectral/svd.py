@@ -16,7 +16,7 @@ class SVDTrainer(Trainer):
     """With the matrix U S V', the vectors are V S^p and the covectors U S^(1 - p)."""
 
     def memory_needs(self, job: Job) -> dict[str, float]:
-        return {"Lower --vocab_size": job.method.bytes(job.counts)}
+        return {"Count with a lower --vocab_size": job.method.bytes(job.counts)}
 
     def fit(self, job: Job) -> Fitted:
         method, shape = job.method, job.counts.shards[0].shape

@@ -73,7 +73,7 @@ class Checkpoints:
         metadata = {"run": self._run, **progress._asdict()}
         with CHECKPOINT_FORMAT.writing(self._folder, metadata, overwrite=True) as folder:
             for name, array in arrays:
-                np.save(folder / f"{name}.npy", array)
+                storage.write_array(folder / f"{name}.npy", array)
         self._written = time.monotonic()
         if self._signals:
             logger.info("Training: wrote a checkpoint. To go on from it, add --resume.")
