@@ -99,8 +99,12 @@ def _is_unquoted(sample: list[Line], separator: str, width: int) -> bool:
     if sum(len(line) + 1 for _, line in sample) >= SAMPLE_CHARACTERS:
         attempts.pop()  # the sample may end inside it
     strays = [_is_stray(taken, cells, separator, width) for taken, cells in attempts]
-    signs = (len(taken) > 1 or '""' in taken[0][1] for taken, _ in attempts)
+    signs = (len(taken) > 1 or _has_escapes(taken[0][1], cells) for taken, cells in attempts)
     return sum(strays) > sum(sign and not stray for sign, stray in zip(signs, strays, strict=True))
+
+
+def _has_escapes(line: str, cells: list[str]) -> bool:
+    return any('"' in cell and '"{}"'.format(cell.replace('"', '""')) in line for cell in cells)
 
 
 def _sampled(lines: Iterable[Line]) -> tuple[list[Line], Iterator[Line]]:

@@ -21,7 +21,6 @@ TELLING_LINES = 10
 _HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,6})[ \t]*(?:\r\n?|\n)")
 _NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 _DECIMAL = re.compile(rb"[-+]?\d*\.\d")
-_ENDS_IN_A_NUMBER = re.compile(rb"[ \t][-+.]*\d[-+.,\deE]*[ \t]*\Z")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _MORE_OF_A_WORD = re.compile(rb"[^\x00-\x1f ]{0,200} ")
 _PICKLE, _FASTTEXT = re.compile(rb"\x80[\x02-\x05]"), (793712314).to_bytes(4, "little")
@@ -45,7 +44,7 @@ def read_vector_file(file: str, limit: int | None) -> tuple[list[str], np.ndarra
             return _checked(file, *_gathered(itertools.islice(_fasttext_entries(file), limit)))
         rest = iter(functools.partial(stream.read, files.BLOCK_BYTES), b"")
         header = _HEADER.match(start)
-        if header and _is_binary(file, body := start[header.end() :]):
+        if header and _is_binary(file, body := start[header.end() :], int(header[2])):
             entries = _binary_entries(file, itertools.chain([body], rest), int(header[2]))
         else:
             entries = _text_entries(file, start, rest, int(header[2]) if header else None)
@@ -85,10 +84,11 @@ def _checked(file: str, given: list[bytes], table: np.ndarray) -> tuple[list[str
     return list(rows), np.delete(table, odd, axis=0) if odd else table
 
 
-def _is_binary(file: str, body: bytes) -> bool:
+def _is_binary(file: str, body: bytes, dim: int) -> bool:
     """Both word2vec formats have one header. Only the text one has lines that end in numbers."""
     lines = list(itertools.islice(filter(bytes.strip, body.splitlines()), TELLING_LINES))
-    if 2 * sum(bool(_ENDS_IN_A_NUMBER.search(line[-50:])) for line in lines) >= len(lines):
+    rows = [line for line in lines if _trailing_numbers(line) >= min(dim, 2)]
+    if 2 * len(rows) >= len(lines) and (dim > 1 or all(map(_is_legible, rows))):
         return False
     return files.plain_name(file).suffix.lower() == ".bin" or not all(map(_is_legible, lines))
 
@@ -159,6 +159,7 @@ def _binary_entries(file: str, blocks: Iterator[bytes], dim: int) -> Iterator[En
         at = space + 1 + size
         rows, ended = rows + 1, ended + (data[at : at + 1] in (b"\n", b""))
         is_adrift = 2 * ended > rows > ended and rows > 2
+        is_adrift |= bool(_CONTROL_BYTE.search(word)) and not _is_utf8(word)
         if is_adrift or not _sizes(vector).max() < LARGEST_VALUE:
             raise HilbertError(
                 f"{file} is damaged at or before row {rows:,} ({_shown(word)}), or a vector there "
