@@ -12,6 +12,7 @@ from hilbert_tf.io.finding import find_files
 
 _CONLL_COLUMNS = {"upos": 3, "xpos": 4}
 _TOKEN_HEADS = ("token", "tokens", "word", "words", "form")
+_TAG_HEADS = ("tag", "tags", "label", "labels", "pos", "upos", "xpos", "ner")
 
 # A line's number, token and tag; or None between sentences.
 Entry = tuple[int, str, str] | None
@@ -73,8 +74,11 @@ def _conll_entries(file: str, column: str) -> Iterator[Entry]:
 
 def _two_column_entries(file: str) -> Iterator[Entry]:
     rows = read_rows(file, "\t;, ")
-    tags = collections.Counter(cells[1] for _, cells in rows if len(cells) > 1)
     filled = [at for at, (_, cells) in enumerate(rows[:5]) if len(list(filter(None, cells))) > 1]
+    heads = [cell.lower() for at in filled[:1] for cell in rows[at][1]]
+    if heads and heads[0] in _TAG_HEADS and heads[1] in _TOKEN_HEADS:
+        rows = [(number, [*cells[1::-1], *cells[2:]]) for number, cells in rows]
+    tags = collections.Counter(cells[1] for _, cells in rows if len(cells) > 1)
     headers = [at for at in filled[:1] if _is_header(rows[at][1], tags)]
     for number, cells in rows[headers[0] + 1 if headers else 0 :]:
         if cells and (len(list(filter(None, cells))) != 2 or not all(cells[:2])):

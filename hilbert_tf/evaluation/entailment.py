@@ -7,12 +7,13 @@ import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.lookup import CaselessVectors
-from hilbert_tf.evaluation.rated_pairs import RatedPair, read_rated_pairs
+from hilbert_tf.evaluation.rated_pairs import RatedPair, numbered_pair, read_rated_pairs
 from hilbert_tf.evaluation.result import Result, rank_correlation
-from hilbert_tf.io.rows import read_rows
+from hilbert_tf.io.rows import Row, read_rows
 from hilbert_tf.model.word_vectors import Values
 
 HYPERNYM_LABELS = ("hyper", "hypernym", "isa", "is-a")
+_RELATION_HEADS = ("relation", "label", "rel", "type")
 
 
 class Entailments(NamedTuple):
@@ -24,7 +25,8 @@ class Entailments(NamedTuple):
 
 def read_entailments(file: str) -> Entailments:
     """Rows of two words and then a rating, as in HyperLex, or a relation, as in BLESS."""
-    rows = [(line, list(filter(None, cells))) for line, cells in read_rows(file, "\t;,| ") if cells]
+    rows = [(line, cells) for line, cells in read_rows(file, "\t;,| ") if cells]
+    rows = [(line, list(filter(None, cells))) for line, cells in _in_order(rows)]
     if not any("".join(cells[2:3]).lower() in HYPERNYM_LABELS for _, cells in rows):
         return Entailments(read_rated_pairs(file), graded=True)
     pairs: list[RatedPair] = []
@@ -65,8 +67,18 @@ def score_entailment(vectors: CaselessVectors, name: str, given: Entailments) ->
     }
 
 
+def _in_order(rows: list[Row]) -> list[Row]:
+    """The two words and then the relation, if a header says where they are."""
+    for at, (_, names) in enumerate(rows[:5]):
+        relation = [place for place, name in enumerate(names) if name.lower() in _RELATION_HEADS]
+        if relation and (pair := numbered_pair(names)):
+            body = [row for row in rows[at:] if not row[1][0].startswith("#")]
+            return [(n, [c[p] for p in [*pair, relation[0]] if p < len(c)]) for n, c in body]
+    return rows
+
+
 def _is_header(cells: Sequence[str]) -> bool:
-    return cells[2].lower() in ("relation", "label", "rel", "type")
+    return cells[2].lower() in _RELATION_HEADS
 
 
 def _precision(scores: np.ndarray, wanted: np.ndarray) -> float | None:

@@ -12,6 +12,7 @@ from hilbert_tf.log import logger
 _SPOILT_RATING = re.compile(r"\d[.,．]\d|^(-?inf(inity)?|nan|n/?a|null|none|[-?]|#.*)$", re.I)
 _RATING_NAME = re.compile("score|rating|mean|^sim(lex|ilarity|$)|^label$|^gold", re.I)
 _PAIR_NAME = re.compile("1$|word|term|text|sent|first|head", re.I)
+_NUMBERED = re.compile(r"(?:w|word|term|text|s|sent|sentence)[ _]?([12])", re.I)
 
 
 class RatedPair(NamedTuple):
@@ -38,11 +39,14 @@ def read_rated_pairs(file: str, sentences: bool = False) -> list[RatedPair]:
     if start is None:
         raise _malformed(file, *rows[-1])
     body = [cells for _, cells in rows[start:]]
+    header = rows[start - 1][1] if start else []
     if is_wide := sum(len(_filled(cells)) > 3 for cells in body) > len(body) / 2:
-        columns = _columns(file, rows[start - 1][1] if start else [], body)
+        columns = _columns(file, header, body)
     else:  # empty cells are only padding
         body = list(map(_filled, body))
         columns = [1, 2, 0] if all(_number(c[-1]) is None for c in body[:50]) else [0, 1, 2]
+        if (pair := numbered_pair(header)) != sorted(pair):
+            columns[:2] = columns[1::-1]
     _check_headings(file, rows[:start], columns if is_wide else None)
     pairs = []
     for (line, _), cells in zip(rows[start:], body, strict=True):
@@ -52,6 +56,12 @@ def read_rated_pairs(file: str, sentences: bool = False) -> list[RatedPair]:
             raise _malformed(file, line, cells)
         pairs.append(RatedPair(first, second, value))
     return pairs
+
+
+def numbered_pair(names: list[str]) -> list[int]:
+    """The places of heads such as word1 and word2, or [] if there is no such pair."""
+    found = sorted((m[1], at) for at, name in enumerate(names) if (m := _NUMBERED.fullmatch(name)))
+    return [at for _, at in found] if [number for number, _ in found] == ["1", "2"] else []
 
 
 def _check_headings(file: str, rows: list[Row], columns: list[int] | None) -> None:
@@ -71,12 +81,13 @@ def _check_headings(file: str, rows: list[Row], columns: list[int] | None) -> No
 
 
 def _columns(file: str, header: list[str], body: list[list[str]]) -> list[int]:
-    """The two columns with the most varied text, and that of the rating."""
+    """The two numbered columns, or else those with the most varied text, and the rating's."""
     width = collections.Counter(map(len, body)).most_common(1)[0][0]
     table = list(zip(*(cells[:width] for cells in body if len(cells) >= width), strict=True))
     names = ([""] * width + header[:width])[-width:]  # R gives its index no head
     values = [[value for value in map(_number, cells) if value is not None] for cells in table]
-    numeric = [at for at in range(width) if len(values[at]) > len(table[at]) / 2]
+    pair = numbered_pair(names)
+    numeric = [at for at in range(width) if len(values[at]) > len(table[at]) / 2 and at not in pair]
     texts = sorted(set(range(width)) - {*numeric}, key=lambda at: -len("".join({*table[at]})))[:2]
     named = [at for at in numeric if _RATING_NAME.search(names[at])]
     found = named or [at for at in numeric if not _counts_up(table[at][:50])] or numeric
@@ -92,7 +103,7 @@ def _columns(file: str, header: list[str], body: list[list[str]]) -> list[int]:
             f"{file}: cannot tell which of its columns are the pair and the rating: {listed:.300}. "
             "Keep only those three, or name the rating `score` in a header."
         )
-    return [*sorted(texts), *found]
+    return [*(pair or sorted(texts)), *found]
 
 
 def _counts_up(cells: tuple[str, ...]) -> bool:

@@ -20,6 +20,8 @@ from hilbert_tf.model.word_vectors import WordVectors
 
 DEPTH = 10
 
+_GRADE_HEADS = ("queryid", "corpusid", "score")
+_GRADE = re.compile(r"[-+]?\d{1,9}([.,]\d*)?([eE][-+]?0?\d)?")
 _LAYOUT = "A --retrieval folder holds corpus.jsonl, queries.jsonl and qrels/test.tsv."
 
 
@@ -105,11 +107,15 @@ def _read_texts(file: str) -> dict[str, str]:
 
 def _read_grades(file: str) -> dict[str, dict[str, float]]:
     grades: dict[str, dict[str, float]] = {}
-    started = False
+    started, places = False, []
     for line, row in read_rows(file, "\t;, "):
         if not (cells := list(filter(None, row))) or cells[0].startswith("#"):
             continue
-        if len(cells) in (3, 4) and re.fullmatch(r"[-+]?\d{1,9}([.,]\d*)?", cells[-1]):
+        names = [re.sub(r"[-_ ]", "", cell.lower()) for cell in row]
+        if not started and {*names} >= {*_GRADE_HEADS}:
+            places = list(map(names.index, _GRADE_HEADS))
+        cells = [row[at] for at in places if at < len(row) and row[at]] if places else cells
+        if len(cells) in (3, 4) and _GRADE.fullmatch(cells[-1]):
             started, grade = True, float(cells[-1].replace(",", "."))
             if grade > 0:
                 grades.setdefault(cells[0], {})[cells[-2]] = grade

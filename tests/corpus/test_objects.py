@@ -138,7 +138,7 @@ def test_records_give_their_other_fields(tmp_path):
     from hilbert_tf.corpus.sources import read_records
 
     frame = pd.DataFrame({"text": LINES, "Year": [1960, None]})
-    frame.astype({"Year": "Int64"}).to_csv(tmp_path / "a.csv")
+    frame.to_csv(tmp_path / "a.csv")
     frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
     for corpus in frame, frame.to_dict("records"), tmp_path / "a.csv", tmp_path / "a.jsonl":
         found = read_records(corpus, SourceOptions(), ["year"])

@@ -90,6 +90,11 @@ def test_two_column_files(tmp_path, separator, header):
     assert [example[:2] for example in read_tagged(str(tmp_path / "a"), "upos")] == TAGGED
 
 
+def test_a_header_may_put_the_tag_first(tmp_path):
+    (tmp_path / "a").write_text("Tag,Token\nDET,A\nNOUN,dog\n")
+    assert read_tagged(str(tmp_path / "a"), "upos")[0][:2] == (["A", "dog"], ["DET", "NOUN"])
+
+
 def test_conllu_tags_skip_ranges_and_must_be_present(tmp_path):
     rest = "\t_" * 5
     file = tmp_path / "a.conllu"

@@ -8,6 +8,7 @@ from gensim.models import KeyedVectors
 import hilbert_tf as ht
 from hilbert_tf.evaluation import analogy
 from hilbert_tf.evaluation.analogy_files import read_analogies
+from hilbert_tf.evaluation.entailment import read_entailments
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.evaluation.result import Result
 from hilbert_tf.text.vocabulary import Vocabulary
@@ -64,6 +65,8 @@ def test_bats_files_are_pooled_and_any_answer_counts(tmp_path):
         ",word1,word2,sim\n0,cat,dog,8.5\n1,ice cream,Milk,6\n2,sun,spoon,0.25\n",
         "0,cat,dog,8.5\n1,ice cream,Milk,6\n2,sun,spoon,0.25\n",
         "8.5,cat,dog\n6,ice cream,Milk\n0.25,sun,spoon\n",
+        "score,Word 2,Word 1\n8.5,dog,cat\n6,Milk,ice cream\n0.25,spoon,sun\n",
+        "w2,w1,by,mean\ndog,cat,the first group,8.5\nMilk,ice cream,all,6\nspoon,sun,all,0.25\n",
         PAIRS.replace("\n", "\t0\t9\t4\n"),
         "word1\tword2\tPOS\tSimLex999\tconc(w1)\tSimAssoc333\tSD(SimLex)\n"
         + re.sub(r"\t(?=\d)", "\tN\t", PAIRS).replace("\n", "\t1.7\t1\t0.4\n"),
@@ -73,6 +76,12 @@ def test_untidy_pairs_read_as_clean_ones(tmp_path, text):
     (tmp_path / "pairs").write_bytes(text.encode())
     expected = [("cat", "dog", 8.5), ("ice cream", "Milk", 6), ("sun", "spoon", 0.25)]
     assert read_rated_pairs(str(tmp_path / "pairs")) == expected
+
+
+def test_a_header_says_which_word_entails_which(tmp_path):
+    (tmp_path / "pairs").write_text("relation,word2,word1\nhyper,animal,dog\n# x\ncoord,cat,dog\n")
+    expected = [("dog", "animal", 1), ("dog", "cat", 0)]
+    assert read_entailments(str(tmp_path / "pairs")) == (expected, False)
 
 
 def test_a_first_row_that_may_be_a_pair_is_not_dropped_in_silence(tmp_path, caplog):

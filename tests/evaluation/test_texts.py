@@ -7,7 +7,7 @@ from sklearn.metrics import ndcg_score
 import hilbert_tf as ht
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.evaluation.result import Result
-from hilbert_tf.evaluation.texts import ndcg
+from hilbert_tf.evaluation.texts import ndcg, read_collection
 
 PAIRS = [('"Red, ripe apple', "#1 pear", 4.5), ("#1 fox", 'A 15" dog; wild', 0.25)]
 ROWS = "".join("{}\t{}\t{}\n".format(*pair) for pair in PAIRS)
@@ -55,6 +55,12 @@ def collection(tmp_path):
     (tmp_path / "toy/qrels/test.tsv").write_text("query-id\tcorpus-id\tscore\na\t1\t1\nb\t2\t2\n")
     (tmp_path / "toy/qrels/dev.tsv").write_text("a 0 3 1\na 0 1 0\n")
     return tmp_path / "toy"
+
+
+def test_the_columns_of_grades_are_found_by_name(collection):
+    rows = "Score,note,corpus_id,query_id\n1e0,,1,a\n2,sure,2,b\n"
+    (collection / "qrels/test.tsv").write_text(rows)
+    assert read_collection(collection)[1].grades == {"a": {"1": 1}, "b": {"2": 2}}
 
 
 def test_retrieval_by_hand(hilbert, model_dir, collection):

@@ -73,6 +73,11 @@ def test_a_stray_quote_is_text_also_past_the_sample(monkeypatch, text, sample):
     assert split(text, "\t") == [line.split("\t") for line in text.split("\n")]
 
 
+def test_two_quotes_in_a_cell_are_no_sign_of_quoting():
+    text = 'a\tb\n1\t"x" y\n2\t""\n3\t"z"'
+    assert split(text, "\t") == [line.split("\t") for line in text.split("\n")]
+
+
 def test_a_quoted_text_may_have_indented_lines():
     assert split('id\ttext\n1\t"a\n\tb\n\tc"', "\t")[1:] == [["1", "a\n\tb\n\tc"]]
 

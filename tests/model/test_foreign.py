@@ -63,6 +63,7 @@ def test_a_word_with_spaces_shifts_no_row(tmp_path):
         (b"just some text\n", "line 1"),
         (b"3 2\na 1 2\n", "promises 3 words but holds 1"),
         (b"2 2\na \0\0\x80?\0\0\x80?\nb \0\0", "truncated or damaged after 1 words"),
+        (b"2 1\na \0\0\0\0\0\0\x80?\nb \0\0\x80?\n", "damaged at or before row 2"),
         (b"a 1 2\nb nan 1\n", "not finite"),
         (b"1 2\na 0.1 0.2 0.3\n", "line 2"),
         (b"a 0.1 0.2\nb 0.3 0.4c 0.5 0.6\n", "line 2"),
@@ -92,6 +93,7 @@ def test_bad_files_give_the_cause(tmp_path, data, message):
         ("v.txt", b"2 2\nfox 0.5 0.25\nfox 0.1 0.2\n", ["fox"]),
         ("v.txt", b"apollo 11 0.1 0.2\nfox 0.5 0.25\na 1 2", ["apollo 11", "fox", "a"]),
         ("v.bin", b"1 2\nfox 0.5 0.25\n", ["fox"]),
+        ("v", b"2 2\na 0\n\x80?\0\0\x80?fox \0\0\0?\0\0\x80>", ["a", "fox"]),
     ],
 )
 def test_one_odd_row_costs_no_other(tmp_path, caplog, name, data, words):

@@ -78,7 +78,7 @@ def _rows(lines: Iterable[Line], file: str) -> Rows:
     separator, rows = sniffed_rows(lines, "\t;,| ", file)
     for line, cells in rows:
         if any("\n" in cell for cell in cells):  # no word spans lines
-            raise HilbertError(f"{file}, line {line}: a quote is not closed. Write a quote as two.")
+            raise HilbertError(f"{file}, line {line}: a word spans lines. Write a quote as two.")
         cells = list(filter(None, cells)) if separator == " " else cells
         yield f"{file}, line {line}", cells, separator
 

@@ -5,6 +5,7 @@ import csv
 import functools
 import itertools
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ JSON_SUFFIXES = (".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv")
 DEFAULT_FIELD = "text"
 ROWS_ABOVE_A_HEADER = 5
+
+_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0")
 
 
 class Record(NamedTuple):
@@ -114,7 +117,7 @@ def _table_records(
             )
         elif cells != header or len(cells) == 1:  # joined files repeat their header
             text = " ".join(filter(None, (cells[column] for column in texts)))
-            yield Record(text, tuple(cells[column].strip() for column in values), place)
+            yield Record(text, tuple(_value(cells[column]) for column in values), place)
 
 
 def _header(head: list[Line], file: str, field: str) -> tuple[int, str]:
@@ -143,6 +146,5 @@ def _named(field: str, keys: tuple) -> list:
 
 def _value(value: Any) -> str:
     """pandas makes floats of a column of years once one is missing."""
-    if isinstance(value := plain(value), float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value).strip()
+    text = "" if (value := plain(value)) is None else str(value).strip()
+    return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text
