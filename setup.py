@@ -42,6 +42,7 @@ setup(
         "numba>=0.60",
         "numpy>=1.26",
         "pot>=0.9.3",
+        "proclimits>=0.2,<0.3",
         "psutil>=5.9",
         "pystemmer>=2.2.0.3",
         "rich>=13.0",

@@ -1,11 +1,15 @@
 """The processor: how many cores we may use, and what it does best."""
 
+import math
+
 
 def available_cores() -> int:
-    """Within the share of a container, and within any `taskset`."""
-    import loky  # a query never needs it
+    """Within the share of a container or job, and within any `taskset`."""
+    import loky  # a query never needs them
+    import proclimits
 
-    return int(loky.cpu_count())
+    cores = int(loky.cpu_count())
+    return min(cores, math.ceil(proclimits.get_cpu_limit() or cores))
 
 
 def multiplies_bfloat16_fast() -> bool:

@@ -3,12 +3,10 @@
 import ctypes
 import re
 import sys
-from pathlib import Path
 
 from hilbert_tf.errors import HilbertError
 
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?) ?(?:([KMGT])(I?))?B?")
-CGROUPS, OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def parse_size(text: str) -> int:
@@ -24,24 +22,12 @@ def size_text(size: float) -> str:
 
 
 def machine_memory() -> int:
-    """The bytes that this machine, or the container that we run in, has in all."""
-    import psutil  # a query never needs it
+    """The bytes that this machine has in all, or the container or job that we run in."""
+    import proclimits  # a query never needs them
+    import psutil
 
-    limits = [psutil.virtual_memory().total]
-    # A container's limit is at the root. That of Slurm or systemd is on the way down to our group.
-    own = re.findall(r"^\d+:(?:memory)?:/(.*)", _text(OWN_CGROUPS), re.M)
-    for group in {Path(), *map(Path, own), *(up for name in own for up in Path(name).parents)}:
-        for file in group / "memory.max", "memory" / group / "memory.limit_in_bytes":
-            if (limit := _text(CGROUPS / file).strip()).isdigit():
-                limits.append(int(limit))
-    return int(min(limits))
-
-
-def _text(file: Path) -> str:
-    try:
-        return file.read_text(errors="replace")
-    except OSError:
-        return ""
+    budget, total = proclimits.get_memory_budget(), psutil.virtual_memory().total
+    return int(min(budget.limit, total) if budget else total)
 
 
 def return_freed_memory() -> None:

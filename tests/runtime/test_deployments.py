@@ -1,7 +1,5 @@
 """Containers, shared storage, clusters, and systems that cannot fork."""
 
-import builtins
-import io
 import os
 import pickle
 import re
@@ -15,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import proclimits
 import pytest
 
 import hilbert_tf as ht
@@ -130,41 +129,54 @@ def test_kernels_compile_where_nothing_can_be_cached(monkeypatch, checkout):
     assert fresh["interning"]["_home"](np.uint64(0), np.uint64(0), 8) == 0
 
 
-def test_a_containers_share_of_the_cores_is_heeded(monkeypatch):
-    quota, exists, open_file = "/sys/fs/cgroup/cpu.max", os.path.exists, open
+@pytest.fixture
+def cgroups(tmp_path, monkeypatch):
+    """Writes the kernel's files for a process on a large machine, in the group `own`."""
 
-    def opened(file, *arguments, **options):
-        return (
-            io.StringIO("300000 100000\n")
-            if file == quota
-            else open_file(file, *arguments, **options)
-        )
+    def write(version, own, files):
+        kind = "cgroup2 cgroup2 rw" if version == 2 else "cgroup cgroup rw,cpu,memory"
+        kernel = {
+            "_PROC_SELF_CGROUP": f"{'0:' if version == 2 else '4:cpu,memory'}:/{own}",
+            "_PROC_SELF_MOUNTINFO": f"37 36 0:33 / {tmp_path} rw - {kind}",
+            "_SYS_CPU_ONLINE": "0-63",
+        }
+        for name in kernel:
+            monkeypatch.setattr(proclimits._cgroup, name, tmp_path / name)
+        (tmp_path / own).mkdir(parents=True, exist_ok=True)
+        for name, text in (kernel | files).items():
+            (tmp_path / name).write_text(f"{text}\n")
+        proclimits.clear_cache()
 
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)), raising=False)
-    monkeypatch.setattr(os.path, "exists", lambda path: path == quota or exists(path))
-    monkeypatch.setattr(builtins, "open", opened)
-    assert SourceOptions().cores == 3
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)))
+    yield write
+    proclimits.clear_cache()
 
 
-@pytest.mark.parametrize(
-    ("own", "file"),
-    [
-        ("0::/", "memory.max"),
-        ("0::/slurm/job_1/step_0", "slurm/job_1/memory.max"),
-        ("4:memory:/docker/a1", "memory/memory.limit_in_bytes"),
-        ("4:memory:/slurm/job_1", "memory/slurm/job_1/memory.limit_in_bytes"),
-    ],
-)
-def test_a_limit_on_memory_is_heeded(tmp_path, monkeypatch, own, file):
-    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
-    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
-    (tmp_path / "own").write_text(f"5:cpu:/other\n{own}\n")
-    (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
-    (tmp_path / file).write_text("max\n")
-    assert memory.machine_memory() > 10**9
-    (tmp_path / file).write_text("900000000\n")
-    assert memory.machine_memory() == 900_000_000
+LIMITS = {
+    1: {
+        "memory.limit_in_bytes": 900_000_000,
+        "memory.usage_in_bytes": 0,
+        "memory.stat": "total_inactive_file 0",
+        "cpu.cfs_quota_us": 150_000,
+        "cpu.cfs_period_us": 100_000,
+    },
+    2: {
+        "cgroup.controllers": "cpu memory",
+        "memory.max": 900_000_000,
+        "memory.current": 0,
+        "memory.stat": "inactive_file 0",
+        "cpu.max": "150000 100000",
+    },
+}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has cgroups")
+@pytest.mark.parametrize("version", LIMITS)
+@pytest.mark.parametrize(("own", "limited"), [(".", "."), ("slurm/job/step", "slurm/job")])
+def test_the_limits_of_a_container_or_a_job_are_heeded(cgroups, version, own, limited):
+    cgroups(version, own, {f"{limited}/{name}": text for name, text in LIMITS[version].items()})
+    assert (memory.machine_memory(), SourceOptions().cores) == (900_000_000, 2)
 
 
 def test_parsing_uses_new_processes_where_it_cannot_fork(english, story, tmp_path, monkeypatch):
