@@ -75,8 +75,10 @@ def run_page(request, hilbert, story_file, model_dir, treebank):
 
 
 @pytest.mark.parametrize("page", list(pages()))
-def test_examples_run(page, run_page):
+def test_examples_run(page, run_page, recwarn):
     run_page(page)
+    if page in MANUAL:
+        assert [str(w.message) for w in recwarn if "support masking" in str(w.message)] == []
 
 
 @pytest.mark.slow
