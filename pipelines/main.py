@@ -5,6 +5,8 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
+from hilbert_tf.runtime.backend import only_train
+
 from .command import fail, reader_may_leave
 
 COMMANDS = (
@@ -28,6 +30,8 @@ COMMANDS = (
 
 def main(argv: Sequence[str] | None = None) -> None:
     name, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name == "train" and argv is None:  # a program that calls this may want all of Keras
+        only_train()
     if name in COMMANDS:
         _binary(name).main(rest)
     elif name in ("help", "-h", "--help"):

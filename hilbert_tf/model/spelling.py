@@ -16,7 +16,7 @@ RIDGE = 1.0
 # than a rare stem, and the system is well enough conditioned for a few iterations.
 SHARING_POWER = -0.25
 ITERATIONS = 4
-COLUMNS_AT_ONCE, VALUES_AT_ONCE = 50, 1 << 22
+COLUMNS_AT_ONCE, VALUES_AT_ONCE = 25, 1 << 22
 WORDS_AT_ONCE = 1 << 16
 
 THIN = 30  # the prediction counts twice for a word seen so often, and up to three times below

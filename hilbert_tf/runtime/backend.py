@@ -1,6 +1,7 @@
 """Which Keras backend is in use, and starting it quietly. Importing this imports none of them."""
 
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -9,6 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from hilbert_tf.runtime.hardware import available_cores
+
+# TensorFlow and Keras import these wherever they are installed, for features that training lacks.
+_EXTRAS = ("jax", "matplotlib", "pandas", "scipy.signal", "sklearn")
+_only_trains = False
 
 
 class _Ops:
@@ -27,15 +32,36 @@ def backend_name() -> str:
     return os.environ.get("KERAS_BACKEND") or "tensorflow"
 
 
+def only_train() -> None:
+    """Says that this process wants nothing of Keras but training, so that it can start leanly."""
+    global _only_trains
+    _only_trains = True
+
+
 def start_tensorflow(threads: int | None = None) -> None:
     """Imports TensorFlow in silence, unless the program already has."""
     if "tensorflow" not in sys.modules:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        with silenced():
+        with silenced(), _leanly() if _only_trains else contextlib.nullcontext():
             import tensorflow as tf
 
             tf.config.threading.set_intra_op_parallelism_threads(threads or available_cores())
             tf.config.list_physical_devices()
+
+
+@contextlib.contextmanager
+def _leanly() -> Iterator[None]:
+    """Hides the extras from an import, and what it makes from the garbage collector."""
+    hidden: dict[str, Any] = {name: None for name in _EXTRAS if name not in sys.modules}
+    sys.modules.update(hidden)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        for name in hidden:
+            del sys.modules[name]
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ from hilbert_tf.model.stored import new_model
 from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
 from hilbert_tf.runtime.tf_config import cluster_size
 from hilbert_tf.training.method import FLOAT, Curve, Job, diverged
+from hilbert_tf.training.own_scores import lower_own_scores
 from hilbert_tf.training.recipe import Recipe, Request
 from hilbert_tf.training.target import Target, smoothing_gap
 from hilbert_tf.training.tiles.backends import start_replicas
@@ -83,6 +84,8 @@ def train_planned(plan: Plan) -> Embeddings:
         two_views = recipe.run.model == "dual" and isinstance(method, Objective)
         added, described = recipe.word_vector.make(arrays, counts, two_views)
         arrays |= added
+    if recipe.run.model == "dual" and getattr(method, "damping", 0):
+        lower_own_scores(arrays, counts)
     estimates = method.estimates + ", with smoothed contexts" * (
         "context_offset" in arrays and method.smoothing != 1
     )

@@ -13,6 +13,7 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.pooling import WORDS_A_DIMENSION, row_blocks, row_lengths
 from hilbert_tf.model.spelling import add_spelling, subword_table, usual_buckets
 from hilbert_tf.options import Options, option
+from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.text.vocabulary import Vocabulary
 from hilbert_tf.training.folding import fold_in
 from hilbert_tf.training.method import FLOAT
@@ -76,6 +77,7 @@ class WordVectorOptions(Options):
                 they then describe the same thing, and their errors partly cancel.
         """
         vectors, covectors = trained["vectors"], trained.get("covectors", trained["vectors"])
+        return_freed_memory()
         arrays = {"word_centre": vectors.mean(axis=0)}
         table = vectors - arrays["word_centre"]
         # With few words a dimension, a fit to the whole table would only learn its noise.
@@ -93,6 +95,7 @@ class WordVectorOptions(Options):
             contexts /= row_lengths(contexts)
             fold_in(table, contexts, counts, self.folding)
             table *= lengths / row_lengths(table)
+            return_freed_memory()
         vocabulary, cores = Vocabulary(counts.words, counts.options.case), counts.options.cores
         used["spelling"] = self.spelling and add_spelling(
             table, vocabulary, counts.frequencies, self.spelling, cores
@@ -105,6 +108,7 @@ class WordVectorOptions(Options):
             )
         if used["frequency_axis"]:
             add_frequency(table, counts.frequencies, self.frequency_axis)
+        return_freed_memory()
         steps = ["the mean with its rotated covector"] * two_views + [n for n in used if used[n]]
         if steps:
             arrays["word_vectors"] = table
