@@ -20,10 +20,15 @@ Curve = list[list[float]]  # [step, loss] pairs
 
 class Preset(NamedTuple):
     rows_a_word: int  # how often the average word is a row of a tile, if it is well attested
+    passes: int  # over the pairs, for a geometry
     learning_rate: float  # of tiles without momentum
 
 
-PRESETS = {"fast": Preset(32, 0.07), "default": Preset(56, 0.06), "best": Preset(480, 0.025)}
+PRESETS = {
+    "fast": Preset(16, 32, 0.07),
+    "default": Preset(42, 56, 0.065),
+    "best": Preset(480, 480, 0.025),
+}
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ class PairTrainer(IterativeTrainer):
         pairs = PAIRS_A_WORD * len(counts.words)
         if counts.options.context == "pairs":
             pairs = PAIRS_A_GIVEN_CELL * counts.shards[0].nnz
-        steps = PRESETS[chosen.get("preset", cls.preset)].rows_a_word * pairs / PAIRS_A_STEP
+        steps = PRESETS[chosen.get("preset", cls.preset)].passes * pairs / PAIRS_A_STEP
         return {"steps": max(FEWEST_STEPS, round(steps)), "learning_rate": LEARNING_RATE}
 
     def fit(self, job: Job) -> Fitted:

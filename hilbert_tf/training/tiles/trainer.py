@@ -33,7 +33,7 @@ RATE_WITH_MOMENTUM = 0.03
 OF_WINDOWS = {"folding": 1.0, "frequency_axis": 0.05}
 
 WELL_ATTESTED = 1500  # tokens a word; with fewer there is less to learn, and fewer steps do
-TYPED_ROWS = 1.25  # times as many
+TYPED_ROWS = 5 / 3  # times as many
 DENSE_PASSES = 2
 FEWEST_STEPS, FEWEST_TYPED_STEPS = 600, 3000
 
@@ -95,7 +95,7 @@ class TileTrainer(IterativeTrainer):
         )
         plain = chosen["model"] == "dual" and len(counts.words) > size
         momentum = chosen.get("momentum", 0.0 if plain else MOMENTUM)
-        attested = min(1, counts.frequencies.mean() / WELL_ATTESTED) ** (1 / 3)
+        attested = min(1, counts.frequencies.mean() / WELL_ATTESTED) ** (1 / 4)
         rows = preset.rows_a_word * (TYPED_ROWS if counts.relations else attested)
         steps = round(rows * max(shape) / size)
         if estimator == "dense":
