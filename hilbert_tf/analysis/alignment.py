@@ -8,10 +8,13 @@ import numpy as np
 
 from hilbert_tf.analysis.inputs import plain_vectors, shared_tables
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.log import logger
 from hilbert_tf.model.foreign import Source
 from hilbert_tf.model.word_vectors import unit
 
 MOST_TRANSPORTED_WORDS = 5000  # the time grows with their cube
+PEERS = 101  # words of the nearest ranks
+NOISY = 0.1
 
 
 class Rotation(NamedTuple):
@@ -19,6 +22,12 @@ class Rotation(NamedTuple):
 
     matrix: np.ndarray
     cosines: dict[str, float]
+
+
+class Moved(tuple[str, float]):
+    """A word and its distance. `baseline` is the median for words about as frequent, by chance."""
+
+    baseline: float
 
 
 class Transport(NamedTuple):
@@ -38,11 +47,37 @@ def procrustes(first: Source, second: Source, among: int | None = 10_000) -> Rot
 
 
 def moved_words(
-    first: Source, second: Source, topn: int = 20, among: int | None = 10_000
-) -> list[tuple[str, float]]:
-    """The words furthest from themselves once the spaces are aligned, with 1 - their cosine."""
+    first: Source,
+    second: Source,
+    topn: int = 20,
+    among: int | None = 10_000,
+    null: tuple[Source, Source] | None = None,
+) -> list[Moved]:
+    """The words furthest from themselves once the spaces are aligned, with 1 - their cosine.
+
+    Two trainings differ even where their texts do not, so read each distance beside its `baseline`.
+
+    Args:
+        null: Two models of the same documents, dealt out at random in the same shares. Without
+            them, the baseline takes it that most words of any frequency have not moved.
+    """
     cosines = procrustes(first, second, among).cosines
-    return [(word, 1 - cosines[word]) for word in sorted(cosines, key=cosines.__getitem__)[:topn]]
+    words, distances = list(cosines), 1 - np.array(list(cosines.values()))
+    by_chance = procrustes(*null, among).cosines if null else cosines
+    if not (ranks := [rank for rank, word in enumerate(words) if word in by_chance]):
+        raise HilbertError("The null models share no word with the others. Train on the same text.")
+    usual, found = 1 - np.array([by_chance[words[rank]] for rank in ranks]), []
+    for rank in np.argsort(-distances, kind="stable")[:topn].tolist():
+        nearest = np.argsort(np.abs(np.subtract(ranks, rank)), kind="stable")[:PEERS]
+        found.append(moved := Moved((words[rank], float(distances[rank]))))
+        moved.baseline = float(np.median(usual[nearest]))
+    if (median := np.median(usual)) > NOISY:
+        logger.warning(
+            "The median word moves by %.2f %s, so these distances may be noise. To find real "
+            "differences, train one model with --group_by, and see compare_groups.",
+            *(median, "between the null models" if null else "too"),
+        )
+    return found
 
 
 def gromov_wasserstein(first: Source, second: Source, words: int = 1000) -> Transport:

@@ -105,13 +105,16 @@ def distances(subject: Subject, section: Section) -> None:
 
 @COMPARISONS.add(
     "Words that moved most",
-    "After the best rotation, these are furthest from themselves. Between two corpora, they are "
-    "the words whose use differs.",
+    "After the best rotation, these are furthest from themselves. The baseline is how far "
+    "words of about that frequency move: a distance near it is noise. To find the words whose use "
+    "differs between two corpora, train one model with --group_by.",
 )
 def moved(subject: Subject, section: Section) -> None:
     first, second = subject.models.values()
-    words = dict(alignment.moved_words(first, second, LISTED_WORDS))
-    section.tables.append(_neighbour_table(subject, words, "1 − cosine"))
+    words = alignment.moved_words(first, second, LISTED_WORDS)
+    heads, rows, _ = _neighbour_table(subject, dict(words), "1 − cosine")
+    rows = [[*row[:2], word.baseline, *row[2:]] for row, word in zip(rows, words, strict=True)]
+    section.tables.append(Table([*heads[:2], "baseline", *heads[2:]], rows))
 
 
 def _neighbour_table(
