@@ -26,6 +26,8 @@ _HOMES = {
     "apply_classifier": "downstream.tasks",
     "apply_tagger": "downstream.tasks",
     "classify": "downstream.tasks",
+    "compare_groups": "analysis.changes",
+    "compare_usage": "analysis.usage",
     "count": "counts.counting",
     "count_to_folder": "counts.counting",
     "encode_corpus": "model.encoded_corpus",
@@ -47,6 +49,7 @@ __all__ = list(_HOMES)
 sys.meta_path.append(old_paths.OldPaths())
 provided.HOMES |= {
     "add_counts": "hilbert_tf.counts.growing:add_counts",
+    "count": "hilbert_tf.counts.counting:count",
     "write_saved_model": "hilbert_tf.export.saved_model:write_saved_model",
 }
 

@@ -3,6 +3,8 @@
 from hilbert_tf import analysis as analysis
 from hilbert_tf import layers as layers
 from hilbert_tf import sklearn as sklearn
+from hilbert_tf.analysis.changes import compare_groups as compare_groups
+from hilbert_tf.analysis.usage import compare_usage as compare_usage
 from hilbert_tf.counts.growing import add_counts as add_counts
 from hilbert_tf.counts.table import Counts as Counts
 from hilbert_tf.counts.table import load_counts as load_counts
@@ -29,6 +31,7 @@ import hilbert_tf.model.encoded_corpus as _encode_corpus
 import hilbert_tf.model.transforms as _transform
 import hilbert_tf.training.train as _train
 import os
+import typing
 
 def classify(
     model_dir: _classify.Start,
@@ -105,6 +108,9 @@ def count(
     phrase_threshold: float = 0.5,
     keep_tokens: bool = False,
     seed: int = 0,
+    group_by: str | collections.abc.Iterable[typing.Any] | None = None,
+    group_width: float | None = None,
+    min_group_size: int = 500,
     window: int = 5,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
@@ -146,6 +152,10 @@ def count(
         phrase_threshold: The normalised PMI that a found phrase must reach.
         keep_tokens: Keep the corpus with the counts, as ranks of words.
         seed: Seed of every random choice.
+        group_by: What puts a document in a group: a field of JSON Lines or CSV, or the name of
+            its `file` or `folder`. In Python, also a label for each text.
+        group_width: Put numbers, or dates by their years, in bins of this width.
+        min_group_size: Leave out a group with fewer tokens than this.
         window: Width of the window, in words.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
@@ -182,6 +192,9 @@ def count_to_folder(
     phrase_threshold: float = 0.5,
     keep_tokens: bool = False,
     seed: int = 0,
+    group_by: str | collections.abc.Iterable[typing.Any] | None = None,
+    group_width: float | None = None,
+    min_group_size: int = 500,
     window: int = 5,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
@@ -221,6 +234,10 @@ def count_to_folder(
         phrase_threshold: The normalised PMI that a found phrase must reach.
         keep_tokens: Keep the corpus with the counts, as ranks of words.
         seed: Seed of every random choice.
+        group_by: What puts a document in a group: a field of JSON Lines or CSV, or the name of
+            its `file` or `folder`. In Python, also a label for each text.
+        group_width: Put numbers, or dates by their years, in bins of this width.
+        min_group_size: Leave out a group with fewer tokens than this.
         window: Width of the window, in words.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
@@ -408,7 +425,7 @@ def tag(
 def train(
     counts: _train.Counts | _train.Corpus,
     *,
-    start_from: _train.Embeddings | _train.PathLike | None = None,
+    start_from: _train.Source | None = None,
     work_dir: _train.PathLike | None = None,
     strategy: _train.Any = None,
     output: _train.PathLike | None = None,
@@ -434,6 +451,9 @@ def train(
     phrase_threshold: float = 0.5,
     keep_tokens: bool = False,
     seed: int = 0,
+    group_by: str | collections.abc.Iterable[typing.Any] | None = None,
+    group_width: float | None = None,
+    min_group_size: int = 500,
     window: int = 5,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
@@ -448,6 +468,8 @@ def train(
     preset: str = 'default',
     steps: int | None = None,
     learning_rate: float | None = None,
+    anchor: float | None = None,
+    keep_words: bool = False,
     estimator: str | None = None,
     tile_size: int | None = None,
     l2: float | None = None,
@@ -474,7 +496,7 @@ def train(
 
     Args:
         counts: The result of `count`, a folder of stored counts, or whatever `count` takes.
-        start_from: An earlier model, or its folder, whose words start where it left them.
+        start_from: A model, or whatever `load_vectors` takes, whose words start where they are.
         work_dir: A folder for checkpoints. Without it or `output`, none are written.
         strategy: A `tf.distribute` strategy. Default: the workers of TF_CONFIG, or else every GPU.
         output: A folder to save the model in. It is checked first, and locked while the run lasts.
@@ -504,6 +526,10 @@ def train(
         phrase_threshold: The normalised PMI that a found phrase must reach.
         keep_tokens: Keep the corpus with the counts, as ranks of words.
         seed: Seed of every random choice.
+        group_by: What puts a document in a group: a field of JSON Lines or CSV, or the name of
+            its `file` or `folder`. In Python, also a label for each text.
+        group_width: Put numbers, or dates by their years, in bins of this width.
+        min_group_size: Leave out a group with fewer tokens than this.
         window: Width of the window, in words.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
@@ -523,6 +549,9 @@ def train(
         steps: Number of tiles to train on or, for a geometry, of 10,000 pairs. Default: by the
             counts and the preset.
         learning_rate: Peak learning rate. Default: by the preset; 0.3 for a geometry.
+        anchor: With --start_from, a word seen so many times ends halfway back to where it
+            began, and a rarer one nearer; 0 is off. Default: 200.
+        keep_words: Keep the words of --start_from that the corpus lacks.
         estimator: One of dense, balanced, naive. How tiles are chosen. Default: balanced, which
             is dense when the vocabulary fits a tile.
         tile_size: Rows, and columns, of a tile. Default: 1000, or 2000 on a GPU.

@@ -48,6 +48,10 @@ class Command:
     def flag(self, name: str, default: Any, help: str, kind: type | None = None) -> None:
         _DEFINERS[kind or type(default)](name, default, help, flag_values=self.flags)
 
+    def list_flag(self, name: str, help: str) -> None:
+        """Values between commas. One that holds a comma goes in double quotes."""
+        flags.DEFINE_list(name, None, help, flag_values=self.flags)
+
     def paths_flag(self, name: str, help: str) -> None:
         flags.DEFINE_multi_string(name, None, help, flag_values=self.flags)
 

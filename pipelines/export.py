@@ -3,6 +3,7 @@
 import functools
 
 from hilbert_tf.export.formats import FORMATS, export_vectors
+from hilbert_tf.model.stored import load
 from hilbert_tf.model.word_vectors import MODES
 
 from .command import Command
@@ -13,6 +14,7 @@ COMMAND = Command(
     "hilbert export --model_dir=saved_models/news --format=word2vec --output=news.txt",
 )
 COMMAND.flag("model_dir", None, "A model folder.", str)
+COMMAND.flag("group", None, "For a model with groups: the one to write. Default: the whole.", str)
 COMMAND.output_flags(
     "File to write, which .gz compresses; a folder for spacy, projector and savedmodel. Without "
     "it, savedmodel adds the graph to --model_dir."
@@ -23,7 +25,8 @@ COMMAND.flag("mode", "word", f"One of {', '.join(MODES)}. Which vector stands fo
 
 def run(arguments: list[str]) -> None:
     model_dir, flags = COMMAND.required("model_dir"), COMMAND.flags
-    export_vectors(model_dir, flags.output or None, flags.format, flags.mode, flags.overwrite)
+    model = load(model_dir).group(flags.group) if flags.group else model_dir
+    export_vectors(model, flags.output or None, flags.format, flags.mode, flags.overwrite)
     print(f"Saved {flags.format} vectors to {flags.output or model_dir}")
 
 

@@ -19,6 +19,7 @@ COMMANDS = (
     "encode",
     "search",
     "evaluate",
+    "compare",
     "report",
     "transform",
     "export",

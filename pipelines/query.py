@@ -19,6 +19,7 @@ COMMAND = Command(
     arguments="WORD...",
 )
 COMMAND.flag("model_dir", None, "A model folder, or a word2vec or GloVe file.", str)
+COMMAND.flag("group", None, "For a model with groups: the one to ask. Default: the whole.", str)
 COMMAND.flag(
     "relation",
     None,
@@ -43,6 +44,7 @@ def run(words: list[str]) -> None:
     if not words:
         raise HilbertError(f"Give at least one word. Example: {COMMAND.example}")
     flags = COMMAND.flags
+    model = model.group(flags.group) if flags.group else model
     among = flags.among if flags["among"].present else AMONG
     ranking = {"topn": flags.topn, "among": among, "rank_by": flags.rank_by}
     show(model, words, flags.relation, flags.json, **ranking)

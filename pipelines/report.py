@@ -16,6 +16,9 @@ COMMAND.flag("held_out", None, "Stored counts of other text, made with the same 
 COMMAND.paths_flag("similarity", "Files, folders or globs of rated word pairs.")
 COMMAND.paths_flag("analogy", "Files, folders or globs of analogies.")
 COMMAND.flag("table", None, "A CSV file to write as well, with figures for each word.", str)
+COMMAND.list_flag("groups", "Two groups of a grouped model. Default: the first and the last.")
+COMMAND.list_flag("words", "Words whose paths through its groups to draw.")
+COMMAND.corpus_flag("A grouped model's own, for example sentences.")
 
 
 def run(arguments: list[str]) -> None:
@@ -30,6 +33,9 @@ def run(arguments: list[str]) -> None:
         similarity=COMMAND.paths("similarity"),
         analogy=COMMAND.paths("analogy"),
         table=flags.table,
+        groups=flags.groups or (),
+        words=flags.words or (),
+        corpus=COMMAND.corpus() or None,
         overwrite=flags.overwrite,
     )
     print(f"Saved the report to {flags.output}")

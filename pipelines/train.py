@@ -18,7 +18,7 @@ COMMAND = Command(
 )
 COMMAND.corpus_flag()
 COMMAND.flag("counts", None, "A folder made by `hilbert count`, in place of --corpus.", str)
-COMMAND.flag("start_from", None, "An earlier model, whose words start where it left them.", str)
+COMMAND.flag("start_from", None, "A model or a vector file, whose words start where they are.", str)
 COMMAND.output_flags("Folder for the model.", default="saved_models/model")
 COMMAND.option_flags(CountOptions, TrainOptions)
 

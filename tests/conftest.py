@@ -1,3 +1,5 @@
+import json
+import lzma
 import os
 import socket
 import subprocess
@@ -70,6 +72,44 @@ def model(story_counts):
 def model_dir(model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "story"
     model.save(folder)
+    return folder
+
+
+SUBJECTS = {
+    "character": "zeal courage patience vigour prudence spirit honour firmness",
+    "fuel": "oil gas coal solar nuclear imports barrels prices",
+    "farms": "wheat corn cattle soil harvest acres cotton barns",
+    "war": "army navy troops forts ships officers cannon battle",
+    "schools": "pupils teachers books lessons colleges reading classes degrees",
+}
+
+
+@pytest.fixture(scope="session")
+def addresses():
+    """A made-up address a year. "energy" is a virtue until 1960, and then a fuel."""
+    random, records = np.random.default_rng(0), []
+    for year in range(1840, 2000):
+        subjects = {name: words.split() for name, words in SUBJECTS.items()}
+        subjects["character" if year < 1960 else "fuel"].append("energy")
+        chosen = random.choice(list(subjects), 20)
+        lines = (f"The {' '.join(random.choice(subjects[name], 7))}." for name in chosen)
+        party = str(random.choice(["Democratic", "Republican"]))
+        records.append({"year": year, "party": party, "text": "\n".join(lines)})
+    return records
+
+
+@pytest.fixture(scope="session")
+def addresses_file(addresses, tmp_path_factory):
+    path = tmp_path_factory.mktemp("addresses") / "sotu.jsonl.xz"
+    path.write_bytes(lzma.compress("\n".join(map(json.dumps, addresses)).encode()))
+    return path
+
+
+@pytest.fixture(scope="session")
+def eras_dir(addresses_file, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("models") / "eras"
+    options = {"group_by": "year", "group_width": 40, "subsample": 0, "spelling": 0}
+    ht.train(addresses_file, dim=12, steps=300, output=folder, **options)
     return folder
 
 

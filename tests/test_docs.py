@@ -41,14 +41,15 @@ def pages():
     changed = [old for old in RELEASED if not any(holds_all_of(page, old) for page in MANUAL)]
     for page in filter(examples, [*MANUAL, *changed]):
         marks = () if page in MANUAL and page.name in QUICK_PAGES else pytest.mark.slow
-        if page.name != "tutorial.md":
+        if page.name not in ("tutorial.md", "groups.md"):
             yield pytest.param(page, id=f"{page.parent.name}/{page.name}", marks=marks)
 
 
 @pytest.fixture
-def run_page(request, hilbert, story_file, model_dir, treebank):
+def run_page(request, hilbert, story_file, model_dir, treebank, addresses_file):
     """Runs a page among the files that the manual speaks of, and returns the names it made."""
     shutil.copy(story_file, "news.txt")
+    shutil.copy(addresses_file, "sotu.jsonl.xz")
     shutil.copy(treebank, "treebank.conllu")
     Path("pairs.tsv").write_text("apple\tpear\t9\napple\tfox\t1\n")
     Path("dobj.tsv").write_text("eat\tapple\t9\neat\tmilk\t1\n")
@@ -84,6 +85,12 @@ def test_examples_run(page, run_page, recwarn):
 @pytest.mark.slow
 def test_the_tutorial_tags_words_that_were_not_labelled(run_page):
     assert run_page(ROOT / "docs" / "tutorial.md")["predicted"] == ["DET", "ADJ", "NOUN", "VERB"]
+
+
+@pytest.mark.slow
+def test_the_tutorial_on_groups_finds_the_word_that_changed_and_draws_it(run_page):
+    assert run_page(ROOT / "docs" / "groups.md")["changes"][0].word == "energy"
+    assert Path("eras.html").read_text("utf-8").count('alt="Chart: The path of “energy”"') == 2
 
 
 def test_the_readme_shows_what_its_commands_print(hilbert):

@@ -1,15 +1,21 @@
 """What a model has learnt. Each function takes a model, its folder, or another tool's file."""
 
 from hilbert_tf.analysis.alignment import gromov_wasserstein, moved_words, procrustes
+from hilbert_tf.analysis.axes import semantic_axis, weat
+from hilbert_tf.analysis.changes import compare_groups, word_paths
 from hilbert_tf.analysis.comparison import neighbour_overlap, pip_distance
 from hilbert_tf.analysis.dimension import recommend_dimension
 from hilbert_tf.analysis.fit import analogy_support, held_out_likelihood, pmi_fit, training_curve
 from hilbert_tf.analysis.geometry import cone, isotropy, norm_against_frequency, spectrum
 from hilbert_tf.analysis.report import write_report
 from hilbert_tf.analysis.senses import discourse_atoms
+from hilbert_tf.analysis.tidy import write_csv
+from hilbert_tf.analysis.usage import compare_usage
 
 __all__ = [
     "analogy_support",
+    "compare_groups",
+    "compare_usage",
     "cone",
     "discourse_atoms",
     "gromov_wasserstein",
@@ -22,7 +28,11 @@ __all__ = [
     "pmi_fit",
     "procrustes",
     "recommend_dimension",
+    "semantic_axis",
     "spectrum",
     "training_curve",
+    "weat",
+    "word_paths",
+    "write_csv",
     "write_report",
 ]

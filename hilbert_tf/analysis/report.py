@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from hilbert_tf.analysis import quality_sections, space_sections, word_map, word_table
+from hilbert_tf.analysis.changes import grouped_model
+from hilbert_tf.analysis.group_sections import group_sections
 from hilbert_tf.analysis.inputs import plain_vectors
 from hilbert_tf.analysis.search_index import search_index
 from hilbert_tf.analysis.sections import Section, Subject
 from hilbert_tf.analysis.senses import Atoms, discourse_atoms
+from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.suite import Sources, Suite
@@ -35,6 +38,9 @@ def write_report(
     similarity: Sources = (),
     analogy: Sources = (),
     table: PathLike | None = None,
+    groups: Sequence[Any] = (),
+    words: Sequence[str] = (),
+    corpus: Corpus | None = None,
     overwrite: bool = False,
 ) -> None:
     """Writes a page that needs no network. A section that lacks its data says so.
@@ -45,6 +51,8 @@ def write_report(
         held_out: Counts of other text, made with the same options.
         similarity, analogy: Benchmark files, as for `evaluate`.
         table: A CSV file to write as well, with a row of figures for each word.
+        groups, corpus: For a first model that has groups, as in `compare_groups`.
+        words: Those whose paths through its groups to draw. Default: the most changed.
     """
     given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
     if len(given) not in (1, 2):
@@ -58,19 +66,22 @@ def write_report(
         None if held_out is None else as_counts(held_out),
         Suite(similarity, analogy) if similarity or analogy else None,
     )
+    first, of_groups = next(iter(subject.models.values())), []
+    if groups or words or corpus is not None or getattr(first, "groups", ()):
+        of_groups = group_sections(grouped_model(first)[0], groups, words, corpus)
     with storage.staged(output) as file:
-        file.write_bytes(_page(subject).encode(errors="xmlcharrefreplace"))
+        file.write_bytes(_page(subject, of_groups).encode(errors="xmlcharrefreplace"))
     if table:
         with storage.staged(table) as file:
             file.write_bytes(word_table.word_table(subject.models))
 
 
-def _page(subject: Subject) -> str:
+def _page(subject: Subject, of_groups: list[Section]) -> str:
     import jinja2
 
     comparisons: list = space_sections.COMPARISONS if len(subject.models) == 2 else []
     plans = [*comparisons, *quality_sections.SECTIONS, *space_sections.SECTIONS]
-    sections, indexes = [], {}
+    sections, indexes = list(of_groups), {}
     senses, mapping = Section("Senses", ""), Section("Map", "")
     with progress_bar("Analysing", len(plans) + len(subject.models) + 1) as advance:
         for fill, title, reading in plans:

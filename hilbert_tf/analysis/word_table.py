@@ -17,8 +17,13 @@ START = "\ufeffword,rank,length".encode()  # with a BOM, Excel reads it as UTF-8
 _SAFE = re.compile(r"(?!(true|false)$)[^\W\d_]+(['’ -][^\W\d_]+)*", re.I)
 
 
+def as_text(word: str) -> str:
+    """A word that is not plain letters gets a leading apostrophe, which marks it as text."""
+    return word if _SAFE.fullmatch(word) else f"'{word}"
+
+
 def word_table(models: Mapping[str, WordVectors]) -> bytes:
-    """CSV. A word that is not plain letters gets a leading apostrophe, which marks it as text."""
+    """CSV."""
     first, *others = models.values()
     columns = {}
     if others and any(word in others[0] for word in first.words):
@@ -30,5 +35,5 @@ def word_table(models: Mapping[str, WordVectors]) -> bytes:
     for rank, (word, length) in enumerate(zip(first.words, lengths, strict=True), 1):
         figures = [length, *(column.get(word) for column in columns.values())]
         cells = ["" if figure is None else f"{figure:.4f}" for figure in figures]
-        writer.writerow([word if _SAFE.fullmatch(word) else f"'{word}", rank, *cells])
+        writer.writerow([as_text(word), rank, *cells])
     return text.getvalue().encode("utf-8-sig", "replace")

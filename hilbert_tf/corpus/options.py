@@ -65,9 +65,9 @@ class SourceOptions(Options):
     def warn_unused(self, names: Collection[str], reason: str, given: Collection[str] = ()) -> None:
         """Names those of these options that were `given`, or are not at their defaults."""
         for field in dataclasses.fields(self):
-            is_set = field.name in given or getattr(self, field.name) != field.default
-            if is_set and field.name in names:
-                logger.warning("--%s has no effect %s.", field.name, reason)
+            name = field.name
+            if name in names and (name in given or getattr(self, name) != field.default):
+                logger.warning("--%s has no effect %s.", name, reason)
 
     def for_a_worker(self) -> Self:
         """On a cluster, Dask runs the tasks side by side, and each keeps to one core."""

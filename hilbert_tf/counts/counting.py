@@ -8,8 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from hilbert_tf.corpus.grouped import GroupedCorpus
+from hilbert_tf.corpus.labels import GIVEN_LABELS
 from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
+from hilbert_tf.counts.grouping import Grouping
 from hilbert_tf.counts.growing import add_counts
 from hilbert_tf.counts.options import CONTEXT_FIELDS, CountOptions
 from hilbert_tf.counts.pair_table import PairTable
@@ -79,7 +82,7 @@ def count(
         work = local(work_dir).resolve()
         stack.enter_context(writing_to(work))
         work.mkdir(parents=True, exist_ok=True)
-        counts = _count(corpus, settings, work, words)
+        counts = (_count if settings.group_by is None else _grouped)(corpus, settings, work, words)
     return_freed_memory()
     return counts
 
@@ -140,6 +143,23 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
         tokens = TokenIds.write(work / f"tokens{SHARD_SUFFIX}", blocks, len(source.words))
     layout = denominator, triangular, list(slices), own_contexts
     return Counts(source.words, source.frequencies, shards, source.options, *layout, tokens=tokens)
+
+
+def _grouped(corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None) -> Counts:
+    texts = GroupedCorpus(corpus, options)
+    by = options.group_by if isinstance(options.group_by, str) else GIVEN_LABELS
+    options = dataclasses.replace(options, group_by=by, keep_tokens=True)
+    already_read = dataclasses.replace(options, encoding=CountOptions.encoding, text_field=None)
+    counts = _count(texts, already_read, work, words)
+    assert counts.tokens
+    documents = list(texts.labels), texts.groups, texts.lines
+    return dataclasses.replace(
+        counts,
+        options=dataclasses.replace(
+            counts.options, encoding=options.encoding, text_field=options.text_field
+        ),
+        grouping=Grouping.of(counts.tokens, *documents, options.min_group_size),
+    )
 
 
 def _given_words(vocabulary: Iterable[str], lowercase: Case) -> list[str]:

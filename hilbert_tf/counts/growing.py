@@ -75,6 +75,8 @@ def _checked(parts: Sequence[Counts]) -> Counts:
     if not parts:
         raise HilbertError("There are no counts to add. Give at least one.")
     first = parts[0]
+    if any(part.grouping for part in parts):
+        raise HilbertError("Counts with groups cannot be added. Count the corpora together.")
     if first.own_contexts:
         raise HilbertError(
             f"Counts of --context={first.options.context} cannot be added, because each corpus has "

@@ -4,6 +4,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
+from hilbert_tf.corpus.labels import GroupOptions
 from hilbert_tf.corpus.options import TokenOptions
 from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.contexts.context import Context
@@ -28,7 +29,7 @@ _UNREAD = {
 
 
 @dataclass(frozen=True)
-class CountOptions(_WithContextFields, TokenOptions):
+class CountOptions(_WithContextFields, GroupOptions, TokenOptions):
     """The options of reading, and those of every context."""
 
     context: str = option("symmetric", "Which words are a word's contexts.", choices=CONTEXTS)
@@ -43,6 +44,11 @@ class CountOptions(_WithContextFields, TokenOptions):
                     "and --lemmas."
                 )
         super().__post_init__()
+        if self.group_by is not None and (self.lemmas or "window" in self.unused):
+            raise HilbertError(
+                "--group_by needs a window of words as they stand. Use --context=symmetric, left "
+                "or right, without --lemmas; in Python, you can give lists of lemmas."
+            )
 
     @property
     def chosen_context(self) -> Context:
@@ -57,4 +63,6 @@ class CountOptions(_WithContextFields, TokenOptions):
             unused.discard("language")
         if not (self.lemmas or context.reads == "trees"):
             unused.add("spacy_model")
+        if self.group_by is None:
+            unused.add("min_group_size")
         return unused if self.phrases is True else unused | {"phrase_threshold"}

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from hilbert_tf.corpus.labels import group_number
 from hilbert_tf.counts import cells
+from hilbert_tf.counts.grouping import GROUPS, Grouping
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.io import storage
@@ -38,6 +40,7 @@ class Counts:
         relations: The names of the slices; empty if there is only one, with no name.
         own_contexts: The names of the rows, where they are not the words.
         tokens: The corpus as ranks in `words`, if it was counted with `keep_tokens`.
+        grouping: The documents of `tokens` and their groups, if it was counted with `group_by`.
     """
 
     words: list[str]
@@ -49,6 +52,24 @@ class Counts:
     relations: list[str] = dataclasses.field(default_factory=list)
     own_contexts: list[str] | None = None
     tokens: TokenIds | None = None
+    grouping: Grouping | None = None
+
+    @property
+    def groups(self) -> list[str]:
+        """The labels of `group_by`, in order."""
+        return list(self.grouping.labels) if self.grouping else []
+
+    def group(self, label: str | float) -> "Counts":
+        """The counts of one group's text, over the same words."""
+        number, words = group_number(self.groups, label), np.array(self.words, object)
+        assert self.grouping and self.tokens
+        lines = (
+            words[line[line >= 0]].tolist() for line in self.grouping.lines(self.tokens, number)
+        )
+        names = ["context", "window", "subsample", "seed"]
+        names += "lowercase", "dotless_i", "tokenizer", "language"
+        options = {name: getattr(self.options, name) for name in names}
+        return provided("count")(lines, vocabulary=self.words, **options)
 
     @property
     def slices(self) -> list[str]:
@@ -89,7 +110,8 @@ class Counts:
         """Equal for equal counts, however they were made or stored."""
         names = self.words, self.own_contexts, self.slices, self.options.context
         layout = self.denominator, self.triangular, self.frequencies.tolist()
-        return digest([names, layout, list(map(cells.fingerprint, self.shards))])
+        groups = [self.grouping.fingerprint()] if self.grouping else []
+        return digest([names, layout, list(map(cells.fingerprint, self.shards)), *groups])
 
     def pair(self, context: str, focal: str, relation: str | None = None) -> float:
         """N_ij, or N_ijk under a relation."""
@@ -125,6 +147,8 @@ class Counts:
             storage.write_array(folder / "frequencies.npy", self.frequencies)
             if self.tokens:
                 storage.write_array(folder / "tokens.npy", self.tokens.codes)
+            if self.grouping:
+                self.grouping.write(folder / GROUPS)
             for number, shard in enumerate(self.shards):
                 for name in _SHARD_ARRAYS:
                     storage.write_array(_shard_file(folder, number, name), getattr(shard, name))
@@ -176,6 +200,7 @@ def load_counts(path: storage.PathLike, verify: bool = False) -> Counts:
         relations=names["relations"],
         own_contexts=names["contexts"],
         tokens=TokenIds(storage.read_array(tokens)) if tokens.exists() else None,
+        grouping=Grouping.read(folder / GROUPS) if (folder / GROUPS).exists() else None,
     )
 
 

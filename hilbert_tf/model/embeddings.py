@@ -7,12 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from hilbert_tf.corpus.labels import group_number
+from hilbert_tf.counts.grouping import GROUPS
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
 from hilbert_tf.log import logger
 from hilbert_tf.model.pooling import Pooling, fit_pooling
 from hilbert_tf.model.scoring import ScoredVectors
 from hilbert_tf.model.selection import Row, UsualAmong, selection_row, word_profile
+from hilbert_tf.model.shifts import Shifts
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.model.word_vectors import MODES, Words
 from hilbert_tf.options import check_choice
@@ -43,7 +46,26 @@ class Embeddings(ScoredVectors):
         covector_share: The default word vector starts from vector + covector_share * covector.
         estimates: What the objective's own score estimates.
         gives_pmi: Whether `score` converts that to PMI.
+        shifts: How words move between groups, if it was trained with `group_by`.
     """
+
+    shifts: Shifts | None = None
+
+    @property
+    def groups(self) -> list[str]:
+        """The labels of `group_by`, in order."""
+        return list(self.shifts.labels) if self.shifts else []
+
+    def group(self, label: str | float) -> "Embeddings":
+        """The model of one group. Its words, covectors and space are those of every other."""
+        number = group_number(self.groups, label)
+        assert self.shifts
+        tables = self.shifts.tables(
+            self.tables.with_pooling(self.pooling), self.word_vectors, number
+        )
+        metadata = {name: value for name, value in self.metadata.items() if name != "run"}
+        metadata["training"] = {**metadata["training"], "model": "dual"}
+        return Embeddings(self.words, tables, metadata | {"group": self.groups[number]})
 
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
@@ -110,6 +132,8 @@ class Embeddings(ScoredVectors):
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
             storage.write_json(folder / ASSETS / "vocabulary.json", names)
             self.tables.with_pooling(self.pooling).write(folder / ASSETS)
+            if self.shifts:
+                self.shifts.write(folder / ASSETS / GROUPS)
             if write_graph := _graph_writer(path, graph):
                 write_graph(self, folder)
 

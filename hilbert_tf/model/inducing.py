@@ -50,6 +50,12 @@ class Inducer:
         sums = [self._sum(text, word) for batch in text_batches(texts) for text in batch]
         return unit(np.reshape(sums, (-1, len(self.map))) @ self.map).astype(np.float32)
 
+    def terms(self) -> np.ndarray:
+        """What each word adds to the vector of a word beside it, before that is scaled."""
+        terms = (self.covectors - self.centre).astype(np.float32) @ self.map.astype(np.float32)
+        terms *= self.weights[:, None]
+        return terms
+
     def _sum(self, text: str, word: str | None) -> np.ndarray:
         marks = ["_{3,}"]
         if word and word.split():

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from hilbert_tf.counts.grouping import GROUPS
 from hilbert_tf.io import storage
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.embeddings import MODEL_FORMAT as MODEL_FORMAT
 from hilbert_tf.model.geometric import GeometricEmbeddings
 from hilbert_tf.model.geometry import geometry_of
+from hilbert_tf.model.shifts import Shifts
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.text.tokenizer import Tokenizer
 
@@ -69,7 +71,10 @@ def load(path: storage.PathLike, verify: bool = False) -> Embeddings:
     names = storage.read_json(folder / "vocabulary.json")
     files = (folder / f"{field.name}.npy" for field in dataclasses.fields(Tables))
     arrays = {file.stem: storage.read_array(file) for file in files if file.exists()}
-    return new_model(names["words"], arrays, metadata, names["relations"], names["contexts"])
+    model = new_model(names["words"], arrays, metadata, names["relations"], names["contexts"])
+    if (folder / GROUPS).exists():
+        model.shifts = Shifts.read(folder / GROUPS)
+    return model
 
 
 def as_model(model: Embeddings | storage.PathLike) -> Embeddings:

@@ -5,18 +5,25 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hilbert_tf.corpus.labels import GIVEN_LABELS
 from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.table import Counts, load_counts
 from hilbert_tf.errors import HilbertError, OutputExistsError
 from hilbert_tf.io.staging import PathLike, local, unfinished
+from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
-from hilbert_tf.model.stored import MODEL_FORMAT, as_model, load
+from hilbert_tf.model.foreign import Source
+from hilbert_tf.model.stored import MODEL_FORMAT, load
 from hilbert_tf.options import option_fields, takes
 from hilbert_tf.runtime.tf_config import is_chief
+from hilbert_tf.training.anchoring import anchored
+from hilbert_tf.training.groups import fit_shifts, plan_shifts
+from hilbert_tf.training.methods import GEOMETRIES
 from hilbert_tf.training.options import TrainOptions
 from hilbert_tf.training.recipe import Request
+from hilbert_tf.training.tiles.warm_start import StartOptions, as_start
 from hilbert_tf.training.trainer import CHECKPOINT, plan_run, train_planned
 
 
@@ -32,7 +39,7 @@ class Outcome(NamedTuple):
 def train(
     counts: Counts | Corpus,
     *,
-    start_from: Embeddings | PathLike | None = None,
+    start_from: Source | None = None,
     work_dir: PathLike | None = None,
     strategy: Any = None,
     output: PathLike | None = None,
@@ -43,7 +50,7 @@ def train(
 
     Args:
         counts: The result of `count`, a folder of stored counts, or whatever `count` takes.
-        start_from: An earlier model, or its folder, whose words start where it left them.
+        start_from: A model, or whatever `load_vectors` takes, whose words start where they are.
         work_dir: A folder for checkpoints. Without it or `output`, none are written.
         strategy: A `tf.distribute` strategy. Default: the workers of TF_CONFIG, or else every GPU.
         output: A folder to save the model in. It is checked first, and locked while the run lasts.
@@ -55,7 +62,7 @@ def train(
 def run_job(
     source: Counts | Corpus,
     options: dict[str, Any],
-    start_from: Embeddings | PathLike | None = None,
+    start_from: Source | None = None,
     output: PathLike | None = None,
     overwrite: bool = False,
     work_dir: PathLike | None = None,
@@ -72,12 +79,17 @@ def run_job(
     if isinstance(source, Counts):
         _check_counted_with(source, counting)
         counting = {"workers": counting.get("workers"), "context": source.options.context}
+        counting["group_by"] = source.options.group_by
     settings = CountOptions(**counting)
     output, resume = output if is_chief() else None, request.given.get("resume", False)
     if output is not None:  # a run that was killed as it ended may have left its model
         MODEL_FORMAT.check_output(output, overwrite or resume)
     request.check_context(settings.context)
-    earlier = None if start_from is None else as_model(start_from)
+    if settings.group_by is not None and request.model in GEOMETRIES:
+        raise HilbertError(f"--model={request.model} cannot have groups. Leave out --group_by.")
+    earlier = None if start_from is None else as_start(start_from)
+    for name in () if earlier else sorted(request.given.keys() & option_fields(StartOptions)):
+        logger.warning("--%s does nothing without --start_from.", name)
     with contextlib.nullcontext() if output is None else unfinished(output) as partial:
         if partial and (partial / CHECKPOINT).exists() and not (resume or overwrite):
             raise OutputExistsError(
@@ -94,8 +106,13 @@ def run_job(
             if plan.produced(model := load(output)):
                 return Outcome(model, trained=False, saved=False)
             MODEL_FORMAT.check_output(output, overwrite)
+        concordance = source.grouping and plan_shifts(source, plan.job.dim, plan.job.memory)
         model = train_planned(plan)
-        del source, plan  # saving needs the memory
+        if earlier:
+            model = anchored(model, earlier, StartOptions.among(request.given))
+        if concordance:
+            model.shifts = fit_shifts(model, source, concordance, settings.cores)
+        del source, plan, concordance  # saving needs the memory
         if output is not None:
             model.save(output, overwrite)
     return Outcome(model, trained=True, saved=output is not None)
@@ -109,10 +126,10 @@ def _is_stored(path: PathLike) -> bool:
 
 def _check_counted_with(counts: Counts, given: dict[str, Any]) -> None:
     for name, value in given.items():
-        if value not in (None, used := getattr(counts.options, name)) and name not in (
-            "seed",
-            *RUN_OPTIONS,
-        ):
+        if name == "group_by" and not isinstance(value, str | None):
+            value = GIVEN_LABELS
+        used = getattr(counts.options, name)
+        if value not in (None, used) and name not in ("seed", *RUN_OPTIONS):
             raise HilbertError(
                 f"The text was counted with --{name}={used}, so --{name}={value} cannot apply. "
                 "Leave it out, or count again from --corpus."

@@ -132,3 +132,27 @@ def test_only_a_report_is_overwritten_and_only_on_request(hilbert, random_model)
     assert hilbert("report", "--model_dir=m")[0] == 0
     assert "--overwrite" in hilbert("report", "--model_dir=m")[2]
     assert hilbert("report", "--model_dir=m", "--overwrite")[0] == 0
+
+
+def test_groups_get_a_ranking_its_evidence_and_a_path(hilbert, visit, addresses):
+    word, old, new = HOSTILE[1], "<b>old", "$new^{$"
+    with Path("c.csv").open("w", newline="") as file:
+        rows = [(old if r["year"] < 1960 else new, r["text"].replace(".", "")) for r in addresses]
+        csv.writer(file).writerows(
+            [("era", "text"), *((e, t.replace("energy", word)) for e, t in rows)]
+        )
+    options = {"text_field": "text", "tokenizer": "whitespace", "objective": "ppmi-svd", "dim": 8}
+    model = ht.train("c.csv", group_by="era", output="m", **options)
+    assert hilbert("report", "--model_dir=m", "--corpus=c.csv", f"--groups={old},{new}")[0] == 0
+    page, changes = visit("report.html"), ht.compare_groups(model, old, new, corpus="c.csv")
+    ranking, path = page.locator("#section-1"), page.locator("#section-2")
+    assert ranking.locator("h2").inner_text() == f"Words that differ: {old} and {new}"
+    shown = ranking.locator("table").first.locator("td:first-child").all_inner_texts()
+    assert shown == [change.word for change in changes[:20]] and shown[0] == word
+    example = ranking.get_by_text(changes[0].second_examples[0]).first
+    assert not example.is_visible()
+    ranking.locator("summary").first.click()
+    assert example.is_visible() and ", ".join(changes[0].rose) in ranking.inner_text()
+    assert path.locator("h2").inner_text() == f"The path of “{word}”"
+    assert path.locator("img").count() == 2 and page.locator("script").count() == 2
+    assert path.locator("td:first-child").all_inner_texts() == model.groups

@@ -23,7 +23,7 @@ from hilbert_tf.training.tiles.optimiser import RowAdam
 from hilbert_tf.training.tiles.replicas import Shares
 from hilbert_tf.training.tiles.resident import ResidentTiles
 from hilbert_tf.training.tiles.step import Step
-from hilbert_tf.training.tiles.warm_start import copy_rows
+from hilbert_tf.training.tiles.warm_start import StartOptions, copy_rows
 
 TILE_SIZE, GPU_TILE_SIZE = 1000, 2000
 L2, TYPED_L2 = 1e-3, 3e-4
@@ -45,7 +45,7 @@ TILE_COPIES, NAIVE_BYTES_A_CELL = 6, 50
 
 
 @dataclass(frozen=True)
-class TileTrainer(IterativeTrainer):
+class TileTrainer(StartOptions, IterativeTrainer):
     estimator: str = option(
         "balanced",
         "How tiles are chosen. Default: balanced, which is dense when the vocabulary fits a tile.",
