@@ -15,11 +15,12 @@ Rules = list[tuple[str, str]]  # a pattern, and what replaces it
 TURKIC_LANGUAGES = ("tr", "tur", "az", "aze")
 
 _JOINER, _NON_JOINER = "\u200d", "\u200c"
-# The soft hyphen, marks of direction, spaces of no width, fillers, variation selectors and tags.
+# The soft hyphen, marks of direction, spaces of no width, fillers and variation selectors.
 _UNSEEN = (
-    "\xad\u034f\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164\ufe00-\ufe0f\ufeff\uffa0"
-    "\U000e0000-\U000e01ef"
+    "\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0100-\U000e01ef"
 )
+_TAG = "\U000e0000-\U000e007f"  # after a black flag these spell a region, such as Wales
 # Arabic, the scripts of India and others in which a joiner is part of the spelling.
 _JOINING = "\u0600-\u0dff\u1000-\u109f\u1780-\u18af\ufb50-\ufdff\ufe70-\ufefc"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese and Khmer
@@ -28,6 +29,7 @@ _FLAG = "\U0001f1e6-\U0001f1ff"  # two of these letters make one
 
 VISIBLE: Rules = [
     (f"[{_UNSEEN}]", ""),
+    (f"(^|[^🏴{_TAG}])[{_TAG}]+", r"\1"),
     (f"([{_JOINER}{_NON_JOINER}])[{_JOINER}{_NON_JOINER}]+", r"\1"),
     (f"(^|[^{_JOINING}{_EMOJI}]){_JOINER}", r"\1"),
     (f"([{_EMOJI}]){_JOINER}([^{_EMOJI}]|$)", r"\1\2"),
@@ -43,13 +45,14 @@ AFTER_SPLITTING: Rules = [
     (f"([{_EMOJI}]) +([{_SKIN}](?:[ {_JOINER}]|$))", r"\1\2"),
     (f"({_JOINER}[{_EMOJI}]) +([{_SKIN}])", r"\1\2"),
     (f"([{_FLAG}]) *([{_FLAG}])", r"\1\2"),
+    (f"🏴 +([{_TAG}]+)", r"🏴\1 "),
 ]
 # Before lower-casing, and twice, since matches can overlap; then once the word is decomposed.
 DOTLESS: Rules = [("I([^\u0300-\u036f]|$)", r"ı\1")] * 2
 DOTTED: Rules = [("i\u0307+", "i")]
 
-_has_unseen = re.compile(f"[{_UNSEEN}{_JOINER}{_NON_JOINER}]").search
-_has_work = re.compile(f"[{_UNSEEN}{_JOINER}{_NON_JOINER}{_SKIN}{_FLAG}]").search
+_has_unseen = re.compile(f"[{_UNSEEN}{_TAG}{_JOINER}{_NON_JOINER}]").search
+_has_work = re.compile(f"[{_UNSEEN}{_TAG}{_JOINER}{_NON_JOINER}{_SKIN}{_FLAG}]").search
 
 
 def case_of(options: Mapping[str, Any]) -> Case:

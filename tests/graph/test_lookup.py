@@ -42,7 +42,11 @@ def test_the_graph_finds_the_rows_that_python_does(lowercase):
     assert [q for q, one, other in zip(queries, found, expected, strict=True) if one != other] == []
 
 
-ODD = [*LETTERS, *"iıÎa \u0307\u0302\xad\u200b\u200e\ufe0f\ufeffهക\u0d4d❤👩🏽", *"\u200c\u200d" * 3]
+ODD = [
+    *LETTERS,
+    *"🏴\U000e0067iıÎa \u0307\u0302\xad\u200b\u200e\ufe0f\ufeffهക\u0d4d❤👩🏽",
+    *"\u200c\u200d" * 3,
+]
 STRINGS = st.text(st.sampled_from(ODD), max_size=7) | st.text(st.characters(codec="utf-8"))
 
 

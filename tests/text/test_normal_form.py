@@ -92,6 +92,16 @@ def test_a_flag_and_a_hand_with_its_skin_tone_are_one_word_each():
     }
 
 
+@pytest.mark.parametrize("tokenizer", ["spacy", "whitespace"])
+def test_tags_stay_only_in_the_flag_of_a_region(tokenizer):
+    wales, scotland = (
+        "🏴" + "".join(chr(0xE0000 + ord(letter)) for letter in f"{code}\x7f")
+        for code in ("gbwls", "gbsct")
+    )
+    found = words_of([f"{wales} {scotland} go{wales[1:]} {wales[1:]} \u1160"], tokenizer=tokenizer)
+    assert found == {wales: 1, scotland: 1, "go": 1}
+
+
 def test_a_model_whose_words_are_not_in_normal_form_keeps_them_all(random_model, tmp_path):
     words = ["co\xadop", "coop", "\u200e", "❤\ufe0f", "i\u0307çin", "irak", "cafe\u0301", "tr"]
     model = random_model(words)
