@@ -1,3 +1,5 @@
+import types
+
 from benchmarks import kills
 
 
@@ -7,6 +9,13 @@ def test_kills_while_counting_training_and_saving_lose_nothing(python, checkout)
     assert all(f"| train | {phase} |" in table for phase in ("counting", "training", "saving"))
 
 
-def test_a_phase_that_was_never_seen_takes_no_time():
-    seconds = kills.phase_seconds({"counting": 1, "training": 3}, ended=2.5)
-    assert seconds == {"counting": 2, "training": 0, "saving": 0}
+def test_a_run_may_end_before_any_phase_is_seen(tmp_path):
+    class Instant(kills.Job):
+        def _start(self, *flags):
+            self._out.mkdir(parents=True, exist_ok=True)
+            return types.SimpleNamespace(is_alive=lambda: False)
+
+        _finish = _start
+        _contents = _reset = lambda self: b""
+
+    assert Instant(tmp_path, "train", None)._seconds == dict.fromkeys(kills.MARKS, 0)

@@ -33,15 +33,18 @@ def test_a_pretrained_layer_is_compiled_unless_it_gets_strings(models):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seen_strings", [False, True])
-def test_a_pretrained_layer_on_ids_converts_to_tflite(models, seen_strings):
+def test_a_pretrained_layer_on_ids_converts_to_tflite(models, tmp_path, seen_strings):
     model, ids = models["subwords"], np.array([[2, 5]], np.int32)
     layer = DualEmbedding.from_pretrained(model)
     if seen_strings:
         layer(["milk"])
     network = keras.Sequential([keras.Input([2], dtype="int32"), layer])
-    lite = tf.lite.Interpreter(
-        model_content=tf.lite.TFLiteConverter.from_keras_model(network).convert()
-    )
+    if seen_strings:  # `export` would save the table of words that it now has
+        converter = tf.lite.TFLiteConverter.from_keras_model(network)
+    else:
+        network.export(tmp_path, verbose=False)
+        converter = tf.lite.TFLiteConverter.from_saved_model(str(tmp_path))
+    lite = tf.lite.Interpreter(model_content=converter.convert())
     lite.allocate_tensors()
     lite.set_tensor(lite.get_input_details()[0]["index"], ids)
     lite.invoke()

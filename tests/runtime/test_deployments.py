@@ -21,6 +21,7 @@ from hilbert_tf import errors
 from hilbert_tf.corpus import token_store
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.counts import adding_up
+from hilbert_tf.counts.spill import Spill
 from hilbert_tf.io import storage
 from hilbert_tf.runtime import memory, workers
 
@@ -95,7 +96,8 @@ def test_the_work_folder_is_unmapped_before_it_is_deleted(
             mapped.append(str(folder) in Path("/proc/self/maps").read_text())
         rmtree(folder, **options)
 
-    monkeypatch.setattr(adding_up, "MOST_UNMAPPED_BYTES", 0)
+    whole = Spill.whole
+    monkeypatch.setattr(Spill, "whole", lambda spill, most_bytes: whole(spill, 0))  # always mapped
     monkeypatch.setattr(shutil, "rmtree", watched)
     assert hilbert(*command, f"--corpus={story_file}", "--output=out")[0] == 0
     assert mapped == [False]
