@@ -35,7 +35,7 @@ setup(
         "filelock>=3.21",
         "importlib_resources>=6.0",  # tensorflow-datasets needs it and does not say so
         "jinja2>=3.1",
-        "keras>=3.9",
+        "keras>=3.13",  # before it, the mask of strings cannot reach an LSTM
         "loky>=3.4",
         "matplotlib>=3.7",
         "more-itertools>=10.0",
@@ -47,11 +47,11 @@ setup(
         "pystemmer>=2.2.0.3",
         "rich>=13.0",
         "scikit-learn>=1.6",
-        "scipy>=1.13",
+        "scipy>=1.13.1",  # 1.13.0 does not add up the repeated cells of a new matrix
         "smart_open[zst]>=7.3.1",
         "spacy>=3.8.3",
         "tensorflow>=2.18",
-        "tensorflow-datasets>=4.9",
+        "tensorflow-datasets>=4.9.9",
     ],
     extras_require={
         "benchmarks": [*BENCHMARKS, "model2vec"],
