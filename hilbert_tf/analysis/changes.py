@@ -117,7 +117,7 @@ def compare_groups(
 def word_paths(model: Source, words: Words, groups: Sequence[Any] = ()) -> list[Stage]:
     """Each word in each of these groups, or of all, of a model trained with `group_by`."""
     model, shifts = grouped_model(model)
-    chosen = np.array([group_number(shifts.labels, label) for label in groups or shifts.labels])
+    chosen = np.array([group_number(shifts.labels, label) for label in [*groups] or model.groups])
     overall, stages = unit(model.word_vectors), []
     for word in as_words(words):
         row, figures = model.vocabulary.row(word), np.full((2, len(shifts.labels)), np.nan)

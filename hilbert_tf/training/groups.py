@@ -10,8 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from hilbert_tf.corpus.labels import listed
+from hilbert_tf.counts.grouping import Grouping
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.pooling import COMMON_WORDS, row_blocks, row_lengths
 from hilbert_tf.model.shifts import Shifts, correlations
@@ -23,7 +26,9 @@ from hilbert_tf.training.profiles import PROFILE_DIM, SLOTS, profile_terms
 
 FEWEST_USES, MOST_USES = 5, 300  # of a word in a group
 MOST_USES_IN_ALL = 50_000
+FEWEST_DOCUMENTS, PASSAGE = 3, 200  # of a group; tokens
 BORROWED = 3  # documents' worth of a broader estimate, in a variance
+BANDS = 4  # of words, to each unit of their documents' mean weight
 DOUBT = 0.5  # standard deviations of chance that a word's spread is lowered by
 SWEEPS = 4
 RIDGE = 0.01
@@ -49,7 +54,8 @@ def plan_shifts(counts: Counts, dim: int, memory: str | None) -> Concordance:
     """Raises if there would be no shifts, or too many to hold."""
     assert counts.tokens and counts.grouping
     most = min(MOST_USES, MOST_USES_IN_ALL // len(counts.groups))
-    concordance = Concordance(counts.tokens, counts.grouping, np.arange(len(counts.words)), most)
+    grouping, words = _with_passages(counts.grouping), np.arange(len(counts.words))
+    concordance = Concordance(counts.tokens, grouping, words, most)
     if not (cells := int(np.sum(concordance.frequencies >= FEWEST_USES))):
         raise HilbertError(
             f"No word occurs {FEWEST_USES} times in one group. Give more text, or fewer groups."
@@ -95,6 +101,21 @@ def fit_shifts(model: Embeddings, counts: Counts, concordance: Concordance, core
     )
 
 
+def _with_passages(grouping: Grouping) -> Grouping:
+    """Cuts up the documents of groups that have too few to show how much they disagree."""
+    labels, ends, groups = grouping.labels, grouping.ends, grouping.groups
+    if not len(few := np.flatnonzero(np.bincount(groups[groups >= 0]) < FEWEST_DOCUMENTS)):
+        return grouping
+    logger.warning(
+        "With under %d documents, these groups are read in passages, so their p-values will be "
+        "too small: %s.",
+        *(FEWEST_DOCUMENTS, listed([labels[group] for group in few])),
+    )
+    cuts = np.arange(PASSAGE, ends[-1], PASSAGE)
+    cuts = np.union1d(ends, cuts[np.isin(groups[np.searchsorted(ends, cuts)], few)])
+    return Grouping(labels, cuts, groups[np.searchsorted(ends, cuts)])
+
+
 def _read(
     model: Embeddings, counts: Counts, concordance: Concordance, cores: int
 ) -> tuple[Cells, Cells, np.ndarray]:
@@ -134,11 +155,14 @@ def _cells(uses: Uses) -> Cells:
 
 
 def _noise(cells: Cells, words: np.ndarray, size: int) -> np.ndarray:
-    """A cell with few documents borrows from its word's others, and those from single uses."""
+    """A cell with few documents borrows from its word, and that from words that are as bunched."""
     pooled = weighted_means(words, size, cells.weights) @ cells.means
     of_one_use = np.maximum(1 - row_lengths(pooled)[:, 0] ** 2, 1e-4)
-    scatter, spare = (np.bincount(words, x, size) for x in (cells.scatter, cells.documents - 1))
-    of_word = (scatter + BORROWED * of_one_use) / (spare + BORROWED)
+    parts = cells.scatter, cells.documents - 1, cells.weights, cells.documents
+    scatter, spare, weights, documents = (np.bincount(words, part, size) for part in parts)
+    bands, says = (BANDS * weights / np.maximum(documents, 1)).astype(int), spare / (spare + 1)
+    seen, expected = (np.bincount(bands, x) + 1 for x in (scatter / (spare + 1), says * of_one_use))
+    of_word = (scatter + BORROWED * of_one_use * (seen / expected)[bands]) / (spare + BORROWED)
     of_cell = (cells.scatter + BORROWED * of_word[words]) / (cells.documents - 1 + BORROWED)
     return of_cell / cells.weights
 

@@ -133,6 +133,21 @@ def test_a_set_phrase_has_not_changed_because_all_else_has(addresses):
     np.testing.assert_array_equal(model.group("1960")["sealed"], model["sealed"])
 
 
+def test_groups_of_one_long_text_are_ranked_with_a_warning(addresses, caplog):
+    texts = [" ".join(r["text"].replace("\n", " ") for r in addresses[at:][:40]) for at in (0, 120)]
+    model = ht.train(texts, group_by=["old", "new"], objective="ppmi-svd", dim=8)
+    first = ht.compare_groups(model, explain=0)[0]
+    assert first.word == "energy" and first.q_value < 1e-6 and "too small: 'new'" in caplog.text
+
+
+def test_another_tools_vectors_serve_for_a_word_that_they_lack(eras, addresses, tmp_path):
+    lines = (f"{word} {' '.join(map(str, eras[word]))}\n" for word in eras if word != "energy")
+    (file := tmp_path / "vectors.txt").write_text("".join(lines))
+    asked = {"group_by": "year", "group_width": 40, "groups": [1880, 1960], "permutations": 99}
+    changed, same = ht.compare_usage(file, addresses, ["energy", "corn"], **asked)
+    assert changed.p_value == 0.01 and changed.low > 0.1 > same.high
+
+
 def test_intervals_hold_a_distance_that_is_known(model):
     """Each of many words stands by "red" or "wild", in shares of 0.8 and 0.2, or the reverse."""
     random, words = np.random.default_rng(0), [f"w{n}" for n in range(200)]

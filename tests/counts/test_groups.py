@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import hilbert_tf as ht
 from hilbert_tf.corpus.labels import binned, in_order
@@ -72,6 +74,18 @@ def test_a_group_has_the_counts_of_its_own_text(form, tmp_path, monkeypatch):
         own, alone = counts.group(int(label)), ht.count(texts, **PLAIN)
         for pair in itertools.product(whole.words, repeat=2):
             assert own.pair(*pair) == alone.pair(*pair)
+
+
+@settings(max_examples=12)
+@given(st.lists(st.text("ab \n\r\0\x0c\x85\u2028\u200b\ufeff\ud800", max_size=8), max_size=5))
+def test_no_character_moves_a_text_into_another_group(odd):
+    texts = [f"{text} w{number} z {text}" for number, text in enumerate([*odd, "", ""])]
+    counts = ht.count(texts, group_by=range(len(texts)), **SMALL)
+    for number in range(len(texts)):
+        own = counts.group(number)
+        assert [own.pair("z", f"w{n}") > 0 for n in range(len(texts))] == [
+            n == number for n in range(len(texts))
+        ]
 
 
 def test_token_lists_and_phrases_keep_their_groups():

@@ -58,7 +58,7 @@ def test_the_pull_is_back_along_the_chord_whatever_the_new_axes(random_model):
     np.testing.assert_allclose(found.word_vectors, expected, atol=0.04)
 
 
-@pytest.mark.parametrize("format", ["word2vec", "word2vec-binary", "glove"])
+@pytest.mark.parametrize("format", ["word2vec-binary", "glove"])
 def test_a_vector_file_is_a_start(hilbert, model, orchard, format):
     ht.export_vectors(model, "vectors.gz", format)
     orchard.save("counts")

@@ -106,6 +106,19 @@ def test_groups_that_cannot_be_fitted_are_refused_before_training(addresses, mon
         ht.train(by_year, memory="2M", objective="ppmi-svd", dim=200)
 
 
+def test_a_grouped_model_keeps_its_groups_when_its_graph_is_added(hilbert, eras_dir):
+    ht.load(eras_dir).save("copy", graph=False)
+    assert hilbert("export", "--model_dir=copy", "--format=savedmodel")[0] == 0
+    assert ht.compare_groups("copy", explain=0) == ht.compare_groups(eras_dir, explain=0)
+
+
+def test_only_a_grouped_model_has_a_group_to_ask(hilbert, model, model_dir):
+    ht.export_vectors(model, "vectors.txt")
+    for source in model_dir, "vectors.txt":
+        status, _, errors = hilbert("query", f"--model_dir={source}", "--group=1960", "red")
+        assert status == 1 and "--group_by" in errors
+
+
 def test_a_damaged_file_of_shifts_is_named(hilbert, eras_dir):
     ht.load(eras_dir).save("copy")
     file = Path("copy/assets.extra/groups/departures.npy")
