@@ -23,7 +23,7 @@ from hilbert_tf.training.tiles.warm_start import inherited_options
 
 CHECKPOINT = f"checkpoint{SHARD_SUFFIX}"
 TABLE_COPIES = 2  # of each of the two tables, once the word vectors are being made
-LEAST_GAIN = 1e-3  # the share of the first loss that training must take off
+LEAST_GAIN, LEAST_GEOMETRIC_GAIN = 1e-3, 1e-2  # shares of the first loss that must be taken off
 LEAST_SPREAD, PROBED_WORDS = 0.01, 200  # of what the vectors add to frequent words' scores
 
 
@@ -104,7 +104,8 @@ def train_planned(plan: Plan) -> Embeddings:
 
 
 def _warn_if_nothing_is_learnt(model: Embeddings, job: Job, curve: Curve) -> None:
-    if curve and job.earlier is None and curve[-1][1] > (1 - LEAST_GAIN) * curve[0][1]:
+    gain = LEAST_GEOMETRIC_GAIN if model.geometry else LEAST_GAIN
+    if curve and job.earlier is None and curve[-1][1] > (1 - gain) * curve[0][1]:
         logger.warning(
             "The model has learnt nothing: the loss went from %.3g to %.3g. Try the default "
             "--learning_rate and --steps, or more text.",
