@@ -35,7 +35,7 @@ setup(
         "filelock>=3.21",
         "importlib_resources>=6.0",  # tensorflow-datasets needs it and does not say so
         "jinja2>=3.1",
-        "keras>=3.13",  # before it, the mask of strings cannot reach an LSTM
+        "keras>=3.9",
         "loky>=3.4",
         "matplotlib>=3.7",
         "more-itertools>=10.0",

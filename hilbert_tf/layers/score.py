@@ -119,7 +119,8 @@ class Score(WordLayer):
     def compute_mask(self, inputs: Sequence[Any], previous_mask: Any = None) -> Any:
         if not self.mask_zero or any(map(is_ragged, inputs)):
             return None
-        return ops.logical_and(*map(padding_mask, inputs[:2]))
+        masks = list(map(padding_mask, inputs[:2]))
+        return None if any(mask is None for mask in masks) else ops.logical_and(*masks)
 
     def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
         axes = itertools.zip_longest(*map(reversed, input_shape), fillvalue=1)

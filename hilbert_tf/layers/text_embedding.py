@@ -122,10 +122,8 @@ class TextEmbedding(TokenLayer):
         return self.embedding(adapter.padded(words))  # which sets the mask
 
     def compute_mask(self, inputs: Any, previous_mask: Any = None) -> Any:
-        if self.pooled:
+        if self.pooled or isinstance(inputs, keras.KerasTensor):  # as in `padding_mask`
             return None
-        if isinstance(inputs, keras.KerasTensor):
-            return keras.KerasTensor((inputs.shape[0], None), "bool")
         return adapter.padded(self.tokenize(inputs)) != ""
 
     def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:

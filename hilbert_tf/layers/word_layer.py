@@ -141,7 +141,8 @@ def padding_mask(tokens: Any) -> Any:
     if is_ragged(tokens):
         return None
     if isinstance(tokens, keras.KerasTensor):
-        return keras.KerasTensor(tokens.shape, dtype="bool")
+        # Keras's graph has no op on strings, so their mask is attached only when the model runs.
+        return None if is_string(tokens) else keras.ops.not_equal(tokens, PADDING_ID)
     tokens = adapter.as_tensor(tokens)
     return tokens != ("" if is_string(tokens) else PADDING_ID)
 
