@@ -84,7 +84,7 @@ def train_planned(plan: Plan) -> Embeddings:
         two_views = recipe.run.model == "dual" and isinstance(method, Objective)
         added, described = recipe.word_vector.make(arrays, counts, two_views)
         arrays |= added
-    if recipe.run.model == "dual" and getattr(method, "damping", 0):
+    if recipe.run.model == "dual" and getattr(method, "damping", None):
         lower_own_scores(arrays, counts)
     estimates = method.estimates + ", with smoothed contexts" * (
         "context_offset" in arrays and method.smoothing != 1
