@@ -126,7 +126,9 @@ def _text(chance: random.Random, is_bare: bool) -> str:
     """A tab in a text is rare, and would be a separator if lines of it looked like rows."""
     text = "".join(chance.choices(IN_A_CELL, k=chance.randint(0, 12)))
     text = text.replace("\t", " ") if is_bare or "\n" in text else text
-    return (text.replace("\n", " ") if is_bare else text).strip() or "a"
+    text = (text.replace("\n", " ") if is_bare else text).strip() or "a"
+    # With no quoting, "a""b" would be just what quoting makes of another text.
+    return f"a{text}" if is_bare and text[0] == text[-1] == '"' and '""' in text else text
 
 
 def _check(
@@ -152,6 +154,10 @@ def _check(
     ends = np.cumsum(list(map(len, parts)))
     first, last = np.searchsorted(ends, [start, stop], "right") - 1
     away = [row for at, row in enumerate(expected) if not first - 1 <= at <= last + 1]
+    if must_keep:  # damage may make a later row's word, and of a repeated word the first stands
+        touched = {word for word, _ in found[max(first - 1, 0) : last + 2]}
+        touched -= {word for word, _ in expected[: last + 2]}
+        away = [row for row in away if row[0] not in touched]
     if is_kept := all(row in found for row in away):
         return "kept the other rows"
     assert is_kept or not (must_keep or _is_plain(data, piece, start, len(parts[0]))), found
