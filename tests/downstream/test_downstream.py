@@ -83,6 +83,15 @@ def test_a_saved_classifier_takes_sentences_and_runs_without_a_gpu(
         assert found.numpy() == pytest.approx(served["probabilities"].numpy(), abs=1e-6)
 
 
+@pytest.mark.slow
+def test_a_tagger_starts_from_models_that_were_joined(tmp_path, story, model_dir):
+    ht.transform(model_dir, model_dir).save(tmp_path / "joined")
+    (tmp_path / "train.tsv").write_text(tagged(story[:200]))
+    ht.tag(tmp_path / "joined", tmp_path / "train.tsv", output=tmp_path / "t", **QUICK)
+    (found,) = ht.apply_tagger(tmp_path / "t", ["A ripe plum falls"])
+    assert [tag for _, tag in found] == ["O", "B-fruit", "I-fruit", "O"]
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("pooled", [False, True])
 def test_padding_changes_no_prediction(model, pooled):
