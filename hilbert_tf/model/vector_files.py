@@ -159,7 +159,8 @@ def _binary_entries(file: str, blocks: Iterator[bytes], dim: int) -> Iterator[En
         at = space + 1 + size
         rows, ended = rows + 1, ended + (data[at : at + 1] in (b"\n", b""))
         is_adrift = 2 * ended > rows > ended and rows > 2
-        is_adrift |= bool(_CONTROL_BYTE.search(word)) and not _is_utf8(word)
+        if _CONTROL_BYTE.search(word):  # it may be the end of a vector
+            is_adrift |= not _is_utf8(word) or bool(_unlikely_values(vector))
         if is_adrift or not _sizes(vector).max() < LARGEST_VALUE:
             raise HilbertError(
                 f"{file} is damaged at or before row {rows:,} ({_shown(word)}), or a vector there "
@@ -176,11 +177,10 @@ def _end_of_word(data: bytes, start: int, first: int, size: int) -> int:
     """gensim writes a word's own spaces as they are. Finds the one that a vector follows."""
 
     def faults(space: int) -> int:
-        sizes = _sizes(data[space + 1 : (end := space + 1 + size)])
-        likely = (sizes == 0) | ((sizes > SMALLEST_VALUE) & (sizes < LARGEST_VALUE))
+        end = space + 1 + size
         following, gap, _ = data[end : end + LONGEST_WORD].partition(b" ")
         goes_on = _is_legible(following) if gap else not following.strip()
-        return int(np.count_nonzero(~likely)) + (not goes_on)
+        return _unlikely_values(data[space + 1 : end]) + (not goes_on)
 
     spaces, last = [first], min(start + LONGEST_WORD, len(data) - size)
     while len(spaces) < 50 and (more := _MORE_OF_A_WORD.match(data, spaces[-1] + 1, last)):
@@ -188,6 +188,12 @@ def _end_of_word(data: bytes, start: int, first: int, size: int) -> int:
             break
         spaces.append(more.end() - 1)
     return min(spaces, key=faults)
+
+
+def _unlikely_values(vector: bytes) -> int:
+    sizes = _sizes(vector)
+    likely = (sizes == 0) | ((sizes > SMALLEST_VALUE) & (sizes < LARGEST_VALUE))
+    return int(np.count_nonzero(~likely))
 
 
 def _sizes(vector: bytes) -> np.ndarray:

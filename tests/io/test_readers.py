@@ -22,6 +22,11 @@ def test_the_fuzzers_first_seeds(tmp_path, reader):
     assert outcomes >= {"refused", "kept the other rows"}
 
 
+@pytest.mark.parametrize("seed", [4087, 10143, 4015956])
+def test_a_binary_file_that_drifts_and_finds_its_rows_again_is_refused(tmp_path, seed):
+    assert fuzz.check_vectors(random.Random(seed), tmp_path) == "refused"
+
+
 @given(
     st.lists(st.text(st.characters(categories="LNPS"), min_size=1), min_size=1, unique=True),
     st.sampled_from(list(FILE_WRITERS)),

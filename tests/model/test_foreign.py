@@ -93,6 +93,7 @@ def test_bad_files_give_the_cause(tmp_path, data, message):
         ("v.txt", b"2 2\nfox 0.5 0.25\nfox 0.1 0.2\n", ["fox"]),
         ("v.txt", b"apollo 11 0.1 0.2\nfox 0.5 0.25\na 1 2", ["apollo 11", "fox", "a"]),
         ("v.bin", b"1 2\nfox 0.5 0.25\n", ["fox"]),
+        ("v", b"2 2\na\0b \0\0\x80?\0\0\x80?fox \0\0\0?\0\0\x80>", ["a\0b", "fox"]),
         ("v", b"2 2\na 0\n\x80?\0\0\x80?fox \0\0\0?\0\0\x80>", ["a", "fox"]),
     ],
 )
