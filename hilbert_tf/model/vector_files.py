@@ -88,7 +88,8 @@ def _is_binary(file: str, body: bytes, dim: int) -> bool:
     """Both word2vec formats have one header. Only the text one has lines that end in numbers."""
     lines = list(itertools.islice(filter(bytes.strip, body.splitlines()), TELLING_LINES))
     rows = [line for line in lines if _trailing_numbers(line) >= min(dim, 2)]
-    if 2 * len(rows) >= len(lines) and (dim > 1 or all(map(_is_legible, rows))):
+    is_sure = dim > 1 or (2 * len(rows) > len(lines) and all(map(_is_legible, rows)))
+    if is_sure and 2 * len(rows) >= len(lines):  # one number may come by chance
         return False
     return files.plain_name(file).suffix.lower() == ".bin" or not all(map(_is_legible, lines))
 

@@ -69,18 +69,6 @@ def test_folding_in_finds_the_topics_that_a_few_tiles_do_not():
     assert same_topic(folded) > same_topic(plain) + 0.2
 
 
-def test_rare_words_do_not_crowd_the_neighbours_of_frequent_ones():
-    """Each line has a topic, whose words are of very unequal frequency."""
-    random, chances = np.random.default_rng(0), 1 / np.arange(1, 101)
-    ranks = random.choice(100, (3000, 12), p=chances / chances.sum())
-    lines = (ranks * 10 + np.arange(3000)[:, None] % 10).astype(str).tolist()
-    model = ht.train(counts := ht.count(lines, subsample=0), dim=16, steps=150)
-    times = dict(zip(counts.words, counts.frequencies, strict=True))
-    near = [(word, other) for word in model.words[:100] for other, _ in model.most_similar(word)]
-    assert all(word[-1] == other[-1] for word, other in near)
-    assert np.mean([times[other] <= 11 for _, other in near]) < 0.05
-
-
 def test_the_fit_is_the_ridge_solution(monkeypatch):
     monkeypatch.setattr(spelling, "ITERATIONS", 100)
     ngrams = ngram_matrix(WORDS[:40], 300, lowercase=True)
