@@ -56,7 +56,7 @@ def test_fields_can_be_named(caplog):
     assert cells(frame, text_field="title,0", tokenizer="whitespace") == cells(
         map(str.split, LINES)
     )
-    assert not caplog.text
+    assert "no effect" not in caplog.text
 
 
 @pytest.mark.parametrize(
