@@ -40,7 +40,8 @@ def plot_comparison(runs: Figures, path: Path) -> None:
                 continue
             point, colour = (row["seconds"], score), "tab:blue" if name in OURS else "tab:gray"
             axes.plot(*point, "o" if name in OURS else "s", color=colour)
-            axes.annotate(name, point, (0, 6), textcoords="offset points", ha="center", c=colour)
+            shift, side = (6, "left") if name in OURS else (-6, "right")
+            axes.annotate(name, point, (shift, -3), textcoords="offset points", ha=side, c=colour)
         axes.set(title=title, xscale="log", xlabel="seconds")
         axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter("{x:g}")

@@ -64,6 +64,9 @@ def main(argv: list[str]) -> None:
         raise app.UsageError("The glove run needs --glove, the folder of its binaries.")
     names = dict.fromkeys([*_RUNS.value, *["glove"] * bool(job.glove)])
     rows = {name: figures(job, name, data) for name in names}
+    if "skipgram-spelt" in rows:  # it starts from gensim's vectors, and so pays for them
+        spelt, peer = rows["skipgram-spelt"], figures(job, "skipgram", data)
+        spelt["seconds"] = (spelt["seconds"] or 0) + (peer["seconds"] or 0)
     print(f"{machine()}\n")
     print_comparison(rows)
     plot_comparison(rows, Path(_PLOT.value or work / "quality-against-time.png"))

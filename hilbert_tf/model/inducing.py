@@ -18,6 +18,7 @@ from hilbert_tf.text.vocabulary import Vocabulary
 PLACE = "___"
 HALF_WEIGHT_SHARE = 1e-3  # `a` of Arora, Liang and Ma (2017)
 HALF_WEIGHT_DISTANCE = 10
+NEAREST_SHARE, MOST_NEAREST, RIDGE = 0.7, 50, 0.3
 
 
 class Inducer:
@@ -37,7 +38,7 @@ class Inducer:
         word_vectors: np.ndarray,
     ) -> None:
         self.tokenizer, self.vocabulary, self.covectors = tokenizer, vocabulary, covectors
-        shares = word_shares(frequencies)
+        self.word_vectors, shares = word_vectors, word_shares(frequencies)
         self.weights = HALF_WEIGHT_SHARE / (HALF_WEIGHT_SHARE + shares)
         self.centre, evened = whitening(covectors, shares * self.weights)
         some = slice(None, None, 1 + len(vectors) // COMMON_WORDS)
@@ -47,8 +48,8 @@ class Inducer:
         self.length = float(np.median(np.linalg.norm(word_vectors[some], axis=1)))
 
     def __call__(self, texts: Iterable[str], word: str | None) -> np.ndarray:
-        sums = [self._sum(text, word) for batch in text_batches(texts) for text in batch]
-        return unit(np.reshape(sums, (-1, len(self.map))) @ self.map).astype(np.float32)
+        found = [self._vector(text, word) for batch in text_batches(texts) for text in batch]
+        return unit(np.reshape(found, (-1, len(self.map)))).astype(np.float32)
 
     def terms(self) -> np.ndarray:
         """What each word adds to the vector of a word beside it, before that is scaled."""
@@ -56,7 +57,7 @@ class Inducer:
         terms *= self.weights[:, None]
         return terms
 
-    def _sum(self, text: str, word: str | None) -> np.ndarray:
+    def _vector(self, text: str, word: str | None) -> np.ndarray:
         marks = ["_{3,}"]
         if word and word.split():
             marks.append(r"(?<!\w)" + r"\s+".join(map(re.escape, word.split())) + r"(?!\w)")
@@ -69,4 +70,17 @@ class Inducer:
                     rows.append(row)
                     distances.append(min(gaps, default=0))
         weights = self.weights[rows] / (1 + np.array(distances) / HALF_WEIGHT_DISTANCE)
-        return weights @ (self.covectors[rows] - self.centre)
+        vector = weights @ (self.covectors[rows] - self.centre) @ self.map
+        return apart_from(vector, unit(self.word_vectors[sorted(set(rows))]))
+
+
+def apart_from(vector: np.ndarray, around: np.ndarray) -> np.ndarray:
+    """Moves a vector away from the nearest of these unit vectors, by a ridge regression.
+
+    A sum lands on its own heaviest terms, but a word is seldom one of those around it.
+    """
+    products = around @ vector
+    excess = products - NEAREST_SHARE * products.max(initial=0)
+    nearest = np.argsort(-excess)[: min(MOST_NEAREST, np.sum(excess > 0))]
+    gram = around[nearest] @ around[nearest].T + RIDGE * np.eye(len(nearest))
+    return vector - np.linalg.solve(gram, excess[nearest]) @ around[nearest]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.model.inducing import apart_from
 from hilbert_tf.model.stored import new_model
 from hilbert_tf.model.word_vectors import unit
 
@@ -83,3 +84,9 @@ def test_every_kind_of_model_takes_a_word(checkout, name):
     grown = old.with_words({"zebra": f"{old.words[0]} ___"})
     scores = grown.score(grown.contexts, "zebra", next(iter(grown.relations), None), raw=True)
     assert grown.words == [*old.words, "zebra"] and np.isfinite(scores).all()
+
+
+def test_a_vector_is_moved_from_the_nearest_word_around_it_by_hand():
+    moved = apart_from(np.array([1.0, 0.5, 2]), np.eye(3)[:2])
+    np.testing.assert_allclose(moved, [1 - (1 - 0.7) / 1.3, 0.5, 2])
+    np.testing.assert_array_equal(apart_from(np.ones(3), np.zeros((0, 3))), np.ones(3))
