@@ -136,7 +136,8 @@ class Job:
 def main(argv: list[str]) -> None:
     random, tally = np.random.default_rng(_SEED.value), collections.Counter[tuple[str, ...]]()
     context = multiprocessing.get_context("forkserver")  # so that TensorFlow is imported once
-    context.set_forkserver_preload(["hilbert_tf.training.trainer"])
+    ours = ["hilbert_tf.counts.counting", "hilbert_tf.training.train"]
+    context.set_forkserver_preload([*ours, "numba", "tensorflow", "keras"])
     with tempfile.TemporaryDirectory() as scratch:
         (corpus := Path(scratch, "run", "corpus")).mkdir(parents=True)
         for number in range(8):
