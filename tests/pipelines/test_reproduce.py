@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from scipy import stats
+from scipy import spatial, stats
 
 import hilbert_tf as ht
 
@@ -22,11 +22,10 @@ def test_the_papers_tables_are_rebuilt_and_only_missing_work_is_redone(
     assert list(results["scores"]) == list(results["selection"]) == names
     for name in "SC", "RC":
         stored = ht.load(next(Path("paper").glob(f"{name.lower()}-[!n]*")))
-        cosines = [stored.similarity("apple", word) for word in ratings]
+        raw = dict(zip(stored.words, stored.vectors, strict=True))
+        cosines = [-spatial.distance.cosine(raw["apple"], raw[word]) for word in ratings]
         expected = stats.spearmanr(cosines, list(ratings.values())).statistic
-        assert results["scores"][name]["similarity"]["sim"]["score"] == pytest.approx(
-            expected, abs=0.04
-        )
+        assert results["scores"][name]["similarity"]["sim"]["score"] == pytest.approx(expected)
     assert results["selection"]["RC"]["apple"]["comes after"][0] in ("falls", "rots", "grows")
     training = ht.load(next(Path("paper").glob("sr-*"))).metadata["training"]
     assert (training["model"], training["temperature"], training["dim"]) == ("rmap", 2, 8)
