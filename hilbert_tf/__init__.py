@@ -50,6 +50,7 @@ sys.meta_path.append(old_paths.OldPaths())
 provided.HOMES |= {
     "add_counts": "hilbert_tf.counts.growing:add_counts",
     "count": "hilbert_tf.counts.counting:count",
+    "train": "hilbert_tf.training.train:train",
     "write_saved_model": "hilbert_tf.export.saved_model:write_saved_model",
 }
 

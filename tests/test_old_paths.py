@@ -36,3 +36,9 @@ def test_a_model_pickled_by_the_release_answers_as_its_folder_does():
     stored = ht.load(FIXTURES / "version-1" / "symmetric-model")
     assert model.most_similar("dogs") == stored.most_similar("dogs")
     assert model.score("dogs", "cars") == stored.score("dogs", "cars")
+
+
+def test_train_is_found_in_the_trainer():
+    from hilbert_tf.training.trainer import train
+
+    assert train is ht.train

@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import numpy as np
 from keras import ops
 
 from hilbert_tf.io.storage import PathLike
@@ -156,6 +157,20 @@ class DualEmbedding(WordLayer):
             "embeddings_regularizer": keras.regularizers.serialize(self.embeddings_regularizer),
             "embeddings_constraint": keras.constraints.serialize(self.embeddings_constraint),
         }
+
+    def load_own_variables(self, store: Any) -> None:
+        """A stored layer may spell only the first half of "concat", and no covector."""
+        if self.built and self.subword_buckets:
+            store = {name: store[name] for name in store.keys()}  # noqa: SIM118 (not iterable)
+            if self.mode == "covector":
+                store.setdefault("1", np.zeros(self.subword_vectors.shape, np.float32))
+            if (
+                self.mode == "concat"
+                and "1" in store
+                and 2 * store["1"].shape[1] == self.subword_dim
+            ):
+                store["1"] = np.pad(store["1"], [(0, 0), (0, self.subword_dim // 2)])
+        super().load_own_variables(store)
 
     def _spelt_rows(self, tokens: Tensor) -> Tensor:
         forms = self.lookup().forms(tokens)

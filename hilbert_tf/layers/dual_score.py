@@ -38,7 +38,7 @@ class DualScore(Score):
         super().__init__(input_dim, output_dim, **kwargs)
         self.context_dim, self._contexts = context_dim, untracked(contexts)
 
-    def word_ids(self, tokens: Tensor, role: str = "word") -> Tensor:
+    def word_ids(self, tokens: Tensor, role: str = "word", *, name: str = "") -> Tensor:
         if role != "context" or self.context_dim is None:
             return super().word_ids(tokens, role)
         if is_string(tokens):

@@ -57,7 +57,10 @@ def padded(words: tf.RaggedTensor) -> tf.Tensor:
 
 
 def unit_sums(words: tf.RaggedTensor, embed: keras.Layer) -> tf.Tensor:
-    return tf.math.l2_normalize(text_sums(words, embed), -1, 1e-24)
+    """A sum of zero has no direction, so it gets no gradient."""
+    sums = text_sums(words, embed)
+    has_length = tf.cast(tf.reduce_any(sums != 0, -1, keepdims=True), sums.dtype)
+    return tf.math.l2_normalize(sums, -1, 1e-24) * has_length
 
 
 def relation_ids(lookup: WordLookup, names: tf.Tensor, known: list[str]) -> tf.Tensor:

@@ -49,7 +49,7 @@ class TypedScore(DualScore):
         left = adapter.by_relation(self.context_side, context, *relation, self.relations)
         return keras.ops.sum(left * self.focal_side(focal), axis=-1)
 
-    def word_ids(self, tokens: Tensor, role: str = "word") -> Tensor:
+    def word_ids(self, tokens: Tensor, role: str = "word", *, name: str = "") -> Tensor:
         if role != "relation":
             return super().word_ids(tokens, role)
         if is_string(tokens):

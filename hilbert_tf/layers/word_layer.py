@@ -102,8 +102,8 @@ class WordLayer(TokenLayer):
             self.lookup()
         self.supports_jit = self._compilable
 
-    def word_ids(self, tokens: Tensor, role: str = "word") -> Tensor:
-        """The ids of a dense tensor of strings, or of ids, which are checked."""
+    def word_ids(self, tokens: Tensor, role: str = "word", *, name: str = "") -> Tensor:
+        """The ids of a dense tensor of strings, or of ids, which are checked. `name` is unused."""
         if not is_string(tokens):
             return adapter.checked_ids(tokens, self.input_dim, role)
         return string_ids(self.lookup()(tokens), tokens)

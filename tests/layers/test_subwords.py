@@ -125,3 +125,20 @@ def test_a_tagger_tells_unseen_words_apart(folder, tmp_path):
     ht.tag(folder, tags, output=tmp_path / "tagger", hidden=8, epochs=8, learning_rate=0.1)
     tagged = ht.apply_tagger(tmp_path / "tagger", ["walking", "kindness"])
     assert tagged == [[("walking", "VERB")], [("kindness", "NOUN")]]
+
+
+@pytest.mark.parametrize(("mode", "buckets"), [("concat", 16), ("covector", 0)])
+def test_weights_with_less_spelling_load_and_give_what_they_gave(mode, buckets, tmp_path):
+    def network(**spelling):
+        layer = DualEmbedding(4, 3, mode=mode, words=["a", "b"], **spelling)
+        return keras.Sequential([keras.Input([None], dtype="string"), layer])
+
+    stored = network(subword_buckets=buckets)
+    fresh = network(subword_buckets=16, subword_dim=stored.output_shape[-1])
+    for seed, each in enumerate([stored, fresh]):
+        each.set_weights([np.random.default_rng(seed).normal(size=w.shape) for w in each.weights])
+    stored.save_weights(file := tmp_path / "stored.weights.h5")
+    fresh.load_weights(file)
+    tokens = tf.constant([["a", "zebra"]])
+    np.testing.assert_allclose(fresh(tokens), stored(tokens), atol=1e-6)
+    assert fresh.layers[0].word_ids(tokens, name="An id").numpy().tolist() == [[2, 1]]
