@@ -41,6 +41,7 @@ class GroupedCorpus:
         seen: Every label so far, given or not.
         labels: The number of each that was given.
         groups, lines: For each document, that number, and how many lines it has.
+        has_docs: Whether any of the token lists was a spaCy Doc.
     """
 
     def __init__(self, corpus: Corpus, options: GroupOptions, only: Collection[str] = ()) -> None:
@@ -48,6 +49,7 @@ class GroupedCorpus:
         self.seen: set[str] = set()
         self.labels: dict[str, int] = {}
         self.groups, self.lines = array.array("h"), array.array("q")
+        self.has_docs = False
 
     def __iter__(self) -> Iterator[str | list[str]]:
         for text, label, continues in self.passages():
@@ -94,9 +96,11 @@ class GroupedCorpus:
 
     def _texts(self, part: Part) -> Iterator[str | list[str]]:
         if part.items is None:
-            return read_texts(Paths(source.name for source in part.sources), self._options)
-        texts = objects.object_texts(part.items, self._options.text_field)
-        return (text if isinstance(text, str) else list(map(str, text)) for text in texts)
+            yield from read_texts(Paths(source.name for source in part.sources), self._options)
+            return
+        for text in objects.object_texts(part.items, self._options.text_field):
+            self.has_docs |= not isinstance(text, str | list)
+            yield text if isinstance(text, str) else list(map(str, text))
 
     def _label(self, value: object, place: str) -> str:
         if not (label := as_label(value)):

@@ -121,10 +121,15 @@ def read_pieces(corpus: Corpus, options: SourceOptions) -> Iterator[Piece]:
 
 def read_texts(corpus: Corpus, options: SourceOptions) -> Iterator[str]:
     """A string for each line (blank ones too), record, example, parsed sentence or item."""
+    return map(records.as_string, read_items(corpus, options))
+
+
+def read_items(corpus: Corpus, options: SourceOptions) -> Iterator[str | list[str]]:
+    """As `read_texts`, but a list of tokens stays one."""
     for part in split_corpus(corpus, options):
         if part.items is not None:
             for text in objects.object_texts(part.items, options.text_field):
-                yield records.as_string(text) if isinstance(text, list) else str(text)
+                yield text if isinstance(text, list) else str(text)
         for source in part.sources:
             yield from _texts(source, options)
 
@@ -195,7 +200,7 @@ def _pieces(source: Source, options: SourceOptions) -> Iterator[Piece]:
             )
 
 
-def _texts(source: Source, options: SourceOptions) -> Iterator[str]:
+def _texts(source: Source, options: SourceOptions) -> Iterator[str | list[str]]:
     match _opened(source, options.text_field):
         case "dataset", _:
             return datasets.dataset_texts(source.name, options)
@@ -203,7 +208,7 @@ def _texts(source: Source, options: SourceOptions) -> Iterator[str]:
             return (text for piece in pieces for text in conll.sentence_texts(piece))
         case "records", blocks:
             found = records.file_records(blocks, source.name, options.text_field)
-            return (records.as_string(record.text) for record in found)
+            return (record.text for record in found)
         case _, blocks:
             return (line for _, line in files.split_lines(map(bytes.decode, blocks), source.name))
 

@@ -51,6 +51,7 @@ class Tokens:
     type_count: int
     block_count: int
     labels: list[str]
+    came_split: bool = False
 
     def types(self) -> list[str]:
         return list(storage.read_json(self.folder / f"{self.number}-types.json"))
@@ -181,9 +182,10 @@ def _read_part(
                         report(tokens)
             types, labels = encoder.words.types, encoder.labels.types
             storage.write_array(folder / f"{number}-frequencies.npy", encoder.words.frequencies)
+            came_split = encoder.came_split
             del encoder
             storage.write_json(folder / f"{number}-types.json", types)
-            run = Tokens(folder, number, size, len(types), blocks, labels)
+            run = Tokens(folder, number, size, len(types), blocks, labels, came_split)
             runs.append({key: value for key, value in vars(run).items() if key != "folder"})
             del types
     return _runs(shard)

@@ -25,6 +25,9 @@ class Encoder:
 
     A block holds indices into `words.types`, with LINE_END after each line or sentence. With
     heads, it is [3, tokens]: those indices, heads, and indices into `labels.types`.
+
+    Attributes:
+        came_split: Whether all the text so far came as lists of tokens.
     """
 
     def __init__(self, options: CorpusOptions, need_heads: bool) -> None:
@@ -32,6 +35,7 @@ class Encoder:
         self._options, self._need_heads = options, need_heads
         self._conll = ConllEncoder(self.words, self.labels, options.lemmas, need_heads)
         self._text: TextEncoder | None = None  # only plain text needs spaCy
+        self.came_split = True
 
     def __call__(self, pieces: Iterator[Piece]) -> Iterator[np.ndarray]:
         for kind, run in itertools.groupby(self._until_full(pieces), type):
@@ -42,6 +46,8 @@ class Encoder:
     def _until_full(self, pieces: Iterator[Piece]) -> Iterator[Piece]:
         most = self._options.spare_bytes // 2 // BYTES_A_STRING
         for piece in pieces:
+            is_blank = isinstance(piece, bytes) and piece.isspace()
+            self.came_split &= isinstance(piece, list) or is_blank
             yield piece
             if len(self.words) + (len(self._text) if self._text is not None else 0) >= most:
                 return

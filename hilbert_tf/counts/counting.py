@@ -68,11 +68,15 @@ def count(
     settings = CountOptions(**options)
     reason = f"with --context={settings.context} and these options"
     settings.warn_unused(settings.unused, reason, options.keys() & CONTEXT_FIELDS)
+    open_tokenizer = not options.keys() & {"tokenizer", "language"}
     if isinstance(vocabulary, Counts | str | os.PathLike):
         earlier = as_counts(vocabulary)
         vocabulary, phrases = earlier.words, settings.phrases or earlier.options.phrases
         dotless_i = options.get("dotless_i", earlier.options.dotless_i)
         settings = dataclasses.replace(settings, phrases=phrases, dotless_i=dotless_i)
+        if open_tokenizer:  # so that the two can be added
+            settings = dataclasses.replace(settings, tokenizer=earlier.options.tokenizer)
+            open_tokenizer = False
     words = None if vocabulary is None else _given_words(vocabulary, settings.case)
     with contextlib.ExitStack() as stack:
         # Large counts stay mapped from the folder, and outlast its deletion.
@@ -82,7 +86,8 @@ def count(
         work = local(work_dir).resolve()
         stack.enter_context(writing_to(work))
         work.mkdir(parents=True, exist_ok=True)
-        counts = (_count if settings.group_by is None else _grouped)(corpus, settings, work, words)
+        counted = _count if settings.group_by is None else _grouped
+        counts = counted(corpus, settings, work, words, open_tokenizer)
     return_freed_memory()
     return counts
 
@@ -128,9 +133,12 @@ def count_to_folder(
     return dataclasses.replace(load_counts(output), options=settings)
 
 
-def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None) -> Counts:
+def _count(
+    corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None, open_tokenizer: bool
+) -> Counts:
     context = options.chosen_context
-    source = READERS[context.reads](corpus, context, options, work, words)
+    own = {"open_tokenizer": open_tokenizer} if context.reads == "text" else {}
+    source = READERS[context.reads](corpus, context, options, work, words, **own)
     shards, denominator, triangular, slices, own_contexts = context.count(source)
     if not any(shard.nnz for shard in shards):
         raise HilbertError(
@@ -145,18 +153,23 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
     return Counts(source.words, source.frequencies, shards, source.options, *layout, tokens=tokens)
 
 
-def _grouped(corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None) -> Counts:
+def _grouped(
+    corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None, open_tokenizer: bool
+) -> Counts:
     texts = GroupedCorpus(corpus, options)
     by = options.group_by if isinstance(options.group_by, str) else GIVEN_LABELS
     options = dataclasses.replace(options, group_by=by, keep_tokens=True)
     already_read = dataclasses.replace(options, encoding=CountOptions.encoding, text_field=None)
-    counts = _count(texts, already_read, work, words)
+    counts = _count(texts, already_read, work, words, open_tokenizer)
     assert counts.tokens
     documents = list(texts.labels), texts.groups, texts.lines
     return dataclasses.replace(
         counts,
         options=dataclasses.replace(
-            counts.options, encoding=options.encoding, text_field=options.text_field
+            counts.options,
+            encoding=options.encoding,
+            text_field=options.text_field,
+            tokenizer=(options if texts.has_docs else counts.options).tokenizer,
         ),
         grouping=Grouping.of(counts.tokens, *documents, options.min_group_size),
     )

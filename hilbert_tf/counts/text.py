@@ -25,6 +25,9 @@ from hilbert_tf.text.vocabulary import check_frequencies
 class Text:
     """Reads a corpus and chooses its vocabulary. It can be pickled, for the workers of a cluster.
 
+    Args:
+        open_tokenizer: Whether the tokeniser becomes "whitespace" if all the text came as tokens.
+
     Attributes:
         words: The vocabulary, most frequent first.
         shards: Whole lines of the corpus, in order.
@@ -38,11 +41,15 @@ class Text:
         options: TokenOptions,
         work: Path,
         vocabulary: Sequence[str] | None,
+        open_tokenizer: bool = False,
     ) -> None:
         self.options, self._context, self._work = options, context, work
         self._joiner: Joiner | None = None
         self._listed = listed_phrases(options)  # first, in case the file is at fault
         self.shards = read_tokens(corpus, options, work, context.reads == "trees", context.warm_up)
+        if open_tokenizer and all(run.came_split for shard in self.shards for run in shard.runs):
+            self.options = options = dataclasses.replace(options, tokenizer="whitespace")
+            self._listed = listed_phrases(options)
         self.words, self.frequencies = self._choose_words(vocabulary)
         self.options = dataclasses.replace(options, phrases=self._joiner is not None)
         self.rank_type = index_type(len(self.words))
@@ -105,7 +112,12 @@ class Text:
     def _choose_words(self, vocabulary: Sequence[str] | None) -> Words:
         options = self.options
         if not options.phrases:
-            return choose_words(self.shards, options, vocabulary)
+            chosen = choose_words(self.shards, options, vocabulary)
+            for word, seen in zip(*chosen, strict=True) if vocabulary else ():
+                if " " in word and not seen:
+                    logger.warning("To count a phrase such as %r, pass --phrases.", word)
+                    break
+            return chosen
         # Some words will be found only in phrases, and leave their places to others.
         more = dataclasses.replace(options, vocab_size=min(2 * options.vocab_size, 2**31 - 1))
         chosen = choose_words(self.shards, more, vocabulary)

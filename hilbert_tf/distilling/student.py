@@ -1,5 +1,6 @@
 """From a teacher and a corpus to a static model."""
 
+import dataclasses
 import heapq
 import os
 from typing import Any
@@ -8,7 +9,8 @@ import more_itertools
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.corpus.sources import Corpus, read_texts
+from hilbert_tf.corpus.formats.records import as_string
+from hilbert_tf.corpus.sources import Corpus, read_items
 from hilbert_tf.distilling import fit
 from hilbert_tf.distilling.options import DistilOptions
 from hilbert_tf.distilling.passages import survey
@@ -40,7 +42,8 @@ def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embed
     Args:
         teacher: The name of an encoder on the Hugging Face hub, or its folder; or any function
             from a list of texts to their vectors, [texts, dim].
-        corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable of strings.
+        corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable of strings
+            or of token lists.
     """
     settings = DistilOptions(**options)
     settings.warn_unused(["lemmas", "memory", "scheduler", "spacy_model"], "on distilling")
@@ -49,11 +52,13 @@ def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embed
     if (dim := settings.dim or width) > width:
         raise HilbertError(f"--dim={dim} is more than the teacher's {width}. Lower it.")
 
+    first, items = more_itertools.spy(read_items(corpus, settings), TEXTS_A_CALL)
+    came_split = {type(item) for item in first if item} == {list}
+    if came_split and not options.keys() & {"tokenizer", "language"}:
+        settings = dataclasses.replace(settings, tokenizer="whitespace")
     settings.warn_unless_words()
     tokenizer = Tokenizer.from_options(vars(settings))
-    counted, sample = survey(
-        read_texts(corpus, settings), tokenizer, settings.passages, settings.seed
-    )
+    counted, sample = survey(map(as_string, items), tokenizer, settings.passages, settings.seed)
     check_frequencies(max(counted.values(), default=0), settings.min_count)
     commonest = heapq.nsmallest(settings.vocab_size, counted.items(), by_frequency)
     words = [word for word, times in commonest if times >= settings.min_count]

@@ -7,12 +7,13 @@ from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
+from hilbert_tf.model.pooling import WORDS_A_DIMENSION
 from hilbert_tf.model.scores import SCORES, Score
 from hilbert_tf.options import option_fields
 from hilbert_tf.training.method import Method, Trainer
 from hilbert_tf.training.methods import GEOMETRIES, METHODS, trainer_of
 from hilbert_tf.training.options import TOLERATED, RunOptions, TrainOptions, parts_of, takers
-from hilbert_tf.training.word_vector import WordVectorOptions
+from hilbert_tf.training.word_vector import NEED_MANY_WORDS, WordVectorOptions
 
 # Typed counts are far sparser than the others, and overfit sooner.
 UNTYPED_DEFAULTS, TYPED_DEFAULTS = {"model": "dual", "dim": 300}, {"model": "typed", "dim": 128}
@@ -114,6 +115,10 @@ class Request:
         )
         if recipe.word_vector:
             recipe.word_vector.check(counts)
+            if len(counts.words) < WORDS_A_DIMENSION * recipe.run.dim:
+                for name in filter(self.given.get, NEED_MANY_WORDS):
+                    message = "--%s does nothing with fewer than %d words a dimension. Lower --dim."
+                    logger.warning(message, name, WORDS_A_DIMENSION)
         if "subword_buckets" in self.given and "subwords" not in self.given:
             logger.warning("--subword_buckets does nothing without --subwords.")
         for name in self.given.keys() - {name for part in recipe if part for name in vars(part)}:

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -39,6 +40,7 @@ class Outcome(NamedTuple):
 def train(
     counts: Counts | Corpus,
     *,
+    vocabulary: Counts | PathLike | Iterable[str] | None = None,
     start_from: Source | None = None,
     work_dir: PathLike | None = None,
     strategy: Any = None,
@@ -50,13 +52,15 @@ def train(
 
     Args:
         counts: The result of `count`, a folder of stored counts, or whatever `count` takes.
+        vocabulary: For a corpus, as in `count`.
         start_from: A model, or whatever `load_vectors` takes, whose words start where they are.
         work_dir: A folder for checkpoints. Without it or `output`, none are written.
         strategy: A `tf.distribute` strategy. Default: the workers of TF_CONFIG, or else every GPU.
         output: A folder to save the model in. It is checked first, and locked while the run lasts.
         overwrite: Whether to replace an earlier model at `output`.
     """
-    return run_job(counts, options, start_from, output, overwrite, work_dir, strategy).model
+    job = counts, options, start_from, output, overwrite, work_dir, strategy, vocabulary
+    return run_job(*job).model
 
 
 def run_job(
@@ -67,6 +71,7 @@ def run_job(
     overwrite: bool = False,
     work_dir: PathLike | None = None,
     strategy: Any = None,
+    vocabulary: Counts | PathLike | Iterable[str] | None = None,
 ) -> Outcome:
     """`train`, which also tells what it did. All that can be checked is, before any long work."""
     counting, training = (
@@ -77,10 +82,14 @@ def run_job(
     if isinstance(source, str | os.PathLike) and _is_stored(source):
         source = load_counts(source, verify=True)
     if isinstance(source, Counts):
+        if vocabulary is not None:
+            raise HilbertError("Counts have their vocabulary. Leave it out, or give the corpus.")
         _check_counted_with(source, counting)
         counting = {"workers": counting.get("workers"), "context": source.options.context}
         counting["group_by"] = source.options.group_by
     settings = CountOptions(**counting)
+    if "phrases" in counting:  # they may have come from an iterator
+        counting["phrases"] = settings.phrases
     output, resume = output if is_chief() else None, request.given.get("resume", False)
     if output is not None:  # a run that was killed as it ended may have left its model
         MODEL_FORMAT.check_output(output, overwrite or resume)
@@ -100,7 +109,7 @@ def run_job(
         if not isinstance(source, Counts):
             from hilbert_tf.counts.counting import count  # stored counts need no reader
 
-            source = count(source, work_dir=work, **counting)
+            source = count(source, vocabulary=vocabulary, work_dir=work, **counting)
         plan = plan_run(source, request, earlier, work, strategy, settings.workers)
         if output is not None and resume and not overwrite and Path(output, ASSETS).exists():
             if plan.produced(model := load(output)):

@@ -19,6 +19,7 @@ from hilbert_tf.training.folding import fold_in
 from hilbert_tf.training.method import FLOAT
 
 SECOND_WHITENING = 2 / 3  # of the first
+NEED_MANY_WORDS = ("whitening", "folding", "frequency_axis")
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,7 @@ class WordVectorOptions(Options):
         table = vectors - arrays["word_centre"]
         # With few words a dimension, a fit to the whole table would only learn its noise.
         many = len(table) >= WORDS_A_DIMENSION * table.shape[1]
-        used = {
-            name: getattr(self, name) * many for name in ("whitening", "folding", "frequency_axis")
-        }
+        used = {name: getattr(self, name) * many for name in NEED_MANY_WORDS}
         if two_views := two_views and counts.triangular:
             add_rotated(table, covectors)
         if used["whitening"]:

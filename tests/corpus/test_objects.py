@@ -145,3 +145,30 @@ def test_records_give_their_other_fields(tmp_path):
         assert [record[:2] for record in found] == [(LINES[0], ("1960",)), (LINES[1], ("",))]
         with pytest.raises(ht.HilbertError, match="no field 'party'.*text, Year"):
             list(read_records(corpus, SourceOptions(), ["party"]))
+
+
+BASKETS = [["sku-a1", "sku-b24", "sku-c3"], None, ["sku-b24", "sku-c3"]] * 3
+
+
+@pytest.mark.parametrize(
+    ("corpus", "options", "tokenizer"),
+    [
+        (BASKETS, {}, "whitespace"),
+        (BASKETS, {"group_by": list("aabbbbaaa"), "min_group_size": 1}, "whitespace"),
+        (BASKETS, {"tokenizer": "spacy"}, "spacy"),
+        ([*BASKETS, "a text"], {}, "spacy"),
+    ],
+)
+def test_token_lists_alone_make_the_tokeniser_white_space(corpus, options, tokenizer):
+    counts = ht.count(corpus, min_count=1, **options)
+    assert counts.stored_options["tokenizer"] == tokenizer
+    assert ht.count(BASKETS, vocabulary=counts).options.tokenizer == tokenizer
+
+
+def test_listed_phrases_are_split_as_token_lists_were():
+    assert "sku-b24 sku-c3" in ht.count(BASKETS, min_count=1, phrases=["sku-b24 sku-c3"]).words
+
+
+def test_a_phrase_of_the_vocabulary_that_cannot_be_counted_is_named(caplog):
+    ht.count([["in", "new", "york"]], vocabulary=["new york", "in", "new"])
+    assert "'new york', pass --phrases" in caplog.text

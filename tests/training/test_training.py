@@ -146,3 +146,12 @@ def test_only_plain_rows_that_most_tiles_lack_go_without_momentum(
 ):
     model = ht.train(story_counts, model=name, tile_size=tile_size, dim=2, steps=1)
     assert model.metadata["training"]["momentum"] == momentum
+
+
+def test_a_corpus_takes_phrases_from_an_iterator_and_a_vocabulary(story, story_counts):
+    quick = {"dim": 2, "steps": 2, "tokenizer": "whitespace"}
+    assert "red apple" in ht.train(story, phrases=iter(["red apple"]), **quick)
+    words = ["red", "apple", "wild", "fox"]
+    assert sorted(ht.train(story, vocabulary=words, **quick).words) == sorted(words)
+    with pytest.raises(ht.HilbertError, match="Counts have their vocabulary"):
+        ht.train(story_counts, vocabulary=words)

@@ -8,6 +8,7 @@ from hilbert_tf.model import spelling
 from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.training import folding
+from hilbert_tf.training.recipe import Request
 from hilbert_tf.training.word_vector import add_frequency, add_rotated, whiten
 
 STEMS = ["".join(letters) for letters in itertools.product("bdgk", "aeiou", "lmn", "ao")]
@@ -131,3 +132,11 @@ def test_spelling_can_be_added_to_any_vectors_and_a_slip_lands_on_its_word():
     slips = {word[:2] + word[3] + word[2] + word[4:]: word for word in WORDS[:60]}
     found = [spelt.most_similar(slip, topn=1)[0][0][:5] == word[:5] for slip, word in slips.items()]
     assert np.mean(found) > 0.9
+
+
+def test_a_step_that_was_asked_for_and_is_left_out_is_named(story_counts, caplog):
+    Request(dim=12, whitening=0).recipe(story_counts)
+    Request(dim=2, whitening=0.5).recipe(story_counts)
+    assert "words a dimension" not in caplog.text
+    Request(dim=12, whitening=0.5).recipe(story_counts)
+    assert "--whitening does nothing with fewer than 10 words a dimension" in caplog.text
