@@ -279,7 +279,8 @@ def distil(
     Args:
         teacher: The name of an encoder on the Hugging Face hub, or its folder; or any function
             from a list of texts to their vectors, [texts, dim].
-        corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable of strings.
+        corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable of strings
+            or of token lists.
         encoding: Encoding of the corpus files.
         spacy_model: Name or folder of the spaCy pipeline that parses.
         tfds_split: Split of a tfds: corpus, such as train[:10%].
@@ -425,6 +426,7 @@ def tag(
 def train(
     counts: _train.Counts | _train.Corpus,
     *,
+    vocabulary: _train.Counts | _train.PathLike | _train.Iterable[str] | None = None,
     start_from: _train.Source | None = None,
     work_dir: _train.PathLike | None = None,
     strategy: _train.Any = None,
@@ -496,6 +498,7 @@ def train(
 
     Args:
         counts: The result of `count`, a folder of stored counts, or whatever `count` takes.
+        vocabulary: For a corpus, as in `count`.
         start_from: A model, or whatever `load_vectors` takes, whose words start where they are.
         work_dir: A folder for checkpoints. Without it or `output`, none are written.
         strategy: A `tf.distribute` strategy. Default: the workers of TF_CONFIG, or else every GPU.

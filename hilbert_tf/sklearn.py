@@ -1,5 +1,6 @@
 """A scikit-learn transformer from raw strings to vectors."""
 
+import itertools
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.encoding import text_batches
+from hilbert_tf.model.encoding import one_column, text_batches
 from hilbert_tf.model.foreign import Source, as_vectors
 
 __all__ = ["TextEncoder"]
@@ -51,7 +52,9 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             from hilbert_tf.training.train import train  # imports Keras
 
             # An iterator, since a list of strings may be taken for paths.
-            texts = (text for batch in text_batches(X) for text in batch)
+            given, copy = itertools.tee(one_column(X))
+            checked = itertools.chain.from_iterable(text_batches(copy))
+            texts = (text for _, text in zip(checked, given, strict=True))
             self.model_ = as_vectors(train(texts, **options))
         elif options:
             raise HilbertError(f"{min(options)} is for training. Leave it out, or the model.")
@@ -67,8 +70,8 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def fit_transform(self, X: Iterable[str], y: object = None, **_: Any) -> np.ndarray:
         """Both steps, also for texts that can be read only once."""
-        texts = [text for batch in text_batches(X) for text in batch]
-        return self.fit(texts).transform(texts)
+        texts = list(one_column(X))
+        return self.fit(texts).model_.encode(texts)  # `transform` could add an index of its own
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,7 +1,6 @@
 """hilbert search"""
 
 import functools
-import textwrap
 
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.sources import read_texts
@@ -10,6 +9,8 @@ from hilbert_tf.model.search import search
 
 from .command import Command
 from .printing import print_json, print_table
+
+SHOWN_CHARACTERS = 160
 
 COMMAND = Command(
     "search",
@@ -41,8 +42,13 @@ def run(queries: list[str]) -> None:
         )
         return
     for query, hits in found.items():
-        rows = [[str(at), f"{s:.2f}", textwrap.shorten(texts[at], 160)] for at, s in hits]
+        rows = [[str(at), f"{s:.2f}", _shortened(texts[at])] for at, s in hits]
         print_table(["index", "score", query], rows or [["", "", "Nothing matches."]])
+
+
+def _shortened(text: str) -> str:
+    text, mark = " ".join(text.split()), " [...]"
+    return text if len(text) <= SHOWN_CHARACTERS else text[: SHOWN_CHARACTERS - len(mark)] + mark
 
 
 main = functools.partial(COMMAND.main, run)

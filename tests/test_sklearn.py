@@ -2,6 +2,7 @@ import pickle
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -55,3 +56,10 @@ def test_a_grid_search_trains_on_its_own_texts(story):
     grid = GridSearchCV(pipeline, {"textencoder__dim": [4, 6]}, cv=2, error_score="raise")
     assert grid.fit(story, labels).best_score_ > 0.95
     assert grid.best_estimator_[0].model_.dim == grid.best_params_["textencoder__dim"]
+
+
+def test_a_frame_keeps_the_index_of_the_texts():
+    encoder = TextEncoder(ht.WordVectors(["a", "b"], np.eye(2))).set_output(transform="pandas")
+    texts = pd.Series(["a", "b"], [7, 3])
+    for given in texts, texts.to_frame():
+        assert encoder.fit_transform(given).index.tolist() == [7, 3]

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from hilbert_tf.export.word2vec import spaceless
 from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.text.vocabulary import spaceless
 
 _CONFIG = """\
 embeddings {

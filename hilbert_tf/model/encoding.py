@@ -3,7 +3,7 @@
 import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import more_itertools
 import numpy as np
@@ -17,6 +17,7 @@ from hilbert_tf.model.pooling import Pooling
 from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.text.values import as_tokens
 from hilbert_tf.text.vocabulary import Vocabulary
 
 TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 8192, 1 << 22
@@ -56,7 +57,7 @@ class Encoder:
         self._type_rows: np.ndarray
         self._forget()
 
-    def encode(self, texts: Iterable[str], workers: int | None) -> np.ndarray:
+    def encode(self, texts: Iterable[str | list[str]], workers: int | None) -> np.ndarray:
         """[texts, dim]"""
         batches = list(text_batches(texts))
         ends = np.cumsum([0, *map(len, batches)])
@@ -65,7 +66,7 @@ class Encoder:
         more_itertools.consume(self._filled(parts, workers if len(batches) > 1 else 1))
         return vectors
 
-    def stream(self, texts: Iterable[str], workers: int | None) -> Iterator[np.ndarray]:
+    def stream(self, texts: Iterable[str | list[str]], workers: int | None) -> Iterator[np.ndarray]:
         """The vectors of each batch."""
         dim = self._terms.shape[1]
         parts = ((batch, np.zeros((len(batch), dim), np.float32)) for batch in text_batches(texts))
@@ -151,21 +152,37 @@ def _compiled_add_up(table: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> N
         text += row == END
 
 
-def text_batches(texts: Iterable[str]) -> Iterator[list[str]]:
-    """Raises for anything but strings."""
+def one_column(texts: Any) -> Iterable[Any]:
+    """The items of a list, or of a table with one column. Raises for anything else."""
+    if getattr(texts, "ndim", 1) == 2 and texts.shape[1] == 1:
+        return np.asarray(texts)[:, 0]
     is_table = isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1
     if is_table or isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        shape = f" of shape {texts.shape}" if hasattr(texts, "shape") else ""
         raise HilbertError(
-            f"Texts must come as a list or one column of strings, not as {type(texts).__name__}."
+            "Texts must come as a list or one column of strings, not as "
+            f"{type(texts).__name__}{shape}."
         )
-    stream, done = iter(texts), 0
+    return texts
+
+
+def text_batches(texts: Iterable[str | list[str]]) -> Iterator[list[str]]:
+    """A list of tokens is joined with spaces. Raises for anything else but strings."""
+    stream, done = iter(one_column(texts)), 0
     while batch := list(itertools.islice(stream, TEXTS_AT_ONCE)):
         if not all(map(isinstance, batch, itertools.repeat(str))):
-            at, text = next((at, t) for at, t in enumerate(batch, done) if not isinstance(t, str))
-            raise HilbertError(
-                f"Text {at} is {text!r:.60}, not a string. Join tokens with spaces, and give a "
-                'missing text as "".'
-            )
+            batch = list(map(_as_string, batch, itertools.count(done)))
         step = len(batch) // (1 + sum(map(len, batch)) // CHARACTERS_AT_ONCE) or 1
         yield from (batch[at : at + step] for at in range(0, len(batch), step))
         done += len(batch)
+
+
+def _as_string(text: object, at: int) -> str:
+    if isinstance(text, list):
+        return " ".join(as_tokens(text, f"Text {at}"))
+    if not isinstance(text, str):
+        raise HilbertError(
+            f"Text {at} is {text!r:.60}, not a string or a list of tokens. Give a missing text "
+            'as "".'
+        )
+    return text

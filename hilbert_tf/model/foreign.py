@@ -1,5 +1,6 @@
 """Vectors from anywhere: a model of ours, a file, or gensim."""
 
+import dataclasses
 import os
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -11,6 +12,7 @@ from hilbert_tf.io import finding
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import load, plain_model
+from hilbert_tf.model.tables import POOLING_ARRAYS
 from hilbert_tf.model.vector_files import read_vector_file
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.values import is_id
@@ -50,7 +52,9 @@ def load_vectors(path: PathLike | KeyedVectors, limit: int | None = None) -> Wor
     words = model.words[:limit]
     first = WordVectors(words, model[words], model.subword_vectors, model.frequencies[:limit])
     first.vocabulary.lowercase = model.vocabulary.lowercase
-    first.tokenizer = model.tokenizer
+    phrases = model.tokenizer.phrases.intersection(words)
+    first.tokenizer = dataclasses.replace(model.tokenizer, phrases=phrases)
+    first.pooling = model.pooling._replace(weights=model.pooling.weights[:limit])
     return first
 
 
@@ -64,6 +68,8 @@ def as_embeddings(model: Source) -> Embeddings:
     if isinstance(model := as_vectors(model), Embeddings):
         return model
     arrays = {"vectors": model.word_vectors, "subword_vectors": model.subword_vectors}
+    if "pooling" in vars(model):  # it may be its own
+        arrays |= dict(zip(POOLING_ARRAYS, model.pooling, strict=True))
     return plain_model(model.words, arrays | {"frequencies": model.frequencies}, model.tokenizer)
 
 

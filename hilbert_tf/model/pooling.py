@@ -28,6 +28,11 @@ class Pooling(NamedTuple):
         """That of a word that has a vector only from its spelling: a typical rare word's."""
         return float(np.median(self.weights))
 
+    @property
+    def is_even(self) -> bool:
+        """Whether the vectors carry their weights themselves, as a distilled model's do."""
+        return bool(np.all(self.weights == 1))
+
     def terms(self, vectors: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
         """What each word adds to a text's vector."""
         terms = (vectors - self.centre).astype(np.float32, copy=False) @ self.map

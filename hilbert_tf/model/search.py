@@ -6,6 +6,7 @@ import logging
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from types import ModuleType
+from typing import Any
 
 import more_itertools
 import numpy as np
@@ -108,6 +109,10 @@ class SearchIndex:
         stems = self._stems(next(self._split([query])))
         scores = self._bm25(stems) if stems and self._words else np.zeros(len(self._lengths))
         return np.where(scores > 0, scores, np.nan)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the stemmer, which cannot be pickled, and BM25's index. Both are made again."""
+        return {name: value for name, value in vars(self).items() if name not in ("_stem", "_bm25")}
 
     def _split(self, texts: Iterable[str]) -> Iterator[list[str]]:
         for batch in text_batches(texts):

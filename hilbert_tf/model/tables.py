@@ -10,6 +10,7 @@ from hilbert_tf.io.storage import write_array
 from hilbert_tf.model.pooling import Pooling
 
 Rows = np.ndarray | slice
+POOLING_ARRAYS = ("text_weights", "text_centre", "text_map")
 
 
 @dataclass(frozen=True, eq=False)

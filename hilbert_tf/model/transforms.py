@@ -16,8 +16,9 @@ from hilbert_tf.model import spelling
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign import Source, as_vectors
 from hilbert_tf.model.geometric import GeometricEmbeddings
+from hilbert_tf.model.pooling import Pooling
 from hilbert_tf.model.stored import as_model, plain_model
-from hilbert_tf.model.tables import Tables
+from hilbert_tf.model.tables import POOLING_ARRAYS, Tables
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import Options, option, takes
 from hilbert_tf.text.vocabulary import Vocabulary
@@ -58,13 +59,17 @@ def transform(*models: Source, **options: Any) -> Embeddings:
             f"and keep {settings.dim or 'any'}. Lower --remove_top or --dim."
         )
     table, subwords = np.array(joined.word_vectors, np.float32), joined.subword_vectors
-    if any(vars(settings).values()):
-        table -= table.mean(axis=0)
+    table -= (mean := table.mean(axis=0) * any(vars(settings).values()))
+    projection = np.eye(joined.dim, dtype=np.float32)
     if settings.remove_top or settings.dim:
         axes = np.linalg.eigh(table.T.astype(np.float64) @ table)[1][:, ::-1].astype(np.float32)
         axes = axes[:, settings.remove_top :]
         projection = axes[:, : settings.dim] if settings.dim else axes @ axes.T
         table, subwords = table @ projection, None if subwords is None else subwords @ projection
+    pooling = None
+    if joined is sources[0] and joined.pooling.is_even:  # any other is fitted anew
+        weights, centre, to = joined.pooling
+        pooling = Pooling(weights, (centre - mean) @ projection, projection.T @ to @ projection)
     frequencies = sources[0].frequencies[sources[0].vocabulary.rows(joined.words)]
     cores, buckets = SourceOptions().cores, spelling.usual_buckets(len(table))
     if settings.spelling:
@@ -76,8 +81,9 @@ def transform(*models: Source, **options: Any) -> Embeddings:
         subwords = spelling.subword_table(table, joined.vocabulary, buckets, cores)
     step = {**dataclasses.asdict(settings), "models": len(sources)}
     if isinstance(joined, Embeddings) and not (joined.relations and settings.dim):
-        return _with_scores(joined, table, subwords, step)
+        return _with_scores(joined, table, subwords, pooling, step)
     arrays = {"vectors": table, "subword_vectors": subwords, "frequencies": frequencies}
+    arrays |= dict(zip(POOLING_ARRAYS, pooling or (), strict=False))
     return plain_model(joined.words, arrays, sources[0].tokenizer, transforms=[step])
 
 
@@ -115,10 +121,14 @@ def _concatenated(models: Sequence[WordVectors]) -> WordVectors:
 
 
 def _with_scores(
-    model: Embeddings, table: np.ndarray, subwords: np.ndarray | None, step: dict[str, Any]
+    model: Embeddings,
+    table: np.ndarray,
+    subwords: np.ndarray | None,
+    pooling: Pooling | None,
+    step: dict[str, Any],
 ) -> Embeddings:
     tables = dataclasses.replace(model.tables, word_vectors=table, subword_vectors=subwords)
-    tables = tables.with_pooling(None)
+    tables = tables.with_pooling(pooling)
     metadata = {name: value for name, value in model.metadata.items() if name != "run"}
     metadata["transforms"] = [*metadata.get("transforms", []), step]
     described = metadata["word_vector"].get("formula", "vector")

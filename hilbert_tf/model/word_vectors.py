@@ -2,6 +2,8 @@
 
 import dataclasses
 import functools
+import numbers
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
 from typing import TYPE_CHECKING, Any, Self, TypeGuard
@@ -21,12 +23,13 @@ from hilbert_tf.model.tables import Rows
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import as_tokens, as_word, checked_word, is_id, listed_words
-from hilbert_tf.text.vocabulary import Vocabulary, normalise
+from hilbert_tf.text.vocabulary import Vocabulary, normalise, spaceless
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 MODES = ("word", "vector", "covector", "sum", "concat")
+MARKER = re.compile(r"<.+>|\[.+\]")  # such as <UNK>, which says nothing of the words' case
 
 Words = str | int | Iterable[str | int]  # an integer is the word that its digits spell
 Values = float | np.ndarray  # a float for single words, and an array for lists
@@ -45,12 +48,13 @@ class WordVectors:
         vocabulary: Vocabulary | Sequence[str],
         word_vectors: np.ndarray,
         subword_vectors: np.ndarray | None = None,
-        frequencies: np.ndarray | None = None,
+        frequencies: np.ndarray | Sequence[float] | None = None,
     ) -> None:
         word_vectors = np.asarray(word_vectors)
         if not isinstance(vocabulary, Vocabulary):
             words = [w.encode(errors="replace").decode() for w in as_tokens(vocabulary, "words")]
-            vocabulary = Vocabulary(words, all(word == word.lower() for word in words))
+            lowercase = all(word == word.lower() or MARKER.fullmatch(word) for word in words)
+            vocabulary = Vocabulary(words, lowercase)
             if word_vectors.dtype.kind not in "fiu" or not np.isfinite(
                 word_vectors.sum(dtype=float)
             ):
@@ -66,7 +70,12 @@ class WordVectors:
         self.subword_vectors = subword_vectors
         self._table = word_vectors
         if frequencies is not None:
-            self.frequencies = frequencies
+            self.frequencies = times = np.asanyarray(frequencies)
+            if times.shape != (len(vocabulary),) or times.dtype.kind not in "fiu":
+                raise HilbertError(
+                    f"frequencies must be a number for each of the {len(vocabulary):,} words, but "
+                    f"got {times.dtype} of the shape {times.shape}."
+                )
 
     @functools.cached_property
     def frequencies(self) -> np.ndarray:
@@ -184,16 +193,20 @@ class WordVectors:
         if not terms:
             raise HilbertError("most_similar needs at least one positive or negative word.")
         given = [self.vocabulary.row(term) for term, _ in terms if term in self]
+        given += [self._twins[row] for row in given if row in self._twins] + list(self._twins)
         return top_words(self.words, self._closeness(terms, among), topn or len(self), given)
 
     def tokenize(self, text: str) -> list[str]:
         """The words of a text, split and normalised as the corpus was, with phrases joined."""
         return self.tokenizer.split(next(text_batches([text])))[0]
 
-    def encode(self, texts: str | Iterable[str], workers: int | None = None) -> np.ndarray:
+    def encode(
+        self, texts: str | Iterable[str | list[str]], workers: int | None = None
+    ) -> np.ndarray:
         """A float32 vector of unit length for a text, [dim], or for each of several, [n, dim].
 
         A text with no known word gets zeros. A vector does not depend on the other texts.
+        Each of several may be a list of tokens, which are joined with spaces.
 
         Args:
             workers: The most cores to use. Default: all.
@@ -203,12 +216,12 @@ class WordVectors:
         return self._encoder.encode(texts, workers)
 
     def encode_batches(
-        self, texts: Iterable[str], workers: int | None = None
+        self, texts: Iterable[str | list[str]], workers: int | None = None
     ) -> Iterator[np.ndarray]:
         """`encode`, a few thousand texts at a time, for a stream too long to hold."""
         return self._encoder.stream(texts, workers)
 
-    def induce(self, contexts: str | Iterable[str], word: str | None = None) -> np.ndarray:
+    def induce(self, contexts: str | Iterable[str], word: str | int | None = None) -> np.ndarray:
         """A vector for a word, name or phrase from texts that use it, in the space of `self[word]`.
 
         Args:
@@ -216,6 +229,7 @@ class WordVectors:
             word: The word, if the texts spell it out. With subwords, its spelling counts too.
         """
         texts = [contexts] if isinstance(contexts, str) else contexts
+        word = None if word is None else checked_word(word)
         directions = self._inducer(texts, word)
         if word and self.subword_vectors is not None:  # worth as much as one text
             directions = np.vstack([directions, unit(self._spelt([word], self.subword_vectors))])
@@ -226,15 +240,22 @@ class WordVectors:
             )
         return unit(directions.sum(axis=0)) * self._inducer.length
 
-    def with_words(self, words: Mapping[str, str | Iterable[str] | np.ndarray]) -> Self:
+    def with_words(self, words: Mapping[str, str | Iterable[str] | Iterable[float]]) -> Self:
         """A copy that also knows these words, each from texts for `induce`, or from its vector.
 
         A known word gets the new vector. Texts without these words encode as before.
         """
+        if not hasattr(words, "items"):
+            raise HilbertError(
+                f"with_words takes a dict from each word to its texts or vector, but got "
+                f"{words!r:.60}. For pairs, pass dict(pairs)."
+            )
         given = {}
         for name, evidence in words.items():
-            word = checked_word(name).encode(errors="replace").decode()
-            vector = evidence if _is_vector(evidence) else self.induce(evidence, word)
+            word = " ".join(checked_word(name).encode(errors="replace").decode().split())
+            vector: Any = evidence
+            if not _holds_numbers(vector):
+                vector = self.induce(vector, word)
             if not (tokens := self.tokenize(word)):
                 raise HilbertError(f"{word!r} is not a word. Give each vector a name.")
             # A name such as "covid-19" is looked up whole, but met in a text as its tokens.
@@ -253,13 +274,16 @@ class WordVectors:
         )
 
     def to_gensim(self) -> "KeyedVectors":
-        """A copy of the default vectors, as gensim's class. `load_vectors` is the way back."""
+        """A copy of the default vectors, as gensim's class. `load_vectors` is the way back.
+
+        Its files cannot hold white space in a word, so "new york" becomes "new_york".
+        """
         try:
             from gensim.models import KeyedVectors
         except ImportError:
             raise HilbertError("to_gensim needs gensim. Run: pip install gensim") from None
         keyed = KeyedVectors(self.dim)
-        keyed.add_vectors(self.words, self.word_vectors)
+        keyed.add_vectors(spaceless(self.words), self.word_vectors)
         return keyed
 
     def __getstate__(self) -> dict[str, Any]:
@@ -294,6 +318,18 @@ class WordVectors:
         tables = *self._sides(), self.word_vectors
         return Inducer(self.tokenizer, self.vocabulary, self.frequencies, *tables)
 
+    @functools.cached_property
+    def _twins(self) -> dict[int, int]:
+        """From the row of "wi - fi", which `with_words` adds for texts, to that of "wi-fi"."""
+        index, twins = self.vocabulary.index, {}
+        tightest: dict[str, int] = {}
+        for phrase in sorted((word for word in self.words if " " in word), key=len):
+            letters, row = phrase.replace(" ", ""), index[phrase]
+            other = tightest.setdefault(letters, index.get(letters, row))
+            if other != row and np.array_equal(*self._word_vectors_at(np.array([row, other]))):
+                twins[row] = other
+        return twins
+
     def _known(self, words: Iterable[str]) -> list[str]:
         listed = listed_words(words)
         if not (known := [word for word in listed if self.subwords or word in self]):
@@ -325,6 +361,12 @@ def in_step(*sides: np.ndarray) -> tuple[np.ndarray, ...]:
     if len(lengths := {len(side) for side in sides if side.ndim > 1} - {1}) > 1:
         raise HilbertError(f"Give lists of one length, or single words, not {sorted(lengths)}.")
     return sides
+
+
+def _holds_numbers(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return bool(value) and all(isinstance(item, numbers.Real) for item in value)
+    return hasattr(value, "shape") and _is_vector(np.asarray(value))
 
 
 def _is_vector(value: object) -> TypeGuard[np.ndarray]:

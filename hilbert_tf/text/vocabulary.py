@@ -3,14 +3,18 @@
 import difflib
 import functools
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError, UnknownNameError
+from hilbert_tf.log import logger
 from hilbert_tf.text.normal_form import Case
 from hilbert_tf.text.normal_form import normalise as normalise
 from hilbert_tf.text.values import as_word, checked_word, listed_words
+
+_WHITE_SPACE = re.compile(r"[\s\0]")
 
 
 class Vocabulary:
@@ -67,3 +71,21 @@ def check_frequencies(highest: int, min_count: int) -> None:
             f"No word reaches --min_count={min_count}: the most frequent occurs {highest} times. "
             "Lower --min_count, or give more text."
         )
+
+
+def spaceless(words: Sequence[str]) -> list[str]:
+    """White space would shift a row, so it becomes "_", with more added until the word is new."""
+    taken, renamed = set(words), {}
+    for word in filter(_WHITE_SPACE.search, words):
+        name = _WHITE_SPACE.sub("_", word)
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        renamed[word] = name
+    if renamed:
+        logger.warning(
+            "This format cannot hold white space in a word, so %d were renamed, such as %r to %r.",
+            len(renamed),
+            *next(iter(renamed.items())),
+        )
+    return [renamed.get(word, word) for word in words]

@@ -11,6 +11,7 @@ import hilbert_tf as ht
 from hilbert_tf.distilling import fit
 from hilbert_tf.distilling.passages import PASSAGE, survey
 from hilbert_tf.distilling.teacher import load_teacher
+from hilbert_tf.model.foreign import as_embeddings
 from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.text.tokenizer import Tokenizer
 
@@ -136,3 +137,21 @@ def test_the_real_teacher(story):
     assert model.metadata["distilled"]["agreement"] > 0.9
     puppy, dog, bank = model.encode(["my puppy", "a dog", "the bank"])
     assert puppy @ dog > puppy @ bank + 0.1
+
+
+def test_token_lists_are_not_split_again():
+    baskets = [[f"sku-{word}" for word in line.split()] for line in LINES[:200]]
+    student = ht.distil(lambda texts: additive([t.replace("sku-", "") for t in texts]), baskets)
+    assert "sku-w1" in student and student.tokenize("sku-w1") == ["sku-w1"]
+
+
+def test_a_student_keeps_its_pooling_when_transformed_or_cut(tmp_path):
+    student = ht.distil(additive, LINES[:200], tokenizer="whitespace")
+    student.save(tmp_path / "student")
+    texts = [" ".join(student.words[at : at + 3]) for at in range(20)]
+    first, before = ht.load_vectors(tmp_path / "student", limit=30), student.encode(texts)
+    for kept in first, as_embeddings(first), ht.transform(first, centre=True):
+        np.testing.assert_allclose(kept.encode(texts), before, atol=1e-5)
+    rotated = ht.transform(student, dim=student.dim).encode(texts)
+    np.testing.assert_allclose(rotated @ rotated.T, before @ before.T, atol=1e-4)
+    assert ht.transform(student, dim=4).encode(texts).shape == (20, 4)

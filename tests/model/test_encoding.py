@@ -115,8 +115,8 @@ def test_a_stream_is_read_as_it_is_used_and_in_order_by_several_threads(toy, mon
     ("texts", "message"),
     [
         (["w1", None], "Text 1 is None"),
-        ([["w1", "w2"]], "Join tokens"),
-        (np.array([["w1"]]), "one column"),
+        ([("w1", "label")], "not a string or a list of tokens"),
+        (np.array([["w1", "w2"]]), r"one column .* shape \(1, 2\)"),
         ({"text": "w1"}, "not as dict"),
         (b"w1", "not as bytes"),
     ],
@@ -145,3 +145,17 @@ def test_encoding_needs_no_tensorflow_scipy_or_numba(python, model_dir):
     code = f"import sys, hilbert_tf as ht; ht.load({str(model_dir)!r}).encode('red apple')"
     done = python("-c", f"{code}; print({{'tensorflow', 'scipy', 'numba'}} & set(sys.modules))")
     assert done.stdout.strip() == "set()"
+
+
+def test_token_lists_and_a_table_of_one_column_are_texts(toy):
+    expected = toy.encode(["w1 w2", "w3"])
+    for texts in [["w1", "w2"], "w3"], np.array([["w1 w2"], ["w3"]]):
+        np.testing.assert_array_equal(toy.encode(texts), expected)
+
+
+def test_frequencies_are_a_number_for_each_word():
+    listed, held = (ht.WordVectors(["a", "b"], np.eye(2), None, f) for f in ([3, 1], np.r_[3, 1]))
+    np.testing.assert_array_equal(listed.encode("a a b"), held.encode("a a b"))
+    for wrong in [3], ["3", "1"]:
+        with pytest.raises(ht.HilbertError, match="a number for each of the 2 words"):
+            ht.WordVectors(["a", "b"], np.eye(2), frequencies=wrong)

@@ -121,3 +121,21 @@ def test_vectors_in_a_zip_file(tmp_path):
     with pytest.raises(ht.HilbertError, match="several files"):
         ht.load_vectors(file)
     assert ht.load_vectors(file / "other.txt")["the"].tolist() == [1, 2]
+
+
+def test_a_marker_in_capitals_leaves_a_file_lower_case(tmp_path):
+    (file := tmp_path / "vectors.txt").write_text("<UNK> 1 0\n[PAD] 0 0\nwar 0 1\n")
+    vectors = ht.load_vectors(file)
+    assert vectors.encode("War").any() and vectors["<UNK>"].tolist() == [1, 0]
+    assert "War" not in ht.WordVectors(["UNK", "war"], np.eye(2))
+
+
+def test_a_phrase_beyond_the_limit_is_read_as_its_words(random_model, tmp_path):
+    random_model(["slave", "trade", "slave trade"]).save(tmp_path / "model")
+    assert ht.load_vectors(tmp_path / "model", 2).tokenize("slave trade") == ["slave", "trade"]
+
+
+def test_gensim_reads_back_what_it_saves_of_phrases(tmp_path):
+    keyed = ht.WordVectors(["new york", "city"], np.eye(2)).to_gensim()
+    keyed.save_word2vec_format(file := str(tmp_path / "vectors.txt"))
+    assert KeyedVectors.load_word2vec_format(file).index_to_key == ["new_york", "city"]

@@ -90,3 +90,16 @@ def test_a_vector_is_moved_from_the_nearest_word_around_it_by_hand():
     moved = apart_from(np.array([1.0, 0.5, 2]), np.eye(3)[:2])
     np.testing.assert_allclose(moved, [1 - (1 - 0.7) / 1.3, 0.5, 2])
     np.testing.assert_array_equal(apart_from(np.ones(3), np.zeros((0, 3))), np.ones(3))
+
+
+def test_a_new_word_is_one_neighbour_however_it_is_spaced():
+    plain = ht.WordVectors(["dog", "b"], np.float32([[1, 0], [0, 1]]))
+    grown = plain.with_words({"Wi-Fi": [3.0, 1.0], " dog\n": (2, 0), "New  York": [1.0, 1.0]})
+    assert grown.words == ["dog", "b", "wi-fi", "wi - fi", "new york"]
+    assert grown[["dog", "wi-fi"]].tolist() == [[2, 0], [3, 1]]
+    assert [word for word, _ in grown.most_similar("dog")] == ["wi-fi", "new york", "b"]
+    for name in "wi-fi", "wi - fi":
+        assert [word for word, _ in grown.most_similar(name)] == ["dog", "new york", "b"]
+    with pytest.raises(ht.HilbertError, match=r"dict\(pairs\)"):
+        plain.with_words([("c", [1.0, 2.0])])
+    np.testing.assert_array_equal(plain.induce("dog 42", 42), plain.induce("dog ___"))

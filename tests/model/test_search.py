@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -83,3 +84,16 @@ def test_the_encode_command_writes_a_row_a_record(hilbert, model, model_dir, rec
     assert hilbert(*flags, "--output=a.npy", "--overwrite")[0] == 0
     np.save("mine.npy", np.ones((2, 2), np.float32))
     assert "never replaced" in hilbert(*flags, "--output=mine.npy", "--overwrite")[2]
+
+
+def test_an_index_that_has_answered_can_be_pickled(plain):
+    index = ht.SearchIndex(plain, ["a pear", "zebras"])
+    hits = index.search(["apple", "zebra"])
+    assert pickle.loads(pickle.dumps(index)).search(["apple", "zebra"]) == hits
+
+
+def test_a_long_hit_is_cut_by_characters(hilbert, tmp_path):
+    (tmp_path / "vectors.txt").write_text("fox 1 0\ndog 0 1\n")
+    (tmp_path / "texts.txt").write_text("x" * 200 + " fox\ndog\n")
+    _, output, _ = hilbert("search", "--model_dir=vectors.txt", "--corpus=texts.txt", "fox")
+    assert "x" * 154 + " [...]" in output
