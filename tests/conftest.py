@@ -75,6 +75,12 @@ def model_dir(model, tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def plain_sums(monkeypatch):
+    """`induce` without its last step, which comparisons of groups leave out."""
+    monkeypatch.setattr("hilbert_tf.model.inducing.apart_from", lambda vector, _: vector)
+
+
 SUBJECTS = {
     "character": "zeal courage patience vigour prudence spirit honour firmness",
     "fuel": "oil gas coal solar nuclear imports barrels prices",

@@ -52,6 +52,7 @@ def without_each(items):
     return [items[:at] + items[at + 1 :] for at in range(len(items))]
 
 
+@pytest.mark.usefixtures("plain_sums")
 def test_a_test_agrees_with_every_deal_and_a_jackknife(model, few):
     (found,) = ht.compare_usage(model, few, "X", group_by="side", permutations=20_000)
     weights, vectors = zip(*uses_of(model, few), strict=True)
@@ -148,6 +149,7 @@ def test_another_tools_vectors_serve_for_a_word_that_they_lack(eras, addresses, 
     assert changed.p_value == 0.01 and changed.low > 0.1 > same.high
 
 
+@pytest.mark.usefixtures("plain_sums")
 def test_intervals_hold_a_distance_that_is_known(model):
     """Each of many words stands by "red" or "wild", in shares of 0.8 and 0.2, or the reverse."""
     random, words = np.random.default_rng(0), [f"w{n}" for n in range(200)]
@@ -202,6 +204,7 @@ def test_a_place_on_an_axis_is_a_cosine(eras, addresses_file):
     assert in_text[-1].low > 0
 
 
+@pytest.mark.usefixtures("plain_sums")
 def test_with_one_use_a_document_the_interval_is_students(model, few):
     records = [record | {"text": record["text"].split("\n")[0]} for record in few]
     _, found = analysis.semantic_axis(model, "x", "apple", "fox", corpus=records, group_by="side")

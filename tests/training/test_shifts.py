@@ -37,6 +37,7 @@ def test_a_shift_is_the_posterior_mean_of_a_gaussian_process(labels):
         np.testing.assert_allclose(found, scale[word] * prior[:, has] @ told, atol=1e-4)
 
 
+@pytest.mark.usefixtures("plain_sums")
 def test_a_use_is_the_mean_of_the_vectors_that_induce_gives(model, story, monkeypatch):
     monkeypatch.setattr(uses, "OCCURRENCES_AT_ONCE", 7)
     monkeypatch.setattr(uses, "PLACES_AT_ONCE", 20)
