@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import psutil
-from llvmlite import binding
 
 _INSTRUCTION_SETS = ("avx2", "avx512f", "avx512bf16", "amx-bf16")
 
@@ -46,6 +45,8 @@ def run_hilbert(*arguments: object) -> Cost:
 
 
 def machine() -> str:
+    from llvmlite import binding  # a machine that only trains may lack it
+
     features = binding.get_host_cpu_features()
     sets = ", ".join(name for name in _INSTRUCTION_SETS if features.get(name))
     name = binding.get_host_cpu_name()
