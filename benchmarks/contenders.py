@@ -98,6 +98,7 @@ OURS = {
     "no-spelling": ["--spelling=0"],
     "subwords": ["--subwords"],
     "sgns": ["--objective=sgns"],
+    "our-cbow": ["--objective=cbow"],
 }
 CONTENDERS: dict[str, Callable[[Job, str], Cost]] = {
     **dict.fromkeys(OURS, _ours),

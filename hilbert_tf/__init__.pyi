@@ -493,6 +493,9 @@ def train(
     decay: float | None = None,
     energy: str | None = None,
     margin: float | None = None,
+    lstm_size: int | None = None,
+    lstm_layers: int | None = None,
+    lstm_tokens: int | None = None,
 ) -> _train.Embeddings:
     r"""Fits a model to counts, or to a corpus, which it first counts.
 
@@ -539,19 +542,21 @@ def train(
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
         context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
             Which words are a word's contexts.
-        model: One of dual, vector, rmap, typed, gaussian, poincare. How a pair is scored.
-            Default: dual, or typed for typed counts.
-        objective: One of hilbert, sgns, glove, swivel, lds, ppmi-svd, lsa, cca, association.
-            How scores are compared with counts.
+        model: One of dual, vector, rmap, typed, gaussian, poincare, bilm. How a pair is scored;
+            bilm is dual, with a language model over it. Default: dual, or typed for typed
+            counts.
+        objective: One of hilbert, sgns, glove, swivel, lds, cbow, ppmi-svd, lsa, cca,
+            association. How scores are compared with counts.
         dim: Length of a vector. Default: 300; 128 for typed counts; less for a geometry.
         checkpoint_seconds: Time between checkpoints.
         resume: Go on from the checkpoint of an interrupted run, if it left one.
         base: One of conditional, unigram. What a typed score estimates: PMI within the
             relation, or the paper's PMI*.
         preset: One of fast, default, best. How much time to spend on quality.
-        steps: Number of tiles to train on or, for a geometry, of 10,000 pairs. Default: by the
-            counts and the preset.
-        learning_rate: Peak learning rate. Default: by the preset; 0.3 for a geometry.
+        steps: Number of tiles to train on; of 10,000 pairs for a geometry, or tokens for cbow.
+            Default: by the counts and the preset.
+        learning_rate: Peak learning rate. Default: by the preset; 0.3 for a geometry; 0.15 for
+            cbow.
         anchor: With --start_from, a word seen so many times ends halfway back to where it
             began, and a rarer one nearer; 0 is off. Default: 200.
         keep_words: Keep the words of --start_from that the corpus lacks.
@@ -582,7 +587,7 @@ def train(
             Default: 1, or 0 for given pairs.
         subwords: Keep character n-grams, so that unseen words get vectors.
         subword_buckets: Rows that n-grams are hashed into. Default: 4 a word.
-        negatives: Noise pairs a seen pair. Default: 5 for sgns; 10 for poincare.
+        negatives: Noise pairs a seen pair. Default: 5 for sgns, cbow; 10 for poincare.
         eigenvalue_power: Power of the singular values in the vectors. Default: 0.5 for ppmi-
             svd, association; 1.0 for lsa; 0.0 for cca.
         shift: k in max(0, PMI - ln k). Default: 1.0 for ppmi-svd.
@@ -590,6 +595,10 @@ def train(
         energy: One of kl, inner. How Gaussians meet: divergence, or inner product. Default: kl
             for gaussian.
         margin: Lead in energy that a seen pair should have. Default: 1.0 for gaussian.
+        lstm_size: With --model=bilm, the size of a state. Default: half of --dim.
+        lstm_layers: With --model=bilm, the LSTMs of each direction. Default: 2.
+        lstm_tokens: With --model=bilm, the tokens that the LSTMs learn from. Default: 8
+            million, 2 if --preset=fast and 100 if best, or 10 passes if that is less.
     """
 
 def transform(

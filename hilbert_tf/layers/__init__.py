@@ -1,5 +1,6 @@
 """Keras layers: embeddings of words and texts, the scores, and those scores as features."""
 
+from hilbert_tf.layers.contextual_embedding import ContextualEmbedding
 from hilbert_tf.layers.dual_embedding import DualEmbedding
 from hilbert_tf.layers.dual_score import DualScore
 from hilbert_tf.layers.gaussian_score import GaussianScore
@@ -12,6 +13,7 @@ from hilbert_tf.layers.typed_score import TypedScore
 from hilbert_tf.layers.vector_score import VectorScore
 
 __all__ = [
+    "ContextualEmbedding",
     "DualEmbedding",
     "DualScore",
     "GaussianScore",

@@ -12,6 +12,7 @@ from hilbert_tf.counts.grouping import GROUPS
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
 from hilbert_tf.log import logger
+from hilbert_tf.model.language_model import LANGUAGE_MODEL, LanguageModel
 from hilbert_tf.model.pooling import Pooling, fit_pooling
 from hilbert_tf.model.scoring import ScoredVectors
 from hilbert_tf.model.selection import Row, UsualAmong, selection_row, word_profile
@@ -47,9 +48,11 @@ class Embeddings(ScoredVectors):
         estimates: What the objective's own score estimates.
         gives_pmi: Whether `score` converts that to PMI.
         shifts: How words move between groups, if it was trained with `group_by`.
+        language_model: The LSTMs of `--model=bilm`, which `layers.ContextualEmbedding` runs.
     """
 
     shifts: Shifts | None = None
+    language_model: LanguageModel | None = None
 
     @property
     def groups(self) -> list[str]:
@@ -134,6 +137,8 @@ class Embeddings(ScoredVectors):
             self.tables.with_pooling(self.pooling).write(folder / ASSETS)
             if self.shifts:
                 self.shifts.write(folder / ASSETS / GROUPS)
+            if self.language_model:
+                self.language_model.write(folder / ASSETS / LANGUAGE_MODEL)
             if write_graph := _graph_writer(path, graph):
                 write_graph(self, folder)
 
@@ -152,7 +157,9 @@ class Embeddings(ScoredVectors):
         metadata = {name: value for name, value in self.metadata.items() if name != "run"}
         metadata["transforms"] = [*metadata.get("transforms", []), {"added_words": len(near)}]
         contexts = None if shared else self.contexts
-        return type(self)(vocabulary.words, tables, metadata, self.relations, contexts)
+        grown = type(self)(vocabulary.words, tables, metadata, self.relations, contexts)
+        grown.language_model = self.language_model
+        return grown
 
     def _sides(self) -> tuple[np.ndarray, np.ndarray]:
         if self.gives_pmi and self.context_vocabulary is self.vocabulary:

@@ -13,6 +13,7 @@ from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.embeddings import MODEL_FORMAT as MODEL_FORMAT
 from hilbert_tf.model.geometric import GeometricEmbeddings
 from hilbert_tf.model.geometry import geometry_of
+from hilbert_tf.model.language_model import LANGUAGE_MODEL, LanguageModel
 from hilbert_tf.model.shifts import Shifts
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.text.tokenizer import Tokenizer
@@ -74,6 +75,8 @@ def load(path: storage.PathLike, verify: bool = False) -> Embeddings:
     model = new_model(names["words"], arrays, metadata, names["relations"], names["contexts"])
     if (folder / GROUPS).exists():
         model.shifts = Shifts.read(folder / GROUPS)
+    if (folder / LANGUAGE_MODEL).exists():
+        model.language_model = LanguageModel.read(folder / LANGUAGE_MODEL)
     return model
 
 

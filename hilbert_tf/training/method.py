@@ -39,11 +39,15 @@ class Method(Options):
         estimates: What its own score estimates.
         gives_pmi: Whether that can be converted to PMI.
         models: The values of --model that it can train; None for every bilinear score.
+        two_views: Whether the two tables of a dual model are learnt apart.
+        reads_tokens: Whether it needs the corpus's token ids, beside the counts.
     """
 
     estimates: ClassVar[str]
     gives_pmi: ClassVar[bool] = True
     models: ClassVar[tuple[str, ...] | None] = None
+    two_views: ClassVar[bool] = False
+    reads_tokens: ClassVar[bool] = False
 
     @classmethod
     def fits(cls, context: type[Context]) -> bool:
@@ -79,6 +83,7 @@ class Job(NamedTuple):
     checkpoint: Path | None = None
     checkpoint_seconds: float = 0
     resume: bool = False
+    cores: int = 1
 
 
 class Fitted(NamedTuple):
@@ -112,13 +117,13 @@ class IterativeTrainer(Trainer):
     preset: str = option("default", "How much time to spend on quality.", choices=PRESETS)
     steps: int = option(
         None,
-        "Number of tiles to train on or, for a geometry, of 10,000 pairs. Default: by the counts "
-        "and the preset.",
+        "Number of tiles to train on; of 10,000 pairs for a geometry, or tokens for cbow. Default: "
+        "by the counts and the preset.",
         between=(1, 10**9),
     )
     learning_rate: float = option(
         None,
-        "Peak learning rate. Default: by the preset; 0.3 for a geometry.",
+        "Peak learning rate. Default: by the preset; 0.3 for a geometry; 0.15 for cbow.",
         between=(1e-9, 1e9),
     )
 

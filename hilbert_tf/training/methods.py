@@ -5,11 +5,13 @@ from hilbert_tf.training.pairs.geometries import Gaussian, Geometry, Poincare
 from hilbert_tf.training.pairs.trainer import PairTrainer
 from hilbert_tf.training.spectral import weighings
 from hilbert_tf.training.spectral.svd import SVDTrainer
+from hilbert_tf.training.streams.cbow import CBOW, CBOWTrainer
 from hilbert_tf.training.tiles.objectives import OBJECTIVES, Objective
 from hilbert_tf.training.tiles.trainer import TileTrainer
 
 METHODS: dict[str, type[Method]] = {
     **OBJECTIVES,
+    "cbow": CBOW,
     "ppmi-svd": weighings.PPMI,
     "lsa": weighings.LSA,
     "cca": weighings.CCA,
@@ -22,6 +24,7 @@ _TRAINERS: dict[type[Method], type[Trainer]] = {
     Objective: TileTrainer,
     weighings.Weighing: SVDTrainer,
     Geometry: PairTrainer,
+    CBOW: CBOWTrainer,
 }
 
 

@@ -8,6 +8,7 @@ from hilbert_tf.model.scores import SCORES
 from hilbert_tf.options import Options, option, option_fields
 from hilbert_tf.runtime.memory import parse_size
 from hilbert_tf.training.methods import GEOMETRIES, METHODS, trainer_of
+from hilbert_tf.training.streams.bilm import BILM, BiLM
 from hilbert_tf.training.word_vector import WordVectorOptions
 
 # Earlier releases let these pass where they do nothing, so they get a warning and not an error.
@@ -20,8 +21,9 @@ class RunOptions(Options):
 
     model: str = option(
         None,
-        "How a pair is scored. Default: dual, or typed for typed counts.",
-        choices=[*SCORES, *GEOMETRIES],
+        "How a pair is scored; bilm is dual, with a language model over it. Default: dual, or "
+        "typed for typed counts.",
+        choices=[*SCORES, *GEOMETRIES, BILM],
     )
     objective: str = option("hilbert", "How scores are compared with counts.", choices=METHODS)
     dim: int = option(
@@ -75,7 +77,7 @@ def _gathered(field: dataclasses.Field) -> tuple[str, Any, Any]:
 _PARTS = [part for name in {**METHODS, **GEOMETRIES} for part in parts_of(name)]
 TrainOptions: type[RunOptions] = dataclasses.make_dataclass(
     "TrainOptions",
-    map(_gathered, option_fields(*SCORES.values(), *_PARTS).values()),
+    map(_gathered, option_fields(*SCORES.values(), *_PARTS, BiLM).values()),
     bases=(RunOptions,),
     namespace={"__module__": __name__, "__doc__": "The flags of `hilbert train`."},
     frozen=True,

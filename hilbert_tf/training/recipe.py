@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from hilbert_tf.counts.contexts import CONTEXTS
+from hilbert_tf.counts.contexts.window import Window
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
@@ -13,6 +14,8 @@ from hilbert_tf.options import option_fields
 from hilbert_tf.training.method import Method, Trainer
 from hilbert_tf.training.methods import GEOMETRIES, METHODS, trainer_of
 from hilbert_tf.training.options import TOLERATED, RunOptions, TrainOptions, parts_of, takers
+from hilbert_tf.training.streams.bilm import BILM, BiLM
+from hilbert_tf.training.tiles.objectives import OBJECTIVES, Objective
 from hilbert_tf.training.word_vector import NEED_MANY_WORDS, WordVectorOptions
 
 # Typed counts are far sparser than the others, and overfit sooner.
@@ -28,6 +31,7 @@ class Recipe(NamedTuple):
     trainer: Trainer
     score: Score | None
     word_vector: WordVectorOptions | None
+    lstms: BiLM | None = None
 
     def stored(self) -> dict[str, Any]:
         """The options that the model depends on."""
@@ -41,7 +45,9 @@ class Request:
     def __init__(self, **options: Any) -> None:
         checked, fields = TrainOptions(**options), option_fields(TrainOptions)
         self.given = {n: value for n, value in vars(checked).items() if value != fields[n].default}
-        self.model = checked.model
+        self.has_lstms = checked.model == BILM
+        self.model = "dual" if self.has_lstms else checked.model
+        self.given |= {"model": self.model} if self.has_lstms else {}
         is_geometry = self.model in GEOMETRIES
         self.name = self.model if is_geometry else checked.objective
         self.method = {**METHODS, **GEOMETRIES}[self.name]
@@ -55,7 +61,14 @@ class Request:
             raise HilbertError(
                 f"{chosen} cannot train --model={self.model}. Use --model={_any_of(models)}."
             )
-        own = option_fields(RunOptions, *parts_of(self.name), *SCORES.values())
+        for name in () if self.has_lstms else self.given.keys() & option_fields(BiLM):
+            raise HilbertError(f"--{name} needs --model={BILM}. Add that, or leave it out.")
+        if self.has_lstms and not issubclass(self.method, Objective):
+            raise HilbertError(
+                f"{chosen} cannot train --model={BILM}. Use --objective={_any_of(OBJECTIVES)}."
+            )
+        self.reads_tokens = self.has_lstms or self.method.reads_tokens
+        own = option_fields(RunOptions, *parts_of(self.name), *SCORES.values(), BiLM)
         for name in self.given.keys() - own.keys() - {*TOLERATED}:
             raise HilbertError(
                 f"{chosen} takes no --{name}. Leave it out, or train {_any_of(takers(name))}."
@@ -66,8 +79,17 @@ class Request:
                 "--estimator=balanced or dense."
             )
 
+    def adding(self, options: dict[str, Any]) -> "Request":
+        return Request(**self.given | options | ({"model": BILM} if self.has_lstms else {}))
+
     def check_context(self, context: str) -> None:
         """Raises if this run cannot fit counts of that context. Call it before counting."""
+        if self.has_lstms and not issubclass(CONTEXTS[context], Window):
+            windows = (name for name, kind in CONTEXTS.items() if issubclass(kind, Window))
+            raise HilbertError(
+                f"--model={BILM} cannot fit the counts of --context={context}. Count with "
+                f"--context={_any_of(windows)}."
+            )
         if not self.method.fits(CONTEXTS[context]):
             fitting = (name for name, method in METHODS.items() if method.fits(CONTEXTS[context]))
             counted = (name for name, kind in CONTEXTS.items() if self.method.fits(kind))
@@ -94,6 +116,11 @@ class Request:
         self.check_context(counts.options.context)
         if counts.relations:  # only counting shows whether given pairs have them
             self.check_context("typed")
+        if self.reads_tokens and not counts.tokens:
+            raise HilbertError(
+                f"{BILM if self.has_lstms else self.name} reads the text in order, but these "
+                "counts did not keep it. Count again with --keep_tokens, or give the corpus."
+            )
         values: dict[str, Any] = TYPED_DEFAULTS if counts.relations else UNTYPED_DEFAULTS
         values = values | self.method.defaults(counts) | self.given
         score, trainer = SCORES.get(values["model"]), trainer_of(self.method)
@@ -112,6 +139,7 @@ class Request:
             trainer.among(values),
             score.among(values) if score else None,
             WordVectorOptions.among(values) if score else None,
+            BiLM.among(BiLM.defaults(counts, values) | values) if self.has_lstms else None,
         )
         if recipe.word_vector:
             recipe.word_vector.check(counts)

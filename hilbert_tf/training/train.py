@@ -12,7 +12,7 @@ from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.table import Counts, load_counts
 from hilbert_tf.errors import HilbertError, OutputExistsError
-from hilbert_tf.io.staging import PathLike, local, unfinished
+from hilbert_tf.io.staging import SHARD_SUFFIX, PathLike, local, unfinished
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.foreign import Source
@@ -25,7 +25,7 @@ from hilbert_tf.training.methods import GEOMETRIES
 from hilbert_tf.training.options import TrainOptions
 from hilbert_tf.training.recipe import Request
 from hilbert_tf.training.tiles.warm_start import StartOptions, as_start
-from hilbert_tf.training.trainer import CHECKPOINT, plan_run, train_planned
+from hilbert_tf.training.trainer import plan_run, train_planned
 
 
 class Outcome(NamedTuple):
@@ -87,6 +87,8 @@ def run_job(
         _check_counted_with(source, counting)
         counting = {"workers": counting.get("workers"), "context": source.options.context}
         counting["group_by"] = source.options.group_by
+    elif request.reads_tokens:
+        counting["keep_tokens"] = True
     settings = CountOptions(**counting)
     if "phrases" in counting:  # they may have come from an iterator
         counting["phrases"] = settings.phrases
@@ -100,7 +102,8 @@ def run_job(
     for name in () if earlier else sorted(request.given.keys() & option_fields(StartOptions)):
         logger.warning("--%s does nothing without --start_from.", name)
     with contextlib.nullcontext() if output is None else unfinished(output) as partial:
-        if partial and (partial / CHECKPOINT).exists() and not (resume or overwrite):
+        left = partial and any(partial.glob(f"checkpoint*{SHARD_SUFFIX}"))
+        if left and not (resume or overwrite):
             raise OutputExistsError(
                 f"An interrupted run left a checkpoint in {partial}. Pass --resume to go on from "
                 "it, or --overwrite to start again."
@@ -119,6 +122,10 @@ def run_job(
         model = train_planned(plan)
         if earlier:
             model = anchored(model, earlier, StartOptions.among(request.given))
+        if plan.recipe.lstms:
+            from hilbert_tf.training.streams.bilm_fitting import fit_language_model  # imports Keras
+
+            model.language_model = fit_language_model(model, plan.job, plan.recipe.lstms)
         if concordance:
             model.shifts = fit_shifts(model, source, concordance, settings.cores)
         del source, plan, concordance  # saving needs the memory

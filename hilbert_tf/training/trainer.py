@@ -17,6 +17,7 @@ from hilbert_tf.runtime.tf_config import cluster_size
 from hilbert_tf.training.method import FLOAT, Curve, Job, diverged
 from hilbert_tf.training.own_scores import lower_own_scores
 from hilbert_tf.training.recipe import Recipe, Request
+from hilbert_tf.training.streams.bilm import BILM
 from hilbert_tf.training.target import Target, smoothing_gap
 from hilbert_tf.training.tiles.backends import start_replicas
 from hilbert_tf.training.tiles.objectives import Objective
@@ -54,12 +55,13 @@ def plan_run(
     """Settles every option. Raises if the run makes no sense, or cannot fit in memory."""
     if earlier is not None:
         inherited = inherited_options(earlier, counts, request.name, request.given)
-        request = Request(**request.given | inherited)
+        request = request.adding(inherited)
+    if cluster_size() > 1 and (request.has_lstms or not issubclass(request.method, Objective)):
+        name = BILM if request.has_lstms else request.name
+        raise HilbertError(f"{name} trains on one machine. Unset TF_CONFIG.")
     replicas = None
     if issubclass(request.method, Objective):
         replicas = start_replicas(strategy, threads)
-    elif cluster_size() > 1:
-        raise HilbertError(f"{request.name} trains on one machine. Unset TF_CONFIG.")
     count = replicas.count if replicas else 1
     recipe = request.recipe(counts, count)
     run = recipe.run
@@ -74,6 +76,7 @@ def plan_run(
         checkpoint=None if work_dir is None else Path(work_dir).expanduser() / CHECKPOINT,
         checkpoint_seconds=run.checkpoint_seconds,
         resume=run.resume,
+        cores=threads or counts.options.cores,
     )
     _check_memory(recipe, job)
     return Plan(recipe, job)
@@ -89,7 +92,7 @@ def train_planned(plan: Plan) -> Embeddings:
     arrays = _on_the_scale_of_pmi(arrays, recipe, counts)
     described: dict[str, Any] = {"formula": "vector", "covector_share": 0.0}
     if recipe.word_vector:
-        two_views = recipe.run.model == "dual" and isinstance(method, Objective)
+        two_views = recipe.run.model == "dual" and method.two_views
         added, described = recipe.word_vector.make(arrays, counts, two_views)
         arrays |= added
     if recipe.run.model == "dual" and getattr(method, "damping", None):

@@ -46,7 +46,8 @@ ESTIMATES = {
     "cca": "the correlation of square-rooted counts",
     "association": "the positive PMI of spreading activation",
 }
-SPECTRAL = [name for name in METHODS if name not in OBJECTIVES]
+OF_COUNTS = [name for name, method in METHODS.items() if not method.reads_tokens]
+SPECTRAL = [name for name in OF_COUNTS if name not in OBJECTIVES]
 
 
 def scores(model, **options):
@@ -59,7 +60,7 @@ def documents():
     return ht.count((random.zipf(1.3, (60, 25)) % 30).astype(str).tolist(), context="document")
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", OF_COUNTS)
 def test_each_method_reaches_its_optimum_and_is_stored(chains, documents, tmp_path, name):
     counts, (options, optimum) = documents if name == "lsa" else chains["right"], OPTIMA[name]
     steps = {"steps": 1500} if name == "lds" else {}
@@ -131,7 +132,7 @@ def test_typed_counts_are_fitted_as_logarithms(treebank, objective):
         ("--objective=glove --model=poincare", "has a loss of its own"),
         ("--objective=glove --estimator=naive", "needs exact counts"),
         ("--objective=cca --steps=5", "takes no --steps"),
-        ("--negatives=3", "or train sgns or poincare"),
+        ("--negatives=3", "or train sgns or cbow or poincare"),
         ("--model=gaussian --context=labelled", "Use --model=dual"),
         ("--model=gaussian --subwords", "takes no --subwords"),
         ("--objective=sgns --model=vector --context_smoothing=0.5", "needs --model=dual"),

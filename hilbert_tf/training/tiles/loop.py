@@ -10,8 +10,8 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.staging import digest
 from hilbert_tf.log import logger
 from hilbert_tf.model.scores.score import Weight
+from hilbert_tf.training.checkpoint import Checkpoints, Progress
 from hilbert_tf.training.method import Job, diverged
-from hilbert_tf.training.tiles.checkpoint import Checkpoints, Progress
 from hilbert_tf.training.tiles.estimators import Balanced
 from hilbert_tf.training.tiles.feed import Feed
 from hilbert_tf.training.tiles.step import State, Step

@@ -39,6 +39,7 @@ class Objective(Method):
     """
 
     estimates: ClassVar[str] = "PMI"
+    two_views = True
     weighted: ClassVar[bool] = True
     needs_own_pairs: ClassVar[bool] = False
 

@@ -1,6 +1,6 @@
 """Checkpoints: all that a run needs to go on as if it had never stopped.
 
-Tiles and learning rates depend on the step's number alone, so that is the state and that number.
+Data and learning rates depend on the step's number alone, so that is the state and that number.
 """
 
 import contextlib
@@ -36,7 +36,7 @@ class Checkpoints:
     """One checkpoint, which the chief replaces as the run goes on. Another run's is refused."""
 
     def __init__(self, job: Job) -> None:
-        self._folder = job.checkpoint if job.replicas.is_chief else None
+        self._folder = job.checkpoint if not job.replicas or job.replicas.is_chief else None
         self._run = {"release": CHECKPOINT_FORMAT.version, **job.identity}
         self._seconds, self._written = job.checkpoint_seconds, time.monotonic()
         self._signals: list[int] = []
@@ -57,7 +57,7 @@ class Checkpoints:
     def restore(self, name: str, array: np.ndarray) -> None:
         """Overwrites an array with the stored one, on the chief."""
         if self._folder:
-            array[:] = storage.read_array(self._folder / f"{name}.npy")
+            array[...] = storage.read_array(self._folder / f"{name}.npy")
 
     @property
     def is_due(self) -> bool:

@@ -1,0 +1,1 @@
+"""Methods that read the corpus's token ids in order, and not only its counts."""
