@@ -12,7 +12,7 @@ from hilbert_tf.layers import ContextualEmbedding
 from hilbert_tf.training.streams.bilm import Pieces
 
 SMALL = {"model": "bilm", "dim": 12, "lstm_size": 8, "steps": 100, "subsample": 0}
-SMALL |= {"lstm_tokens": 152 * 480}  # a batch has 480 on average
+SMALL |= {"lstm_tokens": 302 * 480}  # a batch has 480 on average
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def model(lines, tmp_path_factory):
 
     def interrupted(self, step):
         steps.append(step)
-        if len(steps) == 150:
+        if len(steps) == 300:
             signal.raise_signal(signal.SIGINT)
         return read(self, step)
 
@@ -38,7 +38,7 @@ def model(lines, tmp_path_factory):
         with pytest.raises(KeyboardInterrupt):
             ht.train(lines, output=folder, **SMALL)
         ht.train(lines, output=folder, resume=True, **SMALL)
-    assert steps == list(range(152))
+    assert steps == list(range(302))
     return ht.load(folder, verify=True)
 
 
