@@ -1,7 +1,8 @@
 """Every way of training, by name."""
 
 from hilbert_tf.training.method import Method, Trainer
-from hilbert_tf.training.pairs.geometries import Gaussian, Geometry, Poincare
+from hilbert_tf.training.pairs.geometries import GEOMETRIES as GEOMETRIES
+from hilbert_tf.training.pairs.geometries import Geometry
 from hilbert_tf.training.pairs.trainer import PairTrainer
 from hilbert_tf.training.spectral import weighings
 from hilbert_tf.training.spectral.svd import SVDTrainer
@@ -17,8 +18,6 @@ METHODS: dict[str, type[Method]] = {
     "cca": weighings.CCA,
     "association": weighings.Association,
 }
-# A geometry is chosen by --model, and has a loss of its own.
-GEOMETRIES: dict[str, type[Method]] = {"gaussian": Gaussian, "poincare": Poincare}
 
 _TRAINERS: dict[type[Method], type[Trainer]] = {
     Objective: TileTrainer,

@@ -84,7 +84,7 @@ def published_loss(name, table):
         if name == "lds":
             sums = weights["covectors"][:, None] + weights["vectors"]
             error = tf.reduce_sum(sums**2, axis=-1) / 2 + weights["level"] - log_count
-        return np.minimum(table / 100, 1) ** {"glove": 0.75, "lds": 1}[name] * error**2
+        return np.minimum(table / 100, 1) ** 0.75 * error**2
 
     return loss
 

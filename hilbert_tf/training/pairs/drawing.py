@@ -11,7 +11,14 @@ def draw_pairs(counts: Counts, size: int, random: np.random.Generator) -> np.nda
     shard = counts.shards[0]
     rate = size / (counts.total * counts.denominator)
     pairs = _draw(shard.indptr, shard.indices, shard.data, counts.triangular, rate, size, random)
-    return pairs[random.permutation(len(pairs))]
+    random.shuffle(pairs.view(np.int64)[:, 0])  # each pair as one number
+    return pairs
+
+
+def draw_noise(weights: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
+    """`size` words in random order, drawn by their `weights`."""
+    times = random.multinomial(size, weights / weights.sum())
+    return random.permutation(np.repeat(np.arange(len(weights), dtype=np.int32), times))
 
 
 @kernel

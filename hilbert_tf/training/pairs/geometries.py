@@ -10,11 +10,16 @@ from hilbert_tf.counts.contexts import Context
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.options import option
 from hilbert_tf.training.method import Job, Method
+from hilbert_tf.training.pairs.drawing import draw_noise
 
 NOISE_POWER = 0.75
 INITIAL_RANGE = 1e-3
-# A slow start lets the directions settle before points move outwards.
-BURN_IN_SHARE, BURN_IN_RATE = 0.05, 0.1
+# A slow start lets the directions settle before points move outwards. Its noise words are drawn by
+# frequency, which parts the large branches of a taxonomy. Later, most are drawn evenly.
+BURN_IN_SHARE, BURN_IN_RATE = 0.05, 0.2
+NOISE_BY_FREQUENCY = 0.1
+# Points drift outwards with the sum of their steps, and stop learning at the edge of the ball.
+RATE_TIMES_PASSES = 140
 
 # From [pairs, 2] contexts and focal words, the share of the run that is done and a generator, to
 # the mean loss.
@@ -27,6 +32,11 @@ class Geometry(Method):
     @classmethod
     def fits(cls, context: type[Context]) -> bool:
         return context.of_words and not context.sliced
+
+    @staticmethod
+    def usual_rate(passes: float) -> float:
+        """The learning rate of a run that draws the average cell so many times."""
+        raise NotImplementedError
 
     def start(self, job: Job, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
         """The arrays of the model, and the function that trains them in place."""
@@ -49,6 +59,10 @@ class Gaussian(Geometry):
     def defaults(cls, counts: Counts) -> dict[str, Any]:
         return {"dim": 50}
 
+    @staticmethod
+    def usual_rate(passes: float) -> float:
+        return 0.3
+
     def start(self, job: Job, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
         from hilbert_tf.training.pairs import gaussian
 
@@ -61,11 +75,9 @@ class Gaussian(Geometry):
         chances = job.counts.margins[0][0] ** NOISE_POWER
 
         def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
-            noise = np.repeat(
-                np.arange(size), random.multinomial(len(pairs), chances / chances.sum())
-            )
+            noise = draw_noise(chances, len(pairs), random)
             settings = self.energy == "kl", self.margin, rate * (1 - done)
-            return gaussian.learn(points, squares, pairs, random.permutation(noise), *settings)
+            return gaussian.learn(points, squares, pairs, noise, *settings)
 
         halves = (half for side in points for half in np.hsplit(side, 2))
         names = "covectors", "context_variances", "vectors", "variances"
@@ -87,15 +99,28 @@ class Poincare(Geometry):
     def defaults(cls, counts: Counts) -> dict[str, Any]:
         return {"dim": 10}
 
+    @staticmethod
+    def usual_rate(passes: float) -> float:
+        return min(1.0, RATE_TIMES_PASSES / passes)
+
     def start(self, job: Job, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
         from hilbert_tf.training.pairs import poincare
 
         shard, shape = job.counts.shards[0], (len(job.counts.words), job.dim)
         points = np.random.default_rng(job.seed).uniform(-INITIAL_RANGE, INITIAL_RANGE, shape)
         cells = shard.indptr, shard.indices, shard.data, job.counts.triangular
+        frequencies = job.counts.margins[1][0]
 
         def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
-            share = BURN_IN_RATE if done < BURN_IN_SHARE else 1 - done
-            return poincare.learn(points, pairs, cells, self.negatives, rate * share, random)
+            share, mix = (
+                (BURN_IN_RATE, 1) if done < BURN_IN_SHARE else (1 - done, NOISE_BY_FREQUENCY)
+            )
+            weights = mix * frequencies + (1 - mix) * frequencies.mean()
+            noise = draw_noise(weights, len(pairs) + self.negatives, random)
+            return poincare.learn(points, pairs, noise, cells, self.negatives, rate * share)
 
         return {"vectors": points}, learn
+
+
+# A geometry is chosen by --model, and has a loss of its own.
+GEOMETRIES: dict[str, type[Geometry]] = {"gaussian": Gaussian, "poincare": Poincare}

@@ -3,27 +3,35 @@
 import numpy as np
 
 from hilbert_tf.model.geometry import LONGEST_IN_THE_BALL
-from hilbert_tf.runtime.kernels import compiled
+from hilbert_tf.runtime.kernels import compiled, prefetch
+
+NEGLIGIBLE = 1e-3  # a share of the softmax for which no step is taken
+_AHEAD = 4  # pairs whose points are on their way to the cache
 
 
 @compiled(error_model="numpy")
 def learn(
     points: np.ndarray,
     pairs: np.ndarray,
+    noise: np.ndarray,
     cells: tuple,
     negatives: int,
     rate: float,
-    random: np.random.Generator,
 ) -> float:
+    """Pair t meets noise[t : t + negatives], so only one of those is new to the cache."""
     others, total = np.empty(negatives + 1, np.int64), 0.0
     work, pull = np.empty((negatives + 1, 4)), np.empty(points.shape[1])
     for at in range(len(pairs)):
+        soon = min(at + _AHEAD, len(pairs) - 1)
+        prefetch(cells[1], cells[0][pairs[soon, 0]])
+        for row in pairs[soon, 0], pairs[soon, 1], noise[soon + negatives - 1]:
+            prefetch(points, row)
+            prefetch(points[row], len(pull) - 1)
         word, others[0], found = pairs[at, 0], pairs[at, 1], 1
         if word == others[0]:
             continue
         count = _count(cells, word, others[0])
-        for _ in range(negatives):
-            other = int(random.random() * len(points))
+        for other in noise[at : at + negatives]:
             if other != word and _count(cells, word, other) < count:
                 others[found] = other
                 found += 1
@@ -75,7 +83,9 @@ def descend(
         total += odds
     for number, other in enumerate(others):
         odds, b, gap, sinh = work[number, 0], work[number, 1], work[number, 2], work[number, 3]
-        step = rate * ((number == 0) - odds / total) / (a * b * sinh)
+        if abs(slope := (number == 0) - odds / total) < NEGLIGIBLE:
+            continue
+        step = rate * slope / (a * b * sinh)
         own, theirs = 1 + gap / a, 1 + gap / b
         for at in range(dim):
             u, v = points[word, at], points[other, at]

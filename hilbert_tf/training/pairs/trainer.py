@@ -9,9 +9,9 @@ from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores import Score
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.training.method import PRESETS, Fitted, IterativeTrainer, Job, diverged
-from hilbert_tf.training.pairs.geometries import Learn
+from hilbert_tf.training.pairs.drawing import draw_pairs
+from hilbert_tf.training.pairs.geometries import GEOMETRIES, Learn
 
-LEARNING_RATE = 0.3
 PAIRS_A_STEP = 10_000
 PAIRS_A_WORD, PAIRS_A_GIVEN_CELL = 25, 5  # times a preset's rows
 FEWEST_STEPS = 50
@@ -28,11 +28,11 @@ class PairTrainer(IterativeTrainer):
         if counts.options.context == "pairs":
             pairs = PAIRS_A_GIVEN_CELL * counts.shards[0].nnz
         steps = PRESETS[chosen.get("preset", cls.preset)].passes * pairs / PAIRS_A_STEP
-        return {"steps": max(FEWEST_STEPS, round(steps)), "learning_rate": LEARNING_RATE}
+        steps = chosen.get("steps", max(FEWEST_STEPS, round(steps)))
+        rate = GEOMETRIES[chosen["model"]].usual_rate(steps * PAIRS_A_STEP / counts.shards[0].nnz)
+        return {"steps": steps, "learning_rate": rate}
 
     def fit(self, job: Job) -> Fitted:
-        from hilbert_tf.training.pairs.drawing import draw_pairs  # imports numba
-
         probe = draw_pairs(job.counts, PAIRS_A_STEP, np.random.default_rng([job.seed, 2]))
 
         def loss_of(learn: Learn) -> float:

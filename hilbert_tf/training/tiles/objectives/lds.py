@@ -8,22 +8,22 @@ from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.score import Array, Factor, Score, Weight
 from hilbert_tf.runtime.backend import ops
 from hilbert_tf.training.target import Target
-from hilbert_tf.training.tiles.objectives.glove import FULL_COUNT, GloVe
+from hilbert_tf.training.tiles.objectives.glove import GloVe
 
 LEVEL = Weight("level", ("one",))  # C
 
 
 class LDS(GloVe):
-    """|covector + vector|^2 / 2 + C fits ln N_ij (Arora et al. 2016)."""
+    """|covector + vector|^2 / 2 + C fits ln N_ij (Arora et al. 2016).
+
+    Cells have GloVe's weights, as in the authors' program.
+    """
 
     models = ("dual", "vector", "typed")
 
     @classmethod
     def defaults(cls, counts: Counts) -> dict[str, Any]:
         return {**super().defaults(counts), "base": "unigram"}  # a bias serves every relation
-
-    def confidence(self, count: Array) -> Array:
-        return ops.minimum(count / FULL_COUNT, 1.0)
 
     def constrained(self, score: Score, target: Target) -> tuple[Score, dict[str, np.ndarray]]:
         """b_i = (|row i|^2 + C) / 2 - offset_i. The word biases stay fixed at -offset_i."""
@@ -43,9 +43,7 @@ class LDS(GloVe):
                 return _with_lengths(score.focal(*rows[:-1]), rows)
 
         # Every relation has the same priors here, and its own total goes into its bias.
-        biases = score.context_weights[1].name, score.focal_weights[1].name
-        offsets = (-side[0] for side in self.offsets(target))
-        return NormBiases(), dict(zip(biases, offsets, strict=True))
+        return NormBiases(), self.zero_biases(score, target)
 
 
 def _with_lengths(factor: Factor, rows: tuple[Array, ...]) -> Factor:
