@@ -1,5 +1,9 @@
-"""From CoNLL-U to a typed model with default settings, and SP-10K beside raw counts."""
+"""From CoNLL-U to a typed model and SP-10K beside raw counts.
 
+python -m benchmarks.preference --data=DATA --work=FOLDER [-- FLAGS OF hilbert train]
+"""
+
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,33 +12,49 @@ from absl import app, flags
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown, run_hilbert
 from hilbert_tf.evaluation.preference import relation_of, score_preference
-from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
-from hilbert_tf.evaluation.result import mean_result
+from hilbert_tf.evaluation.rated_pairs import RatedPair, read_rated_pairs
+from hilbert_tf.evaluation.result import Result, mean_result, rank_correlation
 from hilbert_tf.io.finding import find_files
 
 _DATA = flags.DEFINE_string(
     "data", None, "Folder that holds corpus/enwiki-parsed and sp10k.", required=True
 )
 _WORK = flags.DEFINE_string("work", None, "Folder to keep the model in.", required=True)
+_PARTS = flags.DEFINE_integer("parts", 6, "How many of the parsed files to train on.", 1, 10)
+_COUNTS = flags.DEFINE_bool("raw_counts", True, "Also score the raw counts.")
+_WINDOW = flags.DEFINE_string("window_model", None, "Also add this model's PMI to log_prob.")
 
 LINES = {"all": slice(None), "odd (tuned on)": slice(0, None, 2), "even": slice(1, None, 2)}
 
 
+def with_window(
+    model: ht.Embeddings, window: ht.Embeddings, relation: str, pairs: list[RatedPair]
+) -> Result:
+    known = [p for p in pairs if all(word in model and word in window for word in p[:2])]
+    heads, dependents, ratings = zip(*known, strict=True)
+    found = np.add(model.log_prob(dependents, heads, relation), window.score(dependents, heads))
+    return rank_correlation(zip(found, ratings, strict=True), len(pairs))
+
+
 def main(argv: list[str]) -> None:
-    corpus, output = Path(_DATA.value, "corpus", "enwiki-parsed"), Path(_WORK.value, "typed")
-    settings = ["--context=typed", "--lemmas", "--overwrite"]
+    corpus = f"{_DATA.value}/corpus/enwiki-parsed/part-0[0-{_PARTS.value - 1}].*"
+    output = Path(_WORK.value, "typed")
+    settings = ["--context=typed", "--lemmas", "--overwrite", *argv[1:]]
     cost = run_hilbert("train", f"--corpus={corpus}", f"--output={output}", *settings)
-    sources: dict[str, ht.Embeddings | ht.Counts] = {
-        "typed model": ht.load(output),
-        "raw counts": ht.count(corpus, context="typed", lemmas=True),
-        "raw counts, paths summed": ht.count(corpus, context="typed", lemmas=True, paths=""),
-    }
+    model = ht.load(output)
+    scorers = {"typed model": partial(score_preference, model)}
+    if _WINDOW.value:
+        scorers["plus the window's PMI"] = partial(with_window, model, ht.load(_WINDOW.value))
+    if _COUNTS.value:
+        count = partial(ht.count, corpus, context="typed", lemmas=True)
+        scorers["raw counts"] = partial(score_preference, count())
+        scorers["raw counts, paths summed"] = partial(score_preference, count(paths=""))
     files = find_files(Path(_DATA.value, "sp10k"))
     sets = {relation_of(file): read_rated_pairs(file) for file in files}
     rows = []
     for lines, part in LINES.items():
-        for name, source in sources.items():
-            results = [score_preference(source, key, pairs[part]) for key, pairs in sets.items()]
+        for name, score in scorers.items():
+            results = [score(key, pairs[part]) for key, pairs in sets.items()]
             mean = mean_result(results)
             scores = [f"{result.score or np.nan:.3f}" for result in [*results, mean]]
             rows.append([lines, name, *scores, f"{mean.coverage:.0%}"])

@@ -150,7 +150,9 @@ def _count(
         blocks = (block for shard in source.shards for block in source.ranks(shard))
         tokens = TokenIds.write(work / f"tokens{SHARD_SUFFIX}", blocks, len(source.words))
     layout = denominator, triangular, list(slices), own_contexts
-    return Counts(source.words, source.frequencies, shards, source.options, *layout, tokens=tokens)
+    nearby = source.nearby(slices) if options.composition else None
+    kept: dict[str, Any] = {"tokens": tokens, "nearby": nearby}
+    return Counts(source.words, source.frequencies, shards, source.options, *layout, **kept)
 
 
 def _grouped(

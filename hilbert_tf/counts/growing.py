@@ -11,6 +11,7 @@ from scipy import sparse
 from hilbert_tf.counts.adding_up import BYTES_A_PAIR, CELLS_AT_ONCE, summed
 from hilbert_tf.counts.cells import strips
 from hilbert_tf.counts.lexicons import ranked, ranks_of
+from hilbert_tf.counts.nearby import as_ranks, write_uses
 from hilbert_tf.counts.options import CONTEXT_FIELDS, CountOptions
 from hilbert_tf.counts.spill import Spill
 from hilbert_tf.counts.table import Counts, as_counts
@@ -19,8 +20,12 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.staging import writing_to
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
+from hilbert_tf.text.relations import COMPOSED
 
-_SHARED_OPTIONS = ("context", "lowercase", "dotless_i", "lemmas", "tokenizer", "language")
+USES_AT_ONCE = 1 << 16
+
+_SHARED_OPTIONS = ["context", "lowercase", "dotless_i", "lemmas", "tokenizer", "language"]
+_SHARED_OPTIONS += ["passive_objects", "composition"]
 
 
 def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
@@ -59,6 +64,7 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
     subsample, tokens = first.options.subsample if alike else None, _tokens(parts, words)
     if len({bool(part.options.subsample) for part in parts}) > 1:
         logger.warning("Only some of the counts are subsampled, so the others weigh more.")
+    composed = {name for part in parts for name in part.nearby or ()}
     return dataclasses.replace(
         first,
         words=words,
@@ -67,6 +73,7 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
         options=dataclasses.replace(first.options, subsample=subsample, keep_tokens=bool(tokens)),
         relations=relations,
         tokens=tokens,
+        nearby={name: _uses(parts, name, words) for name in COMPOSED if name in composed} or None,
     )
 
 
@@ -124,3 +131,17 @@ def _tokens(parts: Sequence[Counts], words: list[str]) -> TokenIds | None:
     blocks = (np.where(b < 0, b, moved[b.clip(0)]) for ids, moved in kept for b in ids.blocks())
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
         return TokenIds.write(Path(work, "tokens"), blocks, len(words))
+
+
+def _uses(parts: Sequence[Counts], relation: str, words: list[str]) -> np.ndarray:
+    """Those of the corpora, one after another."""
+
+    def blocks() -> Iterator[np.ndarray]:
+        for part in parts:
+            if part.nearby and relation in part.nearby:
+                uses, moved = part.nearby[relation], np.append(ranks_of(part.words, words), -1)
+                for start in range(0, len(uses), USES_AT_ONCE):
+                    yield moved[as_ranks(uses[start : start + USES_AT_ONCE])]
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
+        return write_uses(Path(work, "uses"), blocks(), len(words))

@@ -44,6 +44,8 @@ class CountOptions(_WithContextFields, GroupOptions, TokenOptions):
                     "and --lemmas."
                 )
         super().__post_init__()
+        if self.composition and "composition" in self.unused:
+            raise HilbertError("--composition needs --context=typed. Add that, or leave it out.")
         if self.group_by is not None and (self.lemmas or "window" in self.unused):
             raise HilbertError(
                 "--group_by needs a window of words as they stand. Use --context=symmetric, left "

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,7 @@ from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.io import storage
 from hilbert_tf.io.staging import digest
 from hilbert_tf.provided import provided
-from hilbert_tf.text.relations import relation_index
+from hilbert_tf.text.relations import COMPOSED, relation_index
 from hilbert_tf.text.vocabulary import Vocabulary
 
 COUNTS_FORMAT = storage.FolderFormat("counts", version=3)
@@ -41,6 +42,7 @@ class Counts:
         own_contexts: The names of the rows, where they are not the words.
         tokens: The corpus as ranks in `words`, if it was counted with `keep_tokens`.
         grouping: The documents of `tokens` and their groups, if it was counted with `group_by`.
+        nearby: The uses of phrases under each relation, if it was counted with `composition`.
     """
 
     words: list[str]
@@ -53,6 +55,7 @@ class Counts:
     own_contexts: list[str] | None = None
     tokens: TokenIds | None = None
     grouping: Grouping | None = None
+    nearby: dict[str, np.ndarray] | None = None
 
     @property
     def groups(self) -> list[str]:
@@ -111,7 +114,8 @@ class Counts:
         names = self.words, self.own_contexts, self.slices, self.options.context
         layout = self.denominator, self.triangular, self.frequencies.tolist()
         groups = [self.grouping.fingerprint()] if self.grouping else []
-        return digest([names, layout, list(map(cells.fingerprint, self.shards)), *groups])
+        uses = [[name, zlib.crc32(rows.data)] for name, rows in (self.nearby or {}).items()]
+        return digest([names, layout, list(map(cells.fingerprint, self.shards)), *groups, *uses])
 
     def pair(self, context: str, focal: str, relation: str | None = None) -> float:
         """N_ij, or N_ijk under a relation."""
@@ -149,6 +153,8 @@ class Counts:
                 storage.write_array(folder / "tokens.npy", self.tokens.codes)
             if self.grouping:
                 self.grouping.write(folder / GROUPS)
+            for name, uses in (self.nearby or {}).items():
+                storage.write_array(folder / f"nearby-{name}.npy", uses)
             for number, shard in enumerate(self.shards):
                 for name in _SHARD_ARRAYS:
                     storage.write_array(_shard_file(folder, number, name), getattr(shard, name))
@@ -184,6 +190,8 @@ def load_counts(path: storage.PathLike, verify: bool = False) -> Counts:
     metadata = COUNTS_FORMAT.read_metadata(path, verify)
     folder = Path(path).expanduser()
     names, tokens = storage.read_json(folder / "vocabulary.json"), folder / "tokens.npy"
+    uses = {name: folder / f"nearby-{name}.npy" for name in COMPOSED}
+    nearby = {name: storage.read_array(file) for name, file in uses.items() if file.exists()}
 
     def shard(number: int) -> sparse.csr_array:
         files = (_shard_file(folder, number, name) for name in _SHARD_ARRAYS)
@@ -201,6 +209,7 @@ def load_counts(path: storage.PathLike, verify: bool = False) -> Counts:
         own_contexts=names["contexts"],
         tokens=TokenIds(storage.read_array(tokens)) if tokens.exists() else None,
         grouping=Grouping.read(folder / GROUPS) if (folder / GROUPS).exists() else None,
+        nearby=nearby or None,
     )
 
 

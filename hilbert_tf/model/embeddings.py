@@ -12,13 +12,14 @@ from hilbert_tf.counts.grouping import GROUPS
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
 from hilbert_tf.log import logger
+from hilbert_tf.model.composition import composer_of, part_vectors
 from hilbert_tf.model.language_model import LANGUAGE_MODEL, LanguageModel
-from hilbert_tf.model.pooling import Pooling, fit_pooling
+from hilbert_tf.model.pooling import Pooling, fit_pooling, unit
 from hilbert_tf.model.scoring import ScoredVectors
 from hilbert_tf.model.selection import Row, UsualAmong, selection_row, word_profile
 from hilbert_tf.model.shifts import Shifts
 from hilbert_tf.model.tables import Rows
-from hilbert_tf.model.word_vectors import MODES, Words
+from hilbert_tf.model.word_vectors import MODES, Words, in_step
 from hilbert_tf.options import check_choice
 from hilbert_tf.provided import provided
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
@@ -107,6 +108,22 @@ class Embeddings(ScoredVectors):
     ) -> dict[str, Row]:
         """{relation: {column head: words}} for the relations that a word takes part in most."""
         return word_profile(self, word, topn, among, rank_by)
+
+    def compose(
+        self, dependent: Words | np.ndarray, head: Words | np.ndarray, relation: str
+    ) -> np.ndarray:
+        """The vector of a phrase, in the space of `self[word]`, as long as its parts' mean length.
+
+        Each part is a word or a vector, such as an earlier result. Lists of them are taken in step.
+        The model must have been trained with `composition`.
+
+        Args:
+            relation: "amod", "compound", "dobj" (or "obj") or "nsubj".
+        """
+        composer = composer_of(self.tables, self.metadata.get("composition", []), relation)
+        parts = in_step(part_vectors(self, dependent), part_vectors(self, head))
+        first, second = (np.linalg.norm(part, axis=-1, keepdims=True) for part in parts)
+        return composer(*map(unit, parts)) * (first + second) / 2
 
     def table(self, mode: str = "word") -> np.ndarray:
         """A row for each word. "concat" is the vector followed by the covector."""

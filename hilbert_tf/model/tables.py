@@ -83,7 +83,16 @@ class TextTables:
 
 
 @dataclass(frozen=True, eq=False)
-class Tables(TextTables, WordTables, Priors, Factors):
+class PhraseTables:
+    """The `Composer` of each relation that the metadata lists under "composition"."""
+
+    _: KW_ONLY
+    composition_weights: np.ndarray | None = None  # [relations, 2]
+    composition_factors: np.ndarray | None = None  # [relations, 3, rank, dim]
+
+
+@dataclass(frozen=True, eq=False)
+class Tables(PhraseTables, TextTables, WordTables, Priors, Factors):
     """Every array of a model."""
 
     def with_pooling(self, pooling: Pooling | None) -> Self:

@@ -53,6 +53,8 @@ def transform(*models: Source, **options: Any) -> Embeddings:
     if any(source.geometry for source in sources):
         logger.warning("The model's geometry is lost: its points are taken as plain vectors.")
     joined = flattened(sources[0]) if len(sources) == 1 else _concatenated(sources)
+    if any(isinstance(s, Embeddings) and "composition" in s.metadata for s in sources):
+        logger.warning("The result cannot compose: that was learnt for the vectors as they were.")
     if settings.remove_top + (settings.dim or 1) > joined.dim:
         raise HilbertError(
             f"The vectors have {joined.dim} dimensions, too few to remove {settings.remove_top} "
@@ -128,8 +130,9 @@ def _with_scores(
     step: dict[str, Any],
 ) -> Embeddings:
     tables = dataclasses.replace(model.tables, word_vectors=table, subword_vectors=subwords)
+    tables = dataclasses.replace(tables, composition_weights=None, composition_factors=None)
     tables = tables.with_pooling(pooling)
-    metadata = {name: value for name, value in model.metadata.items() if name != "run"}
+    metadata = {n: value for n, value in model.metadata.items() if n not in ("run", "composition")}
     metadata["transforms"] = [*metadata.get("transforms", []), step]
     described = metadata["word_vector"].get("formula", "vector")
     metadata["word_vector"] = {**metadata["word_vector"], "formula": f"{described}, transformed"}

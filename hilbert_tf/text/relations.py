@@ -16,6 +16,8 @@ _TWINS = [
     ("prt", "compound:prt"),
 ]
 TWIN_LABELS = {**dict(_TWINS), **{ud: spacy for spacy, ud in _TWINS}}
+SUBJECT, OBJECTS, PASSIVE_SUBJECTS = "nsubj", ("dobj", "obj"), ("nsubjpass", "nsubj:pass")
+COMPOSED = ("amod", "compound", *OBJECTS, SUBJECT)  # a subject joins a verb that has its object
 
 
 def relation_index(relations: Sequence[str], name: str | None) -> int:

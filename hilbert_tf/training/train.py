@@ -20,6 +20,7 @@ from hilbert_tf.model.stored import MODEL_FORMAT, load
 from hilbert_tf.options import option_fields, takes
 from hilbert_tf.runtime.tf_config import is_chief
 from hilbert_tf.training.anchoring import anchored
+from hilbert_tf.training.composing import with_composition
 from hilbert_tf.training.groups import fit_shifts, plan_shifts
 from hilbert_tf.training.methods import GEOMETRIES
 from hilbert_tf.training.options import TrainOptions
@@ -122,6 +123,8 @@ def run_job(
         model = train_planned(plan)
         if earlier:
             model = anchored(model, earlier, StartOptions.among(request.given))
+        if source.nearby:
+            model = with_composition(model, source, plan.job.seed)
         if plan.recipe.lstms:
             from hilbert_tf.training.streams.bilm_fitting import fit_language_model  # imports Keras
 

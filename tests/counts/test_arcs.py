@@ -103,3 +103,15 @@ def test_paths_are_counted_as_relations_of_their_own(arcs, as_conllu, tmp_path):
     }
     with pytest.raises(ht.HilbertError, match="--paths: Unknown relation 'obl'"):
         arcs(tmp_path, paths="obl_amod")
+
+
+@pytest.mark.parametrize(("passive", "label"), [("nsubjpass", "dobj"), ("nsubj:pass", "obj")])
+def test_passive_subjects_can_count_as_objects(arcs, as_conllu, tmp_path, passive, label):
+    sentences = f"ripe:2:amod figs:3:{passive} eat:0:root", f"eat:0:root figs:1:{label}"
+    (tmp_path / "a.conllu").write_text(as_conllu(*sentences))
+    assert arcs(tmp_path)["figs", "eat", passive] == 1
+    assert arcs(tmp_path, passive_objects=True, paths=f"{label}_amod") == {
+        ("figs", "eat", label): 2,
+        ("ripe", "figs", "amod"): 1,
+        ("ripe", "eat", f"{label}_amod"): 1,
+    }

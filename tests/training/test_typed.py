@@ -96,3 +96,13 @@ def test_a_labelled_model_keeps_its_own_contexts_everywhere(treebank, tmp_path):
     )
     with pytest.raises(ht.HilbertError, match="needs a covector for each word"):
         DualEmbedding.from_pretrained(model, mode="concat")
+
+
+def test_an_untyped_model_starts_every_relation_at_its_own_scores(counts, cube):
+    pairs = [(WORDS[i], WORDS[j], int(n)) for (i, j), n in np.ndenumerate(cube[0])]
+    untyped = ht.train(pairs, context="pairs", objective="ppmi-svd", dim=6)
+    typed = ht.train(counts, start_from=untyped, steps=1, learning_rate=1e-9)
+    assert (typed.score_name, typed.dim) == ("typed", 6)
+    wanted = untyped.score(WORDS, WORDS[::-1])
+    for relation in RELATIONS:
+        np.testing.assert_allclose(typed.score(WORDS, WORDS[::-1], relation), wanted, atol=1e-5)

@@ -12,7 +12,7 @@ from hilbert_tf.counts.contexts.context import Cells, Context, Pairs
 from hilbert_tf.errors import HilbertError, UnknownNameError
 from hilbert_tf.log import logger
 from hilbert_tf.options import option
-from hilbert_tf.text.relations import listed_names, relation_path
+from hilbert_tf.text.relations import OBJECTS, PASSIVE_SUBJECTS, listed_names, relation_path
 
 if TYPE_CHECKING:
     from hilbert_tf.corpus.token_store import TokenShard
@@ -50,6 +50,10 @@ class Typed(Dependency):
     min_relation_share: float = option(
         1e-4, "Typed counts leave out a relation with a smaller share of arcs.", between=(0, 1)
     )
+    passive_objects: bool = option(False, "Count the subject of a passive verb as its object.")
+    composition: bool = option(
+        False, "Also count the words near each phrase, from which a model learns to compose."
+    )
 
     sliced = True
 
@@ -67,6 +71,11 @@ class Typed(Dependency):
             logger.info("Counting: left out under --min_relation_share: %s", ", ".join(rare))
         shards = [row_range(stacked, kind * size, (kind + 1) * size) for kind in kept]
         return Cells(shards, slices=[names[kind] for kind in kept])
+
+    def counted_label(self, label: str) -> str:
+        if self.passive_objects and label in PASSIVE_SUBJECTS:
+            return OBJECTS[PASSIVE_SUBJECTS.index(label)]
+        return label
 
     def repeating_slices(self) -> list[str]:
         return listed_names(self.paths)

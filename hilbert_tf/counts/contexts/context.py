@@ -51,6 +51,10 @@ class Context(Options):
     def warm_up(self) -> None:
         """May compile kernels. It is called in a thread while a large corpus is read."""
 
+    def counted_label(self, label: str) -> str:
+        """The relation under which the arcs with a treebank's label are counted."""
+        return label
+
     def dropped_labels(self, labels: Sequence[str]) -> Collection[str]:
         """Those of a treebank's labels whose arcs are not counted."""
         return ()

@@ -24,6 +24,8 @@ from hilbert_tf.training.target import smoothing_gap
 from hilbert_tf.training.tiles.objectives import OBJECTIVES
 
 FOREIGN_LENGTH = 1.0  # of both rows of a word that comes with one vector
+# For typed counts and an untyped start. With the usual values, the words forget what they knew.
+FOR_NEW_RELATIONS = {"learning_rate": 0.01, "l2": 1e-4}
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,14 @@ def as_start(source: Source) -> Embeddings:
 def inherited_options(
     earlier: Embeddings, counts: Counts, method: str, given: dict[str, Any]
 ) -> dict[str, Any]:
-    """The options that the shapes of the earlier model's tables settle."""
+    """The options that the earlier model settles. An untyped one can start a typed one."""
     if method not in OBJECTIVES or method == "lds":
         raise HilbertError(f"{method} cannot go on from an earlier model. Leave out --start_from.")
     settled: dict[str, Any] = {"dim": earlier.dim}
-    if earlier.gives_pmi:
+    gains_relations = bool(counts.relations) and not earlier.relations
+    if earlier.gives_pmi and gains_relations and CONTEXTS[earlier.context].of_words:
+        settled |= {name: given.get(name, value) for name, value in FOR_NEW_RELATIONS.items()}
+    elif earlier.gives_pmi:
         _check_contexts(earlier, counts)
         settled["model"] = earlier.score_name
     for name, value in settled.items():
@@ -89,7 +94,8 @@ def copy_rows(job: Job, weight: Weight, values: np.ndarray) -> np.ndarray:
             vectors = job.earlier.vectors[old]
             values[new] += FOREIGN_LENGTH * unit(vectors - vectors.mean(axis=0))
         return values
-    values[new] = job.score.weights_of(job.earlier.tables)[weight.name][old]
+    if len(old):  # an untyped model has no relations' weights
+        values[new] = job.score.weights_of(job.earlier.tables)[weight.name][old]
     if weight.name == "context_bias" and job.method.smoothing != 1:  # stored ones are for plain PMI
         values[new] -= smoothing_gap(job.counts, job.method.smoothing)[0, new]
     return values
