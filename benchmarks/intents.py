@@ -15,7 +15,7 @@ from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline, make_union
 
 from benchmarks.measure import machine, print_markdown
-from hilbert_tf.downstream.fitting import length_batches
+from hilbert_tf.downstream.batches import length_batches
 from hilbert_tf.downstream.labelled_texts import read_table
 from hilbert_tf.downstream.options import ClassifyOptions
 from hilbert_tf.layers import TextEmbedding

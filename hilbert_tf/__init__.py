@@ -38,6 +38,7 @@ _HOMES = {
     "load_counts": "counts.table",
     "load_vectors": "model.foreign",
     "parse": "corpus.parse_store",
+    "probe": "analysis.probing",
     "search": "model.search",
     "tag": "downstream.tasks",
     "train": "training.train",

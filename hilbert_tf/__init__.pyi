@@ -21,6 +21,7 @@ from hilbert_tf.model.search import search as search
 from hilbert_tf.model.stored import load as load
 from hilbert_tf.model.word_vectors import WordVectors as WordVectors
 import collections.abc
+import hilbert_tf.analysis.probing as _probe
 import hilbert_tf.corpus.parse_store as _parse
 import hilbert_tf.counts.counting as _count
 import hilbert_tf.counts.counting as _count_to_folder
@@ -41,6 +42,8 @@ def classify(
     output: _classify.PathLike | None = None,
     overwrite: bool = False,
     *,
+    layer: int | None = None,
+    cache: str | None = None,
     mode: str = 'word',
     fine_tune: bool = False,
     score_window: int = 0,
@@ -60,9 +63,12 @@ def classify(
     r"""Trains a BiLSTM-max classifier. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
 
     Args:
-        model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
+        model_dir: A model or its folder, a word2vec or GloVe file, "hf:NAME" for a Hugging Face
+            encoder, or None (or "random").
         train, dev, test: TSV or CSV files, or "tfds:NAME". Without `dev`, a tenth of `train`.
         output: A folder for the SavedModel.
+        layer: Use one layer of a contextual model; 0 is its input. Default: all.
+        cache: A folder that keeps what hf:NAME makes of the data, for later runs.
         mode: One of word, vector, covector, sum, concat. Which vector stands for a word.
         fine_tune: Train pretrained embeddings too. A random start always is.
         score_window: Add the model's scores with this many neighbours a side as features.
@@ -380,6 +386,40 @@ def parse(
         shard_batches: Batches of about 6,000 tokens in each stored shard.
     """
 
+def probe(
+    model_dir: _probe.WordVectors | _probe.storage.PathLike,
+    train: _probe.Sources,
+    dev: _probe.Sources = (),
+    test: _probe.Sources = (),
+    output: _probe.storage.PathLike | None = None,
+    overwrite: bool = False,
+    *,
+    layer: int | None = None,
+    cache: str | None = None,
+    rank: int = 128,
+    other_ranks: str = '4,16,64',
+    epochs: int | None = None,
+    learning_rate: float = 0.1,
+    seed: int = 0,
+) -> dict[str, _probe.Any]:
+    r"""Fits Hewitt and Manning's distance and depth probes to each layer, and scores them.
+
+    Returns {"best_layer": by UUAS on `dev`, "layers": {layer: result}, "ranks": {rank: result of
+    the best layer}, "baselines": {name: result}}. A result is {"dev": metrics, "test": metrics}.
+
+    Args:
+        model_dir: A model or its folder, a word2vec or GloVe file, or "hf:NAME".
+        train, dev, test: CoNLL-U files. Without `dev`, a tenth of `train` is used.
+        output: An SVG file, for the best layer's trees of some of `test`, or else of `dev`.
+        layer: Use one layer of a contextual model; 0 is its input. Default: all.
+        cache: A folder that keeps what hf:NAME makes of the data, for later runs.
+        rank: Dimensions that a probe maps to.
+        other_ranks: More ranks to try on the best layer, with commas.
+        epochs: Passes over --train. Default: enough for 20,000 sentences, up to 8.
+        learning_rate: Adam's, relative to the first weights.
+        seed: Seed of every random choice.
+    """
+
 def tag(
     model_dir: _tag.Start,
     train: _tag.Sources,
@@ -388,6 +428,8 @@ def tag(
     output: _tag.PathLike | None = None,
     overwrite: bool = False,
     *,
+    layer: int | None = None,
+    cache: str | None = None,
     mode: str = 'word',
     fine_tune: bool = False,
     score_window: int = 0,
@@ -406,9 +448,12 @@ def tag(
     IOB tags are scored by span F1, and others by accuracy.
 
     Args:
-        model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
+        model_dir: A model or its folder, a word2vec or GloVe file, "hf:NAME" for a Hugging Face
+            encoder, or None (or "random").
         train, dev, test: CoNLL-U or two-column files. Without `dev`, a tenth of `train` is used.
         output: A folder for the SavedModel.
+        layer: Use one layer of a contextual model; 0 is its input. Default: all.
+        cache: A folder that keeps what hf:NAME makes of the data, for later runs.
         mode: One of word, vector, covector, sum, concat. Which vector stands for a word.
         fine_tune: Train pretrained embeddings too. A random start always is.
         score_window: Add the model's scores with this many neighbours a side as features.

@@ -16,8 +16,8 @@ def define_flags(command: Command, options: type[Options], data: str, new_input:
     command.flag(
         "model_dir",
         None,
-        "A model folder, or a word2vec or GloVe file; none, or `random`, for a random start. "
-        "With --input, the --output of an earlier run.",
+        "A model folder, a word2vec or GloVe file, or hf:NAME for a Hugging Face encoder; none, "
+        "or `random`, for a random start. With --input, the --output of an earlier run.",
         str,
     )
     command.paths_flag("train", f"Training data: {data}")

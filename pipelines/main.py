@@ -25,6 +25,7 @@ COMMANDS = (
     "export",
     "tag",
     "classify",
+    "probe",
     "reproduce",
 )
 

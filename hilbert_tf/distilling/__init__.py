@@ -1,1 +1,1 @@
-"""A static model that imitates a transformer's sentence vectors."""
+"""Hugging Face encoders, and a static model that imitates one's sentence vectors."""

@@ -1,15 +1,22 @@
-"""Labelled examples, and how predictions for them are scored."""
+"""Labelled examples, their splits, and how predictions for them are scored."""
 
 import itertools
+import os
 import re
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.storage import PathLike
 
+Item = TypeVar("Item")
+Sources = PathLike | Iterable[PathLike]
 Labels = Sequence[Sequence[str]]
 Metric = Callable[[Labels, Labels], dict[str, float]]
 
+HELD_OUT_SHARE = 0.1
 _IOB = re.compile(r"O|[BI]-.+")
 
 
@@ -19,6 +26,31 @@ class Example(NamedTuple):
     tokens: list[str]
     labels: list[str]
     place: str
+    vectors: np.ndarray | None = None  # an encoder's, [tokens, layers, dim]
+
+
+def read_splits(
+    read: Callable[[str, str], list[Item]], splits: dict[str, Sources]
+) -> dict[str, list[Item]]:
+    """`read` takes a source and the name of its split."""
+    data = {}
+    for split, given in splits.items():
+        sources = [given] if isinstance(given, str | os.PathLike) else list(given or ())
+        if sources or split == "train":
+            data[split] = [example for s in sources for example in read(os.fspath(s), split)]
+            if not data[split]:
+                raise HilbertError(f"--{split} holds no examples. Check the path.")
+    return data
+
+
+def hold_out(data: dict[str, list[Item]]) -> None:
+    """Makes a missing "dev" of a slice of "train": the same for every seed, to compare runs."""
+    if "dev" not in data:
+        if len(examples := data["train"]) < 2:
+            raise HilbertError("--train has one example, so none can be held out. Pass --dev.")
+        shuffled = [examples[at] for at in np.random.default_rng(0).permutation(len(examples))]
+        held = max(1, round(HELD_OUT_SHARE * len(examples)))
+        data["train"], data["dev"] = shuffled[held:], shuffled[:held]
 
 
 def accuracy(truth: Labels, predicted: Labels) -> dict[str, float]:

@@ -8,13 +8,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from hilbert_tf.downstream.batches import length_batches, padded, prediction_batches
 from hilbert_tf.downstream.examples import Example, Metric
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import NetworkOptions
 from hilbert_tf.errors import DivergedError
 from hilbert_tf.runtime.progress import progress_bar
 
-PREDICTION_BATCH = 256
 NO_LABEL = -1
 TIE = 1e-6  # a little more for each epoch, so that a tie goes to the longer training
 
@@ -23,7 +23,7 @@ def fit(
     network: Network, train: Sequence[Example], judge: Callable[[], float], options: NetworkOptions
 ) -> int:
     """Leaves the network with the weights that `judge` scores highest, and returns their epoch."""
-    tokens, random = [example.tokens for example in train], np.random.default_rng(options.seed)
+    tokens, random = _inputs(train), np.random.default_rng(options.seed)
     index = {label: at for at, label in enumerate(network.labels)}
     targets = [[index[label] for label in example.labels] for example in train]
 
@@ -32,8 +32,7 @@ def fit(
             wanted = padded(targets, batch, NO_LABEL)
             yield padded(tokens, batch), wanted[:, 0] if network.pooled else wanted
 
-    shapes = ([None, None], [None] if network.pooled else [None, None])
-    specs = tuple(map(tf.TensorSpec, shapes, (tf.string, tf.int32)))
+    specs = network.reads, tf.TensorSpec([None] if network.pooled else [None, None], tf.int32)
     steps = math.ceil(len(train) / options.batch_size)
     data = tf.data.Dataset.from_generator(batches, output_signature=specs)
     network.compile(
@@ -56,8 +55,8 @@ def fit(
 
 
 def score(network: Network, examples: Sequence[Example], metric: Metric) -> dict[str, float]:
-    tokens, predicted = [example.tokens for example in examples], {}
-    for batch in length_batches(tokens, PREDICTION_BATCH):
+    tokens, predicted = _inputs(examples), {}
+    for batch in prediction_batches(tokens):
         logits = network.logits(padded(tokens, batch))
         for at, row in zip(batch, np.argmax(logits, -1).reshape(len(batch), -1), strict=True):
             predicted[at] = [network.labels[choice] for choice in row[: len(examples[at].labels)]]
@@ -65,21 +64,8 @@ def score(network: Network, examples: Sequence[Example], metric: Metric) -> dict
     return metric(truth, [predicted[at] for at in range(len(examples))])
 
 
-def length_batches(
-    rows: Sequence, size: int, random: np.random.Generator | None = None
-) -> Iterator[list[int]]:
-    """Indices of rows of similar length, which need little padding; shuffled if `random`."""
-    lengths = np.array(list(map(len, rows)), float)
-    order = np.argsort(lengths * random.uniform(0.9, 1.1, len(rows)) if random else lengths)
-    starts = np.arange(0, len(rows), size)
-    for start in random.permutation(starts) if random else starts:
-        yield order[start : start + size].tolist()
-
-
-def padded(rows: Sequence, batch: list[int], value: str | int = "") -> np.ndarray:
-    """Some rows of strings, or of integers, as [batch, time]."""
-    kind = object if value == "" else "int32"
-    return keras.utils.pad_sequences([rows[at] for at in batch], None, kind, "post", value=value)
+def _inputs(examples: Sequence[Example]) -> list[Any]:
+    return [one.tokens if one.vectors is None else one.vectors for one in examples]
 
 
 class _Watcher(keras.callbacks.Callback):

@@ -8,10 +8,12 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from hilbert_tf.distilling.word_encoder import WordEncoder
 from hilbert_tf.downstream.examples import Example
 from hilbert_tf.downstream.options import NetworkOptions
+from hilbert_tf.downstream.word_states import Opened, chosen_layers, is_bilm
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.layers import DualEmbedding, NeighbourScores
+from hilbert_tf.layers import ContextualEmbedding, DualEmbedding, NeighbourScores
 from hilbert_tf.layers.word_layer import FIRST_WORD_ID, padding_mask
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.word_vectors import WordVectors
@@ -23,19 +25,37 @@ SCORE_SCALE = 0.3
 
 
 class Network(keras.Model):
-    """From [batch, time] strings to logits: for each token or, if `pooled`, each text."""
+    """From a batch to logits: for each token or, if `pooled`, each text.
+
+    A batch is [batch, time] strings or, for an encoder, its vectors, [batch, time, layers, dim].
+    """
 
     def __init__(
         self,
-        start: WordVectors | None,
+        start: Opened | None,
         train: Sequence[Example],
         labels: list[str],
         pooled: bool,
         options: NetworkOptions,
     ) -> None:
-        super().__init__()
+        super().__init__(autocast=False)
         self.pooled, self.labels = pooled, np.array(labels, object)
-        self.embedding = _random(train, options) if start is None else _pretrained(start, options)
+        self.chosen, self.bilm = tuple(chosen_layers(start, options)), None
+        self.reads = tf.TensorSpec([None, None], tf.string)
+        if isinstance(start, WordEncoder):
+            self.embedding = None
+            self.reads = tf.TensorSpec([None, None, len(self.chosen), start.dim], tf.float16)
+        elif is_bilm(start):
+            self.bilm = ContextualEmbedding.from_pretrained(
+                start, mixed=False, fine_tune=options.fine_tune
+            )
+            self.embedding = self.bilm.embedding
+        else:
+            self.embedding = (
+                _random(train, options) if start is None else _pretrained(start, options)
+            )
+        if self.bilm or not self.embedding:
+            self.shares = self.add_weight([len(self.chosen)], "zeros", name="shares")
         self.scores = None
         if options.score_window:
             if not isinstance(start, Embeddings):
@@ -47,14 +67,19 @@ class Network(keras.Model):
         self.encoder = keras.layers.Bidirectional(lstm)
         self.classes = keras.layers.Dense(len(labels))
         self._convert_input_args = False  # or Keras would turn the strings into floats
-        self(tf.fill([1, 1], "a"))
-        strings = [tf.TensorSpec([None, None], tf.string)]
-        self.logits = tf.function(self.__call__, input_signature=strings, autograph=False)
+        self(tf.zeros([size or 1 for size in self.reads.shape], self.reads.dtype))
+        self.logits = tf.function(self.__call__, input_signature=[self.reads], autograph=False)
 
     def call(self, tokens: tf.Tensor, training: bool = False) -> tf.Tensor:
-        mask = padding_mask(tokens)
-        features = self.embedding(tokens)
-        if self.scores is not None:
+        if self.embedding is None:
+            features = self._mixed(tf.cast(tokens, tf.float32))
+            mask = tf.reduce_any(features != 0, axis=-1)
+        elif self.bilm is None:
+            features, mask = self.embedding(tokens), padding_mask(tokens)
+        else:
+            features = self._mixed(tf.gather(self.bilm(tokens), self.chosen, axis=2))
+            mask = padding_mask(tokens)
+        if self.scores is not None and self.embedding is not None:
             scores = self.scores(self.embedding.word_ids(tokens))
             features = tf.concat([features, SCORE_SCALE * scores], axis=-1)
         with warnings.catch_warnings():
@@ -64,6 +89,11 @@ class Network(keras.Model):
         if self.pooled:  # a state is never below -1
             states = tf.reduce_max(tf.where(mask[..., None], states, -1.0), axis=1)
         return self.classes(self.dropout(states, training=training))
+
+    def _mixed(self, layers: tf.Tensor) -> tf.Tensor:
+        """A learnt mean of a word's layers, each scaled to one deviation."""
+        scales = INPUT_DEVIATION * tf.math.rsqrt(tf.reduce_mean(tf.square(layers), -1) + 1e-12)
+        return tf.matmul((tf.nn.softmax(self.shares) * scales)[:, :, None], layers)[:, :, 0]
 
 
 def _pretrained(start: WordVectors, options: NetworkOptions) -> DualEmbedding:

@@ -1,5 +1,6 @@
 """How a tagger or classifier is trained. Importing this does not import TensorFlow."""
 
+import os
 from dataclasses import dataclass
 
 from hilbert_tf.model.word_vectors import MODES
@@ -7,7 +8,22 @@ from hilbert_tf.options import Options, option
 
 
 @dataclass(frozen=True)
-class NetworkOptions(Options):
+class LayerOptions(Options):
+    layer: int | None = option(
+        None, "Use one layer of a contextual model; 0 is its input. Default: all.", between=(0, 999)
+    )
+    cache: str | None = option(
+        None, "A folder that keeps what hf:NAME makes of the data, for later runs."
+    )
+
+    def __post_init__(self) -> None:
+        if isinstance(self.cache, os.PathLike):
+            object.__setattr__(self, "cache", os.fspath(self.cache))
+        super().__post_init__()
+
+
+@dataclass(frozen=True)
+class NetworkOptions(LayerOptions):
     mode: str = option("word", "Which vector stands for a word.", choices=MODES)
     fine_tune: bool = option(False, "Train pretrained embeddings too. A random start always is.")
     score_window: int = option(

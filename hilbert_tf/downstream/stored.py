@@ -1,4 +1,7 @@
-"""A trained tagger or classifier as a SavedModel that takes raw tokens or texts."""
+"""A trained tagger or classifier as a SavedModel that takes raw tokens or texts.
+
+One on a Hugging Face encoder takes vectors, and holds a copy of the encoder that makes them.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,18 +9,21 @@ from typing import Any
 
 import tensorflow as tf
 
-from hilbert_tf.downstream.fitting import PREDICTION_BATCH, length_batches, padded
+from hilbert_tf.distilling.word_encoder import WordEncoder
+from hilbert_tf.downstream.batches import padded, prediction_batches
 from hilbert_tf.downstream.network import Network
+from hilbert_tf.downstream.word_states import encoded
 from hilbert_tf.export.saved_model import save_signatures
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.texts import join_phrases
 from hilbert_tf.io import storage
-from hilbert_tf.model.stored import MODEL_FORMAT
+from hilbert_tf.model.stored import ASSETS, MODEL_FORMAT
 from hilbert_tf.text.tokenizer import Tokenizer
 
-TAGGER_FORMAT = storage.FolderFormat("tagger", 1, MODEL_FORMAT.metadata_file)
-CLASSIFIER_FORMAT = storage.FolderFormat("classifier", 1, MODEL_FORMAT.metadata_file)
+TAGGER_FORMAT = storage.FolderFormat("tagger", 2, MODEL_FORMAT.metadata_file)
+CLASSIFIER_FORMAT = storage.FolderFormat("classifier", 2, MODEL_FORMAT.metadata_file)
+ENCODER = f"{ASSETS}/encoder"  # which version 1 lacks
 
 
 def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, folder: Path) -> None:
@@ -25,17 +31,16 @@ def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, fol
 
     A classifier joins phrases, and reads no more than `limit` words.
     """
+    assert network.embedding
     split, lookup = splitter(tokenizer.kind, tokenizer.language), network.embedding.lookup()
 
     def labelled(words: tf.Tensor) -> dict[str, tf.Tensor]:
-        # One more column of padding, because the LSTM cannot run for no steps.
-        logits = network.logits(tf.pad(words, [[0, 0], [0, 1]], constant_values=""))
-        logits = logits if network.pooled else logits[:, :-1]
-        chosen = tf.gather(network.labels, tf.argmax(logits, axis=-1))
-        return {
-            "labels": chosen if network.pooled else tf.where(words == "", "", chosen),
-            "probabilities": tf.nn.softmax(logits),
-        }
+        found = _labelled(network, words)
+        return (
+            found
+            if network.pooled
+            else found | {"labels": tf.where(words == "", "", found["labels"])}
+        )
 
     def classified(tokens: tf.RaggedTensor) -> dict[str, tf.Tensor]:
         return labelled(join_phrases(tokens, lookup)[:, :limit].to_tensor())
@@ -57,19 +62,49 @@ def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, fol
             return classified(split(texts))
         return {"tokens": (tokens := split(texts).to_tensor()), **labelled(tokens)}
 
-    saved = tf.Module()  # tracking the Keras model itself would store every weight twice
-    saved.weights, saved.lookup = [variable.value for variable in network.variables], lookup
+    saved = _weights(network)
+    saved.lookup = lookup
     raw = {"texts": from_texts} if can_split(tokenizer.kind, tokenizer.language) else {}
     save_signatures(saved, {"serving_default": from_tokens, **raw}, folder)
 
 
-def predict(folder: storage.PathLike, sentences: Sequence[list[str]]) -> list[Any]:
+def write_with_encoder(network: Network, encoder: WordEncoder, folder: Path) -> None:
+    """`serving_default` labels `vectors` [batch, time, layers, dim], padded with zeros."""
+    encoder.copy_to(folder / ENCODER)
+    functions = {"serving_default": lambda vectors: _labelled(network, vectors)}
+    save_signatures(_weights(network), functions, folder, vectors=(network.reads.shape, tf.float16))
+
+
+def predict(
+    folder: storage.PathLike, metadata: dict[str, Any], sentences: Sequence[list[str]]
+) -> list[Any]:
     """For each sentence, the tags of its tokens or its one label."""
-    loaded = tf.saved_model.load(str(Path(folder).expanduser()))
+    folder = Path(folder).expanduser()
+    rows: Sequence = sentences
+    loaded, name, kind = tf.saved_model.load(str(folder)), "tokens", tf.string
+    if "encoder" in metadata and sentences:
+        encoder, name, kind = WordEncoder(folder / ENCODER), "vectors", tf.float16
+        rows = encoded(encoder, [s or [""] for s in sentences], metadata["encoder"]["layers"])
     results: dict[int, Any] = {}
-    for batch in length_batches(sentences, PREDICTION_BATCH):
-        tokens = tf.constant(padded(sentences, batch), tf.string)
-        labels = loaded.signatures["serving_default"](tokens=tokens)
-        for at, row in zip(batch, labels["labels"].numpy(), strict=True):
-            results[at] = row.decode() if isinstance(row, bytes) else [t.decode() for t in row if t]
+    for batch in prediction_batches(rows):
+        inputs = {name: tf.constant(padded(rows, batch), kind)}
+        labels = loaded.signatures["serving_default"](**inputs)["labels"].numpy()
+        for at, row in zip(batch, labels, strict=True):
+            size = len(sentences[at])
+            results[at] = row.decode() if labels.ndim == 1 else [t.decode() for t in row[:size]]
     return [results[at] for at in range(len(sentences))]
+
+
+def _labelled(network: Network, batch: tf.Tensor) -> dict[str, tf.Tensor]:
+    # One more column of padding, because the LSTM cannot run for no steps.
+    margins = [[0, int(axis == 1)] for axis in range(batch.shape.rank)]
+    logits = network.logits(tf.pad(batch, margins, constant_values=tf.zeros([], batch.dtype)))
+    logits = logits if network.pooled else logits[:, :-1]
+    labels = tf.gather(network.labels, tf.argmax(logits, axis=-1))
+    return {"labels": labels, "probabilities": tf.nn.softmax(logits)}
+
+
+def _weights(network: Network) -> tf.Module:
+    saved = tf.Module()  # tracking the Keras model itself would store every weight twice
+    saved.weights = [variable.value for variable in network.variables]
+    return saved

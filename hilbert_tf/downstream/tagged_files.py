@@ -55,7 +55,8 @@ def _sentences(file: str, entries: Iterable[Entry]) -> Iterator[Example]:
             held = []
 
 
-def _conll_entries(file: str, column: str) -> Iterator[Entry]:
+def conll_rows(file: str) -> Iterator[tuple[int, list[str]]]:
+    """The line's number and the ten cells of each word."""
     for number, line in files.read_lines(file):
         if line.startswith("#"):
             continue
@@ -65,11 +66,16 @@ def _conll_entries(file: str, column: str) -> Iterator[Entry]:
                 f"{file}, line {number}: {line[:60]!r} does not have ten columns separated by "
                 "tabs. Write _ in an empty one."
             )
+        if cells[0].isdigit():
+            yield number, cells
+
+
+def _conll_entries(file: str, column: str) -> Iterator[Entry]:
+    for number, cells in conll_rows(file):
         if cells[0] == "1":
             yield None
-        if cells[0].isdigit():
-            tag = cells[_CONLL_COLUMNS[column]]
-            yield number, cells[1], "" if tag == "_" else tag
+        tag = cells[_CONLL_COLUMNS[column]]
+        yield number, cells[1], "" if tag == "_" else tag
 
 
 def _two_column_entries(file: str) -> Iterator[Entry]:

@@ -1,33 +1,35 @@
 """Tagging and classification, from labelled files to metrics and a SavedModel."""
 
 import dataclasses
-import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import keras
-import numpy as np
 
 from hilbert_tf.corpus.formats import datasets, objects
-from hilbert_tf.downstream import fitting, labelled_texts, stored, tagged_files
-from hilbert_tf.downstream.examples import Example, accuracy, tagging_metric
+from hilbert_tf.distilling.word_encoder import WordEncoder
+from hilbert_tf.downstream import fitting, labelled_texts, stored, tagged_files, word_states
+from hilbert_tf.downstream.examples import (
+    Example,
+    Sources,
+    accuracy,
+    hold_out,
+    read_splits,
+    tagging_metric,
+)
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import ClassifyOptions, NetworkOptions, TagOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.finding import find_files
 from hilbert_tf.io.storage import FolderFormat, PathLike
 from hilbert_tf.log import logger
-from hilbert_tf.model.foreign import load_vectors
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.backend import backend_name
 from hilbert_tf.text.tokenizer import Tokenizer
 
 Start = WordVectors | PathLike | None
-Sources = PathLike | Iterable[PathLike]
 Reader = Callable[[str, str, Tokenizer], list[Example]]  # of a source and the name of its split
-
-HELD_OUT_SHARE = 0.1
 
 
 @takes(TagOptions)
@@ -45,7 +47,8 @@ def tag(
     IOB tags are scored by span F1, and others by accuracy.
 
     Args:
-        model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
+        model_dir: A model or its folder, a word2vec or GloVe file, "hf:NAME" for a Hugging Face
+            encoder, or None (or "random").
         train, dev, test: CoNLL-U or two-column files. Without `dev`, a tenth of `train` is used.
         output: A folder for the SavedModel.
     """
@@ -72,7 +75,8 @@ def classify(
     """Trains a BiLSTM-max classifier. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
 
     Args:
-        model_dir: A model or its folder, a word2vec or GloVe file, or None (or "random").
+        model_dir: A model or its folder, a word2vec or GloVe file, "hf:NAME" for a Hugging Face
+            encoder, or None (or "random").
         train, dev, test: TSV or CSV files, or "tfds:NAME". Without `dev`, a tenth of `train`.
         output: A folder for the SavedModel.
     """
@@ -98,15 +102,16 @@ def apply_tagger(
     folder: PathLike, sentences: Iterable[str | Sequence[str]]
 ) -> list[list[tuple[str, str]]]:
     """(token, tag) pairs for each sentence, which is a string or a list of tokens."""
-    tokens = _tokenised(stored.TAGGER_FORMAT.read_metadata(folder), sentences)
-    return list(map(list, map(zip, tokens, stored.predict(folder, tokens))))
+    metadata = stored.TAGGER_FORMAT.read_metadata(folder)
+    tokens = _tokenised(metadata, sentences)
+    return list(map(list, map(zip, tokens, stored.predict(folder, metadata, tokens))))
 
 
 def apply_classifier(folder: PathLike, texts: Iterable[str | Sequence[str]]) -> list[str]:
     """The label of each text, which is a string or a list of tokens."""
     metadata = stored.CLASSIFIER_FORMAT.read_metadata(folder)
     limit = metadata["options"]["max_tokens"]
-    return stored.predict(folder, [tokens[:limit] for tokens in _tokenised(metadata, texts)])
+    return stored.predict(folder, metadata, [t[:limit] for t in _tokenised(metadata, texts)])
 
 
 def _tokenised(metadata: dict[str, Any], given: Iterable[str | Sequence[str]]) -> list[list[str]]:
@@ -130,16 +135,19 @@ def _run(
         raise HilbertError("Taggers and classifiers take strings. Set KERAS_BACKEND=tensorflow.")
     if output is not None:
         form.check_output(output, overwrite)
-    model = None if model_dir == "random" else model_dir
-    start = model if model is None or isinstance(model, WordVectors) else load_vectors(model)
+    start = word_states.open_start(None if model_dir == "random" else model_dir, options)
+    _check_options(start, options)
     tokenizer = Tokenizer() if start is None else start.tokenizer
-    data = _read_splits(lambda source, split: read(source, split, tokenizer), splits)
+    data = read_splits(lambda source, split: read(source, split, tokenizer), splits)
     labels = sorted({label for example in data["train"] for label in example.labels})
     pooled = form is stored.CLASSIFIER_FORMAT
     _check_labels(labels, data, refuse_unseen=pooled)
     metric = accuracy if pooled else tagging_metric(data["train"])
-    if "dev" not in data:
-        data["train"], data["dev"] = _hold_out(data["train"])
+    hold_out(data)
+    if isinstance(start, WordEncoder):
+        for split, examples in data.items():
+            states = word_states.word_states(start, [one.tokens for one in examples], options)
+            data[split] = [e._replace(vectors=s) for e, s in zip(examples, states, strict=True)]
 
     keras.utils.set_random_seed(options.seed)
     network = Network(start, data["train"], labels, pooled, options)
@@ -152,23 +160,31 @@ def _run(
     results |= {split: scored(split) for split in ("dev", "test") if split in data}
     if output is not None:
         tokenising = {"tokenizer": tokenizer.kind, "language": tokenizer.language}
-        metadata = {"options": dataclasses.asdict(options), "tokenising": tokenising}
-        with form.writing(output, {**metadata, "labels": labels, **results}, overwrite) as folder:
-            stored.write_network(network, tokenizer, getattr(options, "max_tokens", None), folder)
+        metadata: dict[str, Any] = {
+            "options": dataclasses.asdict(options),
+            "tokenising": tokenising,
+        }
+        metadata |= {"labels": labels, **results}
+        if isinstance(start, WordEncoder):
+            metadata["encoder"] = {"name": model_dir, "layers": list(network.chosen)}
+            with form.writing(output, metadata, overwrite) as folder:
+                stored.write_with_encoder(network, start, folder)
+        else:  # version 1 holds all of it, and earlier releases read that
+            with dataclasses.replace(form, version=1).writing(
+                output, metadata, overwrite
+            ) as folder:
+                stored.write_network(
+                    network, tokenizer, getattr(options, "max_tokens", None), folder
+                )
     return results
 
 
-def _read_splits(
-    read: Callable[[str, str], list[Example]], splits: dict[str, Sources]
-) -> dict[str, list[Example]]:
-    data = {}
-    for split, given in splits.items():
-        sources = [given] if isinstance(given, str | os.PathLike) else list(given or ())
-        if sources or split == "train":
-            data[split] = [example for s in sources for example in read(os.fspath(s), split)]
-            if not data[split]:
-                raise HilbertError(f"--{split} holds no examples. Check the path.")
-    return data
+def _check_options(start: word_states.Opened | None, options: NetworkOptions) -> None:
+    if isinstance(start, WordEncoder) and (options.fine_tune or options.score_window):
+        flag = "fine_tune" if options.fine_tune else "score_window"
+        raise HilbertError(f"A Hugging Face encoder takes no --{flag}. Leave it out.")
+    if options.mode != "word" and (isinstance(start, WordEncoder) or word_states.is_bilm(start)):
+        raise HilbertError("--mode chooses among static vectors. Leave it out, or use --layer.")
 
 
 def _check_labels(labels: list[str], data: dict[str, list[Example]], refuse_unseen: bool) -> None:
@@ -191,12 +207,3 @@ def _check_labels(labels: list[str], data: dict[str, list[Example]], refuse_unse
                 raise HilbertError(f"{message}, which has {', '.join(labels[:20])}. Correct it.")
             logger.warning("%s, so it will count as an error.", message)
             seen.add(label)
-
-
-def _hold_out(examples: list[Example]) -> tuple[list[Example], list[Example]]:
-    """The same slice for every seed, so that runs can be compared."""
-    if len(examples) < 2:
-        raise HilbertError("--train has one example, so none can be held out. Pass --dev.")
-    order = np.random.default_rng(0).permutation(len(examples))
-    held = max(1, round(HELD_OUT_SHARE * len(examples)))
-    return [examples[at] for at in order[held:]], [examples[at] for at in order[:held]]

@@ -170,12 +170,14 @@ def write_saved_model(model: Embeddings, folder: Path) -> None:
     point_at_arrays(folder)
 
 
-def save_signatures(saved: tf.Module, functions: dict[str, Callable], folder: Path) -> None:
+def save_signatures(
+    saved: tf.Module, functions: dict[str, Callable], folder: Path, **shapes: tuple
+) -> None:
     """`saved` holds the resources that the functions use. Their arguments name the inputs."""
-    traced = {}
+    traced, known = {}, _INPUTS | shapes
     for name, function in functions.items():
         inputs = inspect.signature(function).parameters
-        specs = [tf.TensorSpec(*_INPUTS.get(one, ([None], tf.string)), one) for one in inputs]
+        specs = [tf.TensorSpec(*known.get(one, ([None], tf.string)), one) for one in inputs]
         traced[name] = tf.function(function, autograph=False).get_concrete_function(*specs)
     options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
     try:

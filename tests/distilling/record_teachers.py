@@ -28,6 +28,8 @@ for family in "bert", "distilbert", "mpnet", "roberta", "xlm-roberta":
     tokenizer.post_processor = processors.BertProcessing(("[SEP]", 2), ("[CLS]", 0))
     states = [network(torch.tensor([tokenizer.encode(text).ids]))[0][0] for text in TEXTS]
     answers = {"mean": [s.mean(0).tolist() for s in states], "cls": [s[0].tolist() for s in states]}
+    layers = network(torch.tensor([tokenizer.encode(TEXTS[0]).ids]), output_hidden_states=True)
+    answers["layers"] = torch.stack(layers.hidden_states, 2)[0].tolist()  # [pieces, layers, dim]
     network.save_pretrained(folder := Path(__file__).with_name("teachers") / family)
     tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     (folder / "answers.json").write_text(json.dumps({"texts": TEXTS, **answers}))
