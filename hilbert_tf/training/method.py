@@ -123,7 +123,7 @@ class IterativeTrainer(Trainer):
     )
     learning_rate: float = option(
         None,
-        "Peak learning rate. Default: by the preset; 0.3 for a geometry; 0.15 for cbow.",
+        "Peak learning rate. Default: by the method and the preset.",
         between=(1e-9, 1e9),
     )
 

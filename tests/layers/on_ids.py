@@ -67,6 +67,10 @@ near = [[none, none, psi[1, 0], psi[0, 1]], [psi[0, 1], psi[1, 0], none, none]]
 neighbours = layers.NeighbourScores.from_pretrained(typed, window=1, trainable=True)
 check(neighbours, [ROWS[:1, :2] + 2], np.reshape(near, (1, 2, -1)))
 
+contextual = layers.ContextualEmbedding(ht.DualEmbedding.from_pretrained(spelt), size=2, depth=1)
+alone = keras.ops.convert_to_numpy(contextual(np.array([[2, 3]])))
+check(contextual, [np.array([[2, 3, 0]])], np.pad(alone, [(0, 0), (0, 1), (0, 0)]))
+
 released = json.loads((FIXTURES / "release-6a40fc4/keras-outputs.json").read_bytes())["ids"]
 network = keras.saving.load_model(FIXTURES / "release-6a40fc4/ids.keras")
 for name, found in network.predict([np.array(released["inputs"][0])], verbose=0).items():

@@ -83,7 +83,8 @@ def descend(
         total += odds
     for number, other in enumerate(others):
         odds, b, gap, sinh = work[number, 0], work[number, 1], work[number, 2], work[number, 3]
-        if abs(slope := (number == 0) - odds / total) < NEGLIGIBLE:
+        slope = (1.0 if number == 0 else 0.0) - odds / total
+        if abs(slope) < NEGLIGIBLE:
             continue
         step = rate * slope / (a * b * sinh)
         own, theirs = 1 + gap / a, 1 + gap / b
