@@ -11,6 +11,7 @@ import hilbert_tf as ht
 from hilbert_tf.layers import GaussianScore, NeighbourScores, PoincareScore
 from hilbert_tf.model.geometry import Gaussians, PoincareBall
 from hilbert_tf.training.pairs import gaussian, poincare
+from hilbert_tf.training.pairs.breadth import breadths
 from hilbert_tf.training.pairs.drawing import draw_pairs
 
 # A tree in which the parent of "r012" is "r01". Each node is paired with all its ancestors.
@@ -116,6 +117,15 @@ def test_the_ball_holds_the_tree(ball):
         > 0.95
     )
     assert ball.entailment("r012", "r0") > 0 > ball.entailment("r0", "r012")
+
+
+@pytest.mark.parametrize("context", ["right", "symmetric"])
+def test_breadth_equals_its_formula_on_the_dense_counts(chains, context):
+    table = chains[context].matrix().toarray()
+    shares, times = table.sum(1, keepdims=True) / table.sum(), table.sum(0)
+    left_out = (np.maximum(table - 1, 0) + 300 * shares) / (times - 1 + 300)
+    expected = 0.15 * np.log(1 + times) - np.sum(table / times * np.log(left_out / shares), 0)
+    np.testing.assert_allclose(breadths(chains[context]), expected - expected.mean(), atol=1e-6)
 
 
 def test_a_broad_word_gets_a_broad_gaussian(gaussians):

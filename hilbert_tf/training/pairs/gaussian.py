@@ -7,9 +7,9 @@ import numpy as np
 
 from hilbert_tf.runtime.kernels import compiled
 
-LONGEST_MEAN = 3.0
+LONGEST_MEAN = 2.0
 LEAST_VARIANCE, MOST_VARIANCE = 0.2, 5.0
-VARIANCE_RATE = 0.3  # of the means' learning rate
+VARIANCE_RATE = 0.1  # of the means' learning rate
 _FACTORS_A_LOGARITHM = 16  # their product stays within float32
 
 _HALF, _ONE = np.float32(0.5), np.float32(1)
@@ -70,7 +70,7 @@ def learn(
     slopes, total = np.empty((4, points.shape[2]), np.float32), 0.0
     for at in range(len(pairs)):
         seen, word, other = pairs[at, 0], pairs[at, 1], noise[at]
-        near, far, focal = points[0, seen], points[0, other], points[1, word]
+        near, far, focal = points[0, seen], points[0, other], points[-1, word]
         loss = margin - energy(near, focal, is_kl) + energy(far, focal, is_kl)
         if loss > 0 and seen != other:
             total += loss
@@ -80,7 +80,7 @@ def learn(
                 slopes[1, place] -= slopes[3, place]
             _ascend(near, squares[0, seen], slopes[0], rate)
             _ascend(far, squares[0, other], slopes[2], -rate)
-            _ascend(focal, squares[1, word], slopes[1], rate)
+            _ascend(focal, squares[-1, word], slopes[1], rate)
     return total / max(len(pairs), 1)
 
 

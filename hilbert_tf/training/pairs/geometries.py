@@ -10,9 +10,9 @@ from hilbert_tf.counts.contexts import Context
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.options import option
 from hilbert_tf.training.method import Job, Method
+from hilbert_tf.training.pairs.breadth import breadths
 from hilbert_tf.training.pairs.drawing import draw_noise
 
-NOISE_POWER = 0.75
 INITIAL_RANGE = 1e-3
 # A slow start lets the directions settle before points move outwards. Its noise words are drawn by
 # frequency, which parts the large branches of a taxonomy. Later, most are drawn evenly.
@@ -45,7 +45,11 @@ class Geometry(Method):
 
 @dataclass(frozen=True)
 class Gaussian(Geometry):
-    """Diagonal Gaussians, under a max-margin loss (Vilnis and McCallum 2015)."""
+    """Diagonal Gaussians, under a max-margin loss (Vilnis and McCallum 2015).
+
+    The loss shapes a word's variance, but tells little of its size. So the entropy of each focal
+    Gaussian is held at its word's breadth, up to a constant.
+    """
 
     energy: str = option(
         "kl", "How Gaussians meet: divergence, or inner product.", choices=["kl", "inner"]
@@ -57,29 +61,30 @@ class Gaussian(Geometry):
 
     @classmethod
     def defaults(cls, counts: Counts) -> dict[str, Any]:
-        return {"dim": 50}
+        return {"dim": 100}
 
     @staticmethod
     def usual_rate(passes: float) -> float:
-        return 0.3
+        return 0.4
 
     def start(self, job: Job, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
         from hilbert_tf.training.pairs import gaussian
 
-        size, dim = len(job.counts.words), job.dim
-        points = np.ones((2, size, 2 * dim), np.float32)  # of contexts, and of focal words
-        points[..., :dim] = np.random.default_rng(job.seed).normal(
-            0, 0.3 / dim**0.5, (2, size, dim)
-        )
-        squares = np.full((2, size, 2), 1e-8, np.float32)  # AdaGrad's, for a mean and a variance
-        chances = job.counts.margins[0][0] ** NOISE_POWER
+        # The tables of contexts and of focal words are one, if the counts are symmetric.
+        shape, dim = (1 if job.counts.triangular else 2, len(job.counts.words)), job.dim
+        points = np.ones((*shape, 2 * dim), np.float32)
+        points[..., :dim] = np.random.default_rng(job.seed).normal(0, 0.3 / dim**0.5, (*shape, dim))
+        squares = np.full((*shape, 2), 1e-8, np.float32)  # AdaGrad's, for a mean and a variance
+        log_sizes, variances = 2 * breadths(job.counts) / dim, points[-1, :, dim:]
 
         def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
-            noise = draw_noise(chances, len(pairs), random)
+            noise = draw_noise(job.counts.margins[0][0], len(pairs), random)
             settings = self.energy == "kl", self.margin, rate * (1 - done)
-            return gaussian.learn(points, squares, pairs, noise, *settings)
+            loss = gaussian.learn(points, squares, pairs, noise, *settings)
+            variances[:] *= np.exp(log_sizes - np.log(variances).mean(axis=1))[:, None]
+            return loss
 
-        halves = (half for side in points for half in np.hsplit(side, 2))
+        halves = (half for side in (points[0], points[-1]) for half in np.hsplit(side, 2))
         names = "covectors", "context_variances", "vectors", "variances"
         return dict(zip(names, halves, strict=True)), learn
 
