@@ -21,11 +21,8 @@ def breadths(counts: Counts) -> np.ndarray:
         i, j, together = found.row + rows.start, found.col, found.data / counts.denominator
         if counts.triangular:
             below = i != j
-            i, j, together = (
-                np.r_[i, j[below]],
-                np.r_[j, i[below]],
-                np.r_[together, together[below]],
-            )
+            i, j = np.r_[i, j[below]], np.r_[j, i[below]]
+            together = np.r_[together, together[below]]
         others = (together - 1).clip(0) / shares[i] + PRIOR_PAIRS
         pmi = np.log(others / ((times[j] - 1).clip(0) + PRIOR_PAIRS))
         told += np.bincount(j, together * pmi / times[j], len(times))

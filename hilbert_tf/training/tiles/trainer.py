@@ -172,7 +172,7 @@ class TileTrainer(StartOptions, IterativeTrainer):
         if replicas.count == 1:
             length = min(MOST_ROUND_STEPS, math.ceil(steps / ROUNDS))
         estimator = ESTIMATORS[self.estimator]
-        if estimator is Balanced and counts.triangular and not job.score.shares_words:
+        if estimator is Balanced and counts.triangular and not step.score.shares_words:
             estimator = Mirrored
         feed = Feed(
             *(target, estimator, self.tile_size, job.seed),

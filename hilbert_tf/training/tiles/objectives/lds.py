@@ -6,6 +6,7 @@ import numpy as np
 
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.score import Array, Factor, Score, Weight
+from hilbert_tf.model.scores.vector import Vector
 from hilbert_tf.runtime.backend import ops
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.objectives.glove import GloVe
@@ -16,7 +17,8 @@ LEVEL = Weight("level", ("one",))  # C
 class LDS(GloVe):
     """|covector + vector|^2 / 2 + C fits ln N_ij (Arora et al. 2016).
 
-    Cells have GloVe's weights, as in the authors' program.
+    Cells have GloVe's weights, as in the authors' program. For symmetric counts the two tables are
+    one, as in the paper, which gives far better word vectors.
     """
 
     models = ("dual", "vector", "typed")
@@ -27,6 +29,8 @@ class LDS(GloVe):
 
     def constrained(self, score: Score, target: Target) -> tuple[Score, dict[str, np.ndarray]]:
         """b_i = (|row i|^2 + C) / 2 - offset_i. The word biases stay fixed at -offset_i."""
+        if target.counts.triangular:
+            score = Vector()
 
         def fixed(weights: tuple[Weight, ...]) -> tuple[Weight, ...]:
             return weights[0], weights[1]._replace(rate=0.0), *weights[2:], LEVEL
@@ -35,6 +39,7 @@ class LDS(GloVe):
             context_weights, focal_weights = map(
                 fixed, (score.context_weights, score.focal_weights)
             )
+            shares_words = score.shares_words
 
             def context(self, *rows: Array) -> Factor:
                 return _with_lengths(score.context(*rows[:-1]), rows)
