@@ -121,6 +121,8 @@ def count(
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
+    passive_objects: bool = False,
+    composition: bool = False,
     context: str = 'symmetric',
 ) -> _count.Counts:
     r"""Counts how often each context word occurs with each focal word.
@@ -166,6 +168,9 @@ def count(
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
+        passive_objects: Count the subject of a passive verb as its object.
+        composition: Also count the words near each phrase, from which a model learns to
+            compose.
         context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
             Which words are a word's contexts.
     """
@@ -205,6 +210,8 @@ def count_to_folder(
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
+    passive_objects: bool = False,
+    composition: bool = False,
     context: str = 'symmetric',
 ) -> _count_to_folder.Counts:
     r"""Counts and stores, as `hilbert count` does. The same call goes on after an interruption.
@@ -248,6 +255,9 @@ def count_to_folder(
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
+        passive_objects: Count the subject of a passive verb as its object.
+        composition: Also count the words near each phrase, from which a model learns to
+            compose.
         context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
             Which words are a word's contexts.
     """
@@ -505,6 +515,8 @@ def train(
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
+    passive_objects: bool = False,
+    composition: bool = False,
     context: str = 'symmetric',
     model: str | None = None,
     objective: str = 'hilbert',
@@ -585,6 +597,9 @@ def train(
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
+        passive_objects: Count the subject of a passive verb as its object.
+        composition: Also count the words near each phrase, from which a model learns to
+            compose.
         context: One of symmetric, left, right, dependency, labelled, typed, document, pairs.
             Which words are a word's contexts.
         model: One of dual, vector, rmap, typed, gaussian, poincare, bilm. How a pair is scored;
@@ -600,8 +615,7 @@ def train(
         preset: One of fast, default, best. How much time to spend on quality.
         steps: Number of tiles to train on; of 10,000 pairs for a geometry, or tokens for cbow.
             Default: by the counts and the preset.
-        learning_rate: Peak learning rate. Default: by the preset; 0.3 for a geometry; 0.15 for
-            cbow.
+        learning_rate: Peak learning rate. Default: by the method and the preset.
         anchor: With --start_from, a word seen so many times ends halfway back to where it
             began, and a rarer one nearer; 0 is off. Default: 200.
         keep_words: Keep the words of --start_from that the corpus lacks.

@@ -160,22 +160,18 @@ def _run(
     results |= {split: scored(split) for split in ("dev", "test") if split in data}
     if output is not None:
         tokenising = {"tokenizer": tokenizer.kind, "language": tokenizer.language}
-        metadata: dict[str, Any] = {
-            "options": dataclasses.asdict(options),
-            "tokenising": tokenising,
-        }
-        metadata |= {"labels": labels, **results}
+        metadata = {"options": dataclasses.asdict(options), "tokenising": tokenising, **results}
+        metadata["labels"] = labels
         if isinstance(start, WordEncoder):
             metadata["encoder"] = {"name": model_dir, "layers": list(network.chosen)}
-            with form.writing(output, metadata, overwrite) as folder:
-                stored.write_with_encoder(network, start, folder)
         else:  # version 1 holds all of it, and earlier releases read that
-            with dataclasses.replace(form, version=1).writing(
-                output, metadata, overwrite
-            ) as folder:
-                stored.write_network(
-                    network, tokenizer, getattr(options, "max_tokens", None), folder
-                )
+            form = dataclasses.replace(form, version=1)
+        with form.writing(output, metadata, overwrite) as folder:
+            if isinstance(start, WordEncoder):
+                stored.write_with_encoder(network, start, folder)
+            else:
+                limit = getattr(options, "max_tokens", None)
+                stored.write_network(network, tokenizer, limit, folder)
     return results
 
 

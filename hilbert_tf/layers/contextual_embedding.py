@@ -53,7 +53,7 @@ class ContextualEmbedding(TokenLayer):
             raise ValueError(f"size and depth must be at least 1, but got {size} and {depth}.")
         self.embedding, self.size, self.depth = embedding, size, depth
         self.mixed, self.fine_tune, self.supports_masking = mixed, fine_tune, True
-        self._dim = embedding.compute_output_shape([])[0]
+        self._dim = embedding.compute_output_shape([])[0] or 0
         self.width = max(self._dim, 2 * size)
         # With cuDNN's op in it, a network that is saved beside a GPU would run only on one.
         options = {"return_sequences": True, "zero_output_for_mask": True, "use_cudnn": False}

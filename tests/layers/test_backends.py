@@ -11,9 +11,12 @@ from hilbert_tf import DualEmbedding
 
 
 @pytest.mark.parametrize("backend", ["tensorflow", "jax", "torch"])
-def test_every_layer_works_on_ids(python, monkeypatch, backend):
-    if not (importlib.util.find_spec(backend) or os.environ.get("FAIL_ON_SKIP")):
-        pytest.skip("needs PyTorch. Run: bash .ci/torch")
+def test_every_layer_works_on_ids(python, monkeypatch, checkout, backend):
+    if not importlib.util.find_spec(backend):
+        if not (packages := list(checkout.glob(f".venv-{backend}/lib/*/site-packages"))):
+            stop = pytest.fail if os.environ.get("FAIL_ON_SKIP") else pytest.skip
+            stop("needs PyTorch. Run: bash .ci/torch")
+        monkeypatch.setenv("PYTHONPATH", str(packages[0]), prepend=os.pathsep)
     monkeypatch.setenv("KERAS_BACKEND", backend)
     assert python(Path(__file__).with_name("on_ids.py")).stdout.split()[-1] == backend
 

@@ -127,9 +127,8 @@ def model(planted):
     """Its word vectors are at right angles."""
     counts = ht.count(planted, **OPTIONS)
     vectors = {"vectors": 2 * np.eye(len(counts.words))}
-    words = plain_model(
-        counts.words, vectors, Tokenizer.from_options({"tokenizer": "whitespace"}, ())
-    )
+    tokenizer = Tokenizer.from_options({"tokenizer": "whitespace", "lowercase": True}, ())
+    words = plain_model(counts.words, vectors, tokenizer)
     return composing.with_composition(words, counts, seed=0)
 
 

@@ -55,7 +55,7 @@ def descend(
             for d in range(dim):
                 score += mean[d] * vectors[row, d]
             sign = one if is_seen else -one
-            right = one / (one + np.exp(np.float32(min(-sign * score, CERTAIN))))
+            right = one / (one + np.exp(np.float32(np.minimum(-sign * score, CERTAIN))))
             chance, slope = max(chance * right, 1e-200), rate * sign * (one - right)
             for d in range(dim):
                 pull[d] += slope * vectors[row, d]
