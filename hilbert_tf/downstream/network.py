@@ -54,8 +54,10 @@ class Network(keras.Model):
             self.embedding = (
                 _random(train, options) if start is None else _pretrained(start, options)
             )
+        # A biLM's word vector goes beside the mix of its LSTMs. In it, the word would be blurred.
+        self.beside = int(self.bilm is not None and len(self.chosen) > 1)
         if self.bilm or not self.embedding:
-            self.shares = self.add_weight([len(self.chosen)], "zeros", name="shares")
+            self.shares = self.add_weight([len(self.chosen) - self.beside], "zeros", name="shares")
         self.scores = None
         if options.score_window:
             if not isinstance(start, Embeddings):
@@ -77,8 +79,10 @@ class Network(keras.Model):
         elif self.bilm is None:
             features, mask = self.embedding(tokens), padding_mask(tokens)
         else:
-            features = self._mixed(tf.gather(self.bilm(tokens), self.chosen, axis=2))
-            mask = padding_mask(tokens)
+            layers, mask = self.bilm(tokens), padding_mask(tokens)
+            features = self._mixed(tf.gather(layers, self.chosen[self.beside :], axis=2))
+            if self.beside:
+                features = tf.concat([INPUT_DEVIATION * layers[:, :, 0], features], axis=-1)
         if self.scores is not None and self.embedding is not None:
             scores = self.scores(self.embedding.word_ids(tokens))
             features = tf.concat([features, SCORE_SCALE * scores], axis=-1)
