@@ -99,6 +99,8 @@ OURS = {
     "subwords": ["--subwords"],
     "sgns": ["--objective=sgns"],
     "our-cbow": ["--objective=cbow"],
+    "our-glove": ["--objective=glove"],
+    "our-plain-glove": ["--objective=glove", "--whitening=0", "--folding=0", "--spelling=0"],
 }
 CONTENDERS: dict[str, Callable[[Job, str], Cost]] = {
     **dict.fromkeys(OURS, _ours),
