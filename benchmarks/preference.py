@@ -21,6 +21,7 @@ _DATA = flags.DEFINE_string(
 )
 _WORK = flags.DEFINE_string("work", None, "Folder to keep the model in.", required=True)
 _PARTS = flags.DEFINE_integer("parts", 6, "How many of the parsed files to train on.", 1, 10)
+_MORE = flags.DEFINE_string("more_parses", None, "More parses to train on, as a glob.")
 _COUNTS = flags.DEFINE_bool("raw_counts", True, "Also score the raw counts.")
 _WINDOW = flags.DEFINE_string("window_model", None, "Also add this model's PMI to log_prob.")
 
@@ -37,10 +38,11 @@ def with_window(
 
 
 def main(argv: list[str]) -> None:
-    corpus = f"{_DATA.value}/corpus/enwiki-parsed/part-0[0-{_PARTS.value - 1}].*"
+    given = f"{_DATA.value}/corpus/enwiki-parsed/part-0[0-{_PARTS.value - 1}].*"
+    corpus = [given, _MORE.value] if _MORE.value else [given]
     output = Path(_WORK.value, "typed")
     settings = ["--context=typed", "--lemmas", "--overwrite", *argv[1:]]
-    cost = run_hilbert("train", f"--corpus={corpus}", f"--output={output}", *settings)
+    cost = run_hilbert("train", f"--corpus={','.join(corpus)}", f"--output={output}", *settings)
     model = ht.load(output)
     scorers = {"typed model": partial(score_preference, model)}
     if _WINDOW.value:

@@ -2,7 +2,9 @@
 
 import os
 from dataclasses import dataclass
+from pathlib import Path
 
+from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.word_vectors import MODES
 from hilbert_tf.options import Options, option
 
@@ -20,6 +22,8 @@ class LayerOptions(Options):
         if isinstance(self.cache, os.PathLike):
             object.__setattr__(self, "cache", os.fspath(self.cache))
         super().__post_init__()
+        if self.cache is not None and (not self.cache or Path(self.cache).expanduser().is_file()):
+            raise HilbertError(f"--cache must name a folder, but got {self.cache!r}.")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import IO, Any, TypeGuard
 
 import numpy as np
 
+from hilbert_tf.distilling.encoder_files import CONFIG
 from hilbert_tf.distilling.word_encoder import WordEncoder
 from hilbert_tf.downstream.options import LayerOptions
 from hilbert_tf.errors import HilbertError, WriteError
@@ -35,6 +36,8 @@ def open_start(model: Any, options: LayerOptions) -> Opened | None:
         start = WordEncoder(model.removeprefix(PREFIX))
     elif options.cache is not None:
         raise HilbertError(f"--cache is for --model_dir={PREFIX}NAME alone. Leave it out.")
+    elif isinstance(model, str | Path) and (Path(model).expanduser() / CONFIG).is_file():
+        raise HilbertError(f"{model} looks like a Hugging Face encoder. Pass {PREFIX}{model}.")
     else:
         start = None if model is None else as_vectors(model)
     chosen_layers(start, options)

@@ -54,7 +54,7 @@ def part_vectors(model: WordVectors, part: Any) -> np.ndarray:
         raise HilbertError("A list must hold only words, or vectors of one length.") from None
     if vectors.dtype.kind != "f" or vectors.shape == (0,):
         return model[part]
-    if vectors.shape[-1:] != (model.dim,) or not np.isfinite(vectors).all():
+    if vectors.shape[-1:] != (model.dim,) or vectors.ndim > 2 or not np.isfinite(vectors).all():
         raise HilbertError(
             f"A vector of this model has {model.dim} finite numbers, but got {part!r:.60}, of the "
             f"shape {vectors.shape}. Give a word, or a result of compose."

@@ -55,6 +55,8 @@ def transform(*models: Source, **options: Any) -> Embeddings:
     joined = flattened(sources[0]) if len(sources) == 1 else _concatenated(sources)
     if any(isinstance(s, Embeddings) and "composition" in s.metadata for s in sources):
         logger.warning("The result cannot compose: that was learnt for the vectors as they were.")
+    if any(isinstance(s, Embeddings) and s.language_model for s in sources):
+        logger.warning("The result has no LSTMs: they were learnt for the vectors as they were.")
     if settings.remove_top + (settings.dim or 1) > joined.dim:
         raise HilbertError(
             f"The vectors have {joined.dim} dimensions, too few to remove {settings.remove_top} "

@@ -4,6 +4,7 @@ Data and learning rates depend on the step's number alone, so that is the state 
 """
 
 import contextlib
+import shutil
 import signal
 import threading
 import time
@@ -14,10 +15,13 @@ import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
+from hilbert_tf.io.staging import SHARD_SUFFIX
 from hilbert_tf.log import logger
 from hilbert_tf.training.method import Curve, Job
 
 CHECKPOINT_FORMAT = storage.FolderFormat("checkpoint", version=2)
+LSTM_CHECKPOINT = f"checkpoint-lstms{SHARD_SUFFIX}"
+ANY_CHECKPOINT = f"checkpoint*{SHARD_SUFFIX}"
 
 _NOT_FLAGS = {
     "counts": "other counts",
@@ -45,8 +49,8 @@ class Checkpoints:
         if not (self._folder and self._folder.exists()):
             return None
         stored = CHECKPOINT_FORMAT.read_metadata(self._folder)
-        for name, value in self._run.items():
-            if (before := stored["run"].get(name)) != value:
+        for name in self._run | stored["run"]:
+            if (before := stored["run"].get(name)) != (value := self._run.get(name)):
                 change = _NOT_FLAGS.get(name, f"--{name}={before}, not {value}")
                 raise HilbertError(
                     f"Cannot resume: {self._folder} was made with {change}. Repeat that run's "
@@ -94,3 +98,15 @@ class Checkpoints:
                 signal.signal(number, handler)
         if self._signals:
             raise KeyboardInterrupt
+
+
+def lstm_checkpoints(job: Job) -> Checkpoints:
+    """Those of a language model, which is trained after the tables."""
+    folder = job.checkpoint and job.checkpoint.with_name(LSTM_CHECKPOINT)
+    return Checkpoints(job._replace(checkpoint=folder))
+
+
+def discard_checkpoints(job: Job) -> None:
+    """Or one of an earlier run could be left beside one of this run, and bar its resuming."""
+    for folder in job.checkpoint.parent.glob(ANY_CHECKPOINT) if job.checkpoint else ():
+        shutil.rmtree(folder)

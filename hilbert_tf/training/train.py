@@ -12,7 +12,7 @@ from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.table import Counts, load_counts
 from hilbert_tf.errors import HilbertError, OutputExistsError
-from hilbert_tf.io.staging import SHARD_SUFFIX, PathLike, local, unfinished
+from hilbert_tf.io.staging import PathLike, local, unfinished
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.foreign import Source
@@ -20,6 +20,7 @@ from hilbert_tf.model.stored import MODEL_FORMAT, load
 from hilbert_tf.options import option_fields, takes
 from hilbert_tf.runtime.tf_config import is_chief
 from hilbert_tf.training.anchoring import anchored
+from hilbert_tf.training.checkpoint import ANY_CHECKPOINT, discard_checkpoints, lstm_checkpoints
 from hilbert_tf.training.composing import with_composition
 from hilbert_tf.training.groups import fit_shifts, plan_shifts
 from hilbert_tf.training.methods import GEOMETRIES
@@ -102,8 +103,10 @@ def run_job(
     earlier = None if start_from is None else as_start(start_from)
     for name in () if earlier else sorted(request.given.keys() & option_fields(StartOptions)):
         logger.warning("--%s does nothing without --start_from.", name)
+    if earlier and earlier.language_model:
+        logger.warning("--start_from takes a biLM's tables, but not its LSTMs.")
     with contextlib.nullcontext() if output is None else unfinished(output) as partial:
-        left = partial and any(partial.glob(f"checkpoint*{SHARD_SUFFIX}"))
+        left = partial and any(partial.glob(ANY_CHECKPOINT))
         if left and not (resume or overwrite):
             raise OutputExistsError(
                 f"An interrupted run left a checkpoint in {partial}. Pass --resume to go on from "
@@ -119,6 +122,10 @@ def run_job(
             if plan.produced(model := load(output)):
                 return Outcome(model, trained=False, saved=False)
             MODEL_FORMAT.check_output(output, overwrite)
+        if resume:
+            lstm_checkpoints(plan.job).progress()  # another run's is refused before any training
+        elif left:
+            discard_checkpoints(plan.job)
         concordance = source.grouping and plan_shifts(source, plan.job.dim, plan.job.memory)
         model = train_planned(plan)
         if earlier:

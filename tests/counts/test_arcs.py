@@ -110,6 +110,7 @@ def test_passive_subjects_can_count_as_objects(arcs, as_conllu, tmp_path, passiv
     sentences = f"ripe:2:amod figs:3:{passive} eat:0:root", f"eat:0:root figs:1:{label}"
     (tmp_path / "a.conllu").write_text(as_conllu(*sentences))
     assert arcs(tmp_path)["figs", "eat", passive] == 1
+    assert arcs(tmp_path, passive_objects=True, drop_relations=passive)["figs", "eat", label] == 1
     assert arcs(tmp_path, passive_objects=True, paths=f"{label}_amod") == {
         ("figs", "eat", label): 2,
         ("ripe", "figs", "amod"): 1,

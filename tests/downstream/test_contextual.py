@@ -109,6 +109,8 @@ def test_a_disk_that_is_too_small_is_named_before_the_work(tags, monkeypatch):
         ("--model_dir=hf:BERT --mode=sum", "--mode chooses among static"),
         ("--model_dir=hf:./absent", "./absent is not a folder. Check --model_dir"),
         ("--model_dir=hf:", "is not a folder. Check --model_dir"),
+        ("--model_dir=BERT", "looks like a Hugging Face encoder. Pass hf:"),
+        ("--model_dir=hf:BERT --cache=BERT/config.json", "--cache must name a folder"),
         ("--layer=1", "the last layer of --model_dir is 0"),
         ("--cache=kept", "--cache is for --model_dir=hf:NAME"),
     ],

@@ -35,8 +35,11 @@ def model(lines, tmp_path_factory):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Pieces, "__call__", interrupted)
+        (folder.with_suffix(".partial") / "checkpoint.shard").mkdir(parents=True)  # another run's
         with pytest.raises(KeyboardInterrupt):
-            ht.train(lines, output=folder, **SMALL)
+            ht.train(lines, output=folder, overwrite=True, **SMALL)
+        with pytest.raises(ht.HilbertError, match="was made with --lstm_"):
+            ht.train(lines, output=folder, resume=True, dim=12, steps=100, subsample=0)
         ht.train(lines, output=folder, resume=True, **SMALL)
     assert steps == list(range(302))
     return ht.load(folder, verify=True)
@@ -108,11 +111,14 @@ def check_that_a_network_is_stored_with_its_mix(model, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_trained_language_model(model, tmp_path):
+def test_a_trained_language_model(model, lines, tmp_path, caplog):
     """One test, or each of pytest's workers might train the model."""
     check_that_the_full_softmax_gives_the_true_chances(model)
     check_that_the_layer_equals_numpy_whatever_the_padding(model)
     check_that_a_network_is_stored_with_its_mix(model, tmp_path)
+    assert ht.transform(model, centre=True).language_model is None
+    assert ht.train(lines, start_from=model, steps=1, subsample=0).language_model is None
+    assert "has no LSTMs" in caplog.text and "not its LSTMs" in caplog.text
 
 
 def test_a_pass_gives_each_piece_of_each_line_once():

@@ -159,6 +159,7 @@ def test_parts_may_be_words_vectors_or_lists(model):
         (("a0", "n0", "compound"), "relations are: amod, obj, nsubj"),
         (("a0", "n00", "amod"), "n00"),
         (("a0", np.ones(3), "amod"), "has 10 finite numbers"),
+        ((["a0"], np.ones((2, 2, 10)), "amod"), "has 10 finite numbers"),
         (("a0", np.full(10, np.nan), "amod"), "has 10 finite numbers"),
         ((["a0", np.ones(10)], "n0", "amod"), "only words, or vectors"),
         ((["a0"] * 2, ["n0"] * 3, "amod"), "lists of one length"),

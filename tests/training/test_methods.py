@@ -123,6 +123,13 @@ def test_typed_counts_are_fitted_as_logarithms(treebank, objective):
     assert model.score("apple", "eat", "dobj", raw=True) == pytest.approx(expected, abs=0.1)
 
 
+@pytest.mark.parametrize("objective", ["glove", "lds"])
+def test_a_word_that_is_never_a_context_is_not_a_likely_one(objective):
+    pairs = [("tea", "milk", 30), ("tea", "lemon", 10), ("gin", "lemon", 20), ("gin", "tonic", 40)]
+    model = ht.train(pairs, context="pairs", objective=objective, dim=4, steps=200)
+    assert np.exp(model.log_prob(["milk", "lemon", "tonic"], "milk")).sum() < 0.05
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

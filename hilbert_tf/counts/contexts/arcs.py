@@ -73,7 +73,8 @@ class Typed(Dependency):
         return Cells(shards, slices=[names[kind] for kind in kept])
 
     def counted_label(self, label: str) -> str:
-        if self.passive_objects and label in PASSIVE_SUBJECTS:
+        is_kept = label not in listed_names(self.drop_relations)
+        if self.passive_objects and label in PASSIVE_SUBJECTS and is_kept:
             return OBJECTS[PASSIVE_SUBJECTS.index(label)]
         return label
 

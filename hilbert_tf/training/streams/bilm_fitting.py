@@ -11,17 +11,15 @@ import keras
 import numpy as np
 from keras import ops
 
-from hilbert_tf.io.staging import SHARD_SUFFIX
 from hilbert_tf.layers import ContextualEmbedding, DualEmbedding
 from hilbert_tf.layers.word_layer import FIRST_WORD_ID, PADDING_ID, Tensor
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.language_model import LanguageModel
 from hilbert_tf.runtime.progress import progress_bar
-from hilbert_tf.training.checkpoint import Checkpoints, Progress
+from hilbert_tf.training.checkpoint import Progress, lstm_checkpoints
 from hilbert_tf.training.method import Job, diverged
 from hilbert_tf.training.streams.bilm import BiLM, Pieces
 
-CHECKPOINT = f"checkpoint-lstms{SHARD_SUFFIX}"
 LEARNING_RATE, WARM_UP_SHARE = 6e-3, 0.03
 NOISE_WORDS, NOISE_POWER = 384, 0.75
 RIDGE = 1e-3
@@ -101,8 +99,7 @@ def fit_language_model(model: Embeddings, job: Job, options: BiLM) -> LanguageMo
     network.compile(keras.optimizers.Adam(rate, beta_2=0.98, global_clipnorm=1.0))
     network.optimizer.build(network.trainable_variables)
     state = dict(enumerate([*network.trainable_variables, *network.optimizer.variables]))
-    folder = job.checkpoint and job.checkpoint.with_name(CHECKPOINT)
-    checkpoints = Checkpoints(job._replace(checkpoint=folder))
+    checkpoints = lstm_checkpoints(job)
     done, loss = (job.resume and checkpoints.progress() or Progress(0, [])).rounds, 0.0
     for name, variable in state.items() if done else ():
         checkpoints.restore(str(name), values := np.empty(variable.shape, variable.dtype))

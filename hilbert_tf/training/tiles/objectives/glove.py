@@ -40,6 +40,10 @@ class GloVe(LeastSquares):
         return score, {} if score.typed else self.zero_biases(score, target)
 
     def zero_biases(self, score: Score, target: Target) -> dict[str, np.ndarray]:
-        """The word biases that cancel the offsets of the first slice."""
+        """The word biases that cancel the offsets of the first slice.
+
+        A word that never has a role would never leave that start, so there its PMI starts at 0.
+        """
         names = score.context_weights[1].name, score.focal_weights[1].name
-        return {name: -side[0] for name, side in zip(names, self.offsets(target), strict=True)}
+        sides = zip(names, self.offsets(target), target.counts.margins, strict=True)
+        return {name: -offsets[0] * totals.any(axis=0) for name, offsets, totals in sides}
