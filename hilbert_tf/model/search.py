@@ -10,7 +10,6 @@ from typing import Any
 
 import more_itertools
 import numpy as np
-import Stemmer
 from scipy import sparse
 
 from hilbert_tf.errors import HilbertError
@@ -133,6 +132,8 @@ class SearchIndex:
 
     @functools.cached_property
     def _stem(self) -> Callable[[list[str]], list[str]]:
+        import Stemmer  # here, so that a machine that only trains and evaluates need not have it
+
         try:
             return Stemmer.Stemmer(self.model.tokenizer.language).stemWords
         except KeyError:
