@@ -14,6 +14,7 @@ from hilbert_tf.evaluation.suite import Suite
 # The counts that each trains on, its flags, and when to choose it.
 METHODS = {
     "hilbert": ("symmetric", [], "the default; scores and probabilities are calibrated"),
+    "cbow": ("symmetric", ["--objective=cbow"], "to stand in for word2vec's CBOW"),
     "sgns": ("symmetric", ["--objective=sgns"], "to stand in for word2vec"),
     "glove": ("symmetric", ["--objective=glove"], "to stand in for GloVe"),
     "swivel": ("symmetric", ["--objective=swivel"], "least squares that heeds unseen pairs"),
@@ -41,7 +42,7 @@ def counts_of(context: str, data: Path, work: Path) -> Path:
     if not (folder := work / f"counts-{context}").exists():
         text = sorted((data / "corpus" / "enwiki").glob("part-*"))[: _PARTS.value]
         corpus = data / "association" / "usf.tsv" if context == "pairs" else text
-        ht.count(corpus, context=context).save(folder)
+        ht.count(corpus, context=context, keep_tokens=context == "symmetric").save(folder)
     return folder
 
 
