@@ -15,6 +15,7 @@ from hilbert_tf.training.target import Target
 
 SMOOTHING = 0.75
 STRIP_CELLS = 1 << 20
+ROW_CELLS = 64  # what a row costs a strip, since its dense sums take memory too
 SHARE = 0.5  # of the prediction, for a word that is well attested
 THIN = 30  # it counts three times for a word seen so often, and up to five times below
 TRUSTED = 1000  # a word weighs in the map by the root of its frequency, up to this
@@ -49,7 +50,8 @@ def context_sums(contexts: np.ndarray, counts: Counts) -> np.ndarray:
     as_word = (1 / target.focal.prior[0]).astype(np.float32)
     sums = np.zeros((shard.shape[1], contexts.shape[1]), np.float32)
     # Strips get more cells with more words, or most of the time would go on empty columns.
-    bounds = strip_bounds(shard.indptr, max(STRIP_CELLS, 4 * len(sums)))
+    costs = shard.indptr + ROW_CELLS * np.arange(len(shard.indptr))
+    bounds = strip_bounds(costs, max(STRIP_CELLS, 4 * len(sums)))
 
     def by_column(first: int, last: int) -> sparse.csr_array:
         """In that order, the strip's own rows stay in the cache."""

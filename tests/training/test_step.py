@@ -1,5 +1,7 @@
 """The step against autodiff of each paper's loss, written out here over all cells."""
 
+import gc
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -168,3 +170,15 @@ def test_row_adam_equals_numpy(beta):
             spread = np.sqrt(square[row] / (1 - 0.99 ** count[row]))
             table[row] -= 0.1 * mean[row] / (1 - beta ** count[row]) / spread
     np.testing.assert_allclose(state[0], table, atol=1e-5)
+
+
+def test_a_table_on_the_host_is_writable_and_outlives_its_variable():
+    table = on_tensorflow.as_state(np.zeros((300, 300), np.float32))
+    on_tensorflow.put(table, tf.ones([1, 300]), tf.constant([7]))
+    values, again = on_tensorflow.to_host(table), on_tensorflow.to_host(table)
+    assert np.shares_memory(values, again) or on_tensorflow.device_bytes()
+    del table, again
+    gc.collect()
+    others = [tf.fill([300, 300], 5.0) for _ in range(4)]  # they would take freed memory
+    values[8] = 2
+    assert values.sum() == 900 and all(other.numpy().min() == 5 for other in others)

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import types
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -46,10 +47,16 @@ def as_tensors(arrays: Any) -> Any:
 
 
 def to_host(table: tf.Variable) -> np.ndarray:
-    """The values of a table that is no longer needed. Its own memory is freed at once."""
-    values = table.numpy()
-    tf.raw_ops.DestroyResourceOp(resource=table.handle)
-    return values
+    """The values of a table that is no longer needed: on a processor, in its very memory.
+
+    TensorFlow never gives memory back, and `table.numpy()` would make two more copies.
+    """
+    tf.raw_ops.DisableCopyOnRead(resource=table.handle)
+    values = tf.raw_ops.ReadVariableOp(resource=table.handle, dtype=table.dtype)
+    with tf.device("CPU:0"):
+        view = np.asarray(memoryview(tf.identity(values)))
+    writable = view.__array_interface__ | {"data": (view.ctypes.data, False)}
+    return np.asarray(types.SimpleNamespace(__array_interface__=writable, owner=view))
 
 
 def put(table: Any, rows: Any, ids: Any) -> Any:
