@@ -30,6 +30,7 @@ def labelled(lines):
     return "".join(f"{topic(line)}\t{line}\n" for line in lines)
 
 
+@pytest.mark.slow
 def test_a_tagger_learns_spans_and_tags_new_text(hilbert, story, model_dir):
     Path("train.tsv").write_text(tagged(story[:200]))
     Path("test.tsv").write_text(tagged(story[200:209]) + "odd\tB-other\n")
@@ -54,6 +55,7 @@ def test_a_tagger_learns_spans_and_tags_new_text(hilbert, story, model_dir):
 
 
 @pytest.mark.parametrize("start", ["random", "vectors.txt"])
+@pytest.mark.slow
 def test_a_classifier_learns_from_other_starts(hilbert, story, model, start):
     ht.export_vectors(model, "vectors.txt", "glove")
     Path("train.tsv").write_text(labelled(story[:200]))
@@ -100,6 +102,7 @@ def test_padding_changes_no_prediction(model, pooled):
     assert (padded if pooled else padded[:, :2]) == pytest.approx(plain, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_saved_model_holds_its_embeddings_once(tmp_path, story, random_model):
     model = random_model([f"w{number}" for number in range(3000)], dim=200)
     model.metadata["counts"]["tokenizer"] = "whitespace"
@@ -122,6 +125,7 @@ def test_training_stops_early_and_keeps_the_best_epoch(tmp_path, story, model, m
     assert weights[-1] == weights[1] != weights[3]
 
 
+@pytest.mark.slow
 def test_tfds_gives_each_role_its_split(story, model, tfds_store):
     features = {
         "text": tfds.features.Text(),

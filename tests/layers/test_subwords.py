@@ -119,6 +119,7 @@ def test_queries_and_benchmarks_cover_unseen_words(hilbert, folder, tmp_path):
     assert ht.evaluate(folder, tmp_path / "pairs.tsv")["similarity"]["pairs"].coverage == 1
 
 
+@pytest.mark.slow
 def test_a_tagger_tells_unseen_words_apart(folder, tmp_path):
     tags = tmp_path / "tags.tsv"
     tags.write_text("walking\tVERB\n\nkindness\tNOUN\n\n" * 20)
