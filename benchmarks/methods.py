@@ -14,7 +14,7 @@ from hilbert_tf.evaluation.suite import Suite
 # The counts that each trains on, its flags, and when to choose it.
 METHODS = {
     "hilbert": ("symmetric", [], "the default; scores and probabilities are calibrated"),
-    "cbow": ("symmetric", ["--objective=cbow"], "to stand in for word2vec's CBOW"),
+    "cbow": ("symmetric", ["--objective=cbow"], "the best word vectors, if you need no scores"),
     "sgns": ("symmetric", ["--objective=sgns"], "to stand in for word2vec"),
     "glove": ("symmetric", ["--objective=glove"], "to stand in for GloVe"),
     "swivel": ("symmetric", ["--objective=swivel"], "least squares that heeds unseen pairs"),

@@ -13,6 +13,7 @@ from hilbert_tf.downstream.examples import Example, Metric
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import NetworkOptions
 from hilbert_tf.errors import DivergedError
+from hilbert_tf.runtime.backend import untuned
 from hilbert_tf.runtime.progress import progress_bar
 
 NO_LABEL = -1
@@ -34,7 +35,7 @@ def fit(
 
     specs = network.reads, tf.TensorSpec([None] if network.pooled else [None, None], tf.int32)
     steps = math.ceil(len(train) / options.batch_size)
-    data = tf.data.Dataset.from_generator(batches, output_signature=specs)
+    data = untuned(tf.data.Dataset.from_generator(batches, output_signature=specs))
     network.compile(
         keras.optimizers.Adam(options.learning_rate, global_clipnorm=5),
         keras.losses.SparseCategoricalCrossentropy(from_logits=True, ignore_class=NO_LABEL),

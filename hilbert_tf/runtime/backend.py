@@ -75,3 +75,12 @@ def silenced() -> Iterator[None]:
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)
+
+
+def untuned(dataset: Any) -> Any:
+    """Without tf.data's tuning thread, which naps for up to a minute while an exit waits for it."""
+    import tensorflow as tf
+
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return dataset.with_options(options)

@@ -11,8 +11,8 @@ import numpy as np
 import tensorflow as tf
 
 from hilbert_tf.errors import HilbertError, LostWorkerError
-from hilbert_tf.runtime.backend import silenced
-from hilbert_tf.runtime.hardware import multiplies_bfloat16_fast
+from hilbert_tf.runtime.backend import silenced, untuned
+from hilbert_tf.runtime.hardware import available_cores, multiplies_bfloat16_fast
 from hilbert_tf.runtime.tf_config import cluster_size
 from hilbert_tf.training.tiles.replicas import Replicas
 
@@ -94,8 +94,8 @@ def streamed(step: Callable, state: Any, tile_at: Callable[[int], Any], steps: r
         shaped = map(tf.ensure_shape, found, (part.shape for part in parts))
         return tf.nest.pack_sequence_as(first, list(shaped))
 
-    threads = tf.data.AUTOTUNE if device_bytes() else None  # a GPU outruns one core
-    numbers = tf.data.Dataset.range(steps.start, steps.stop)
+    threads = available_cores() if device_bytes() else None  # a GPU outruns one core
+    numbers = untuned(tf.data.Dataset.range(steps.start, steps.stop))
     tiles = numbers.map(tf.autograph.experimental.do_not_convert(fetch), threads)
     iterator = iter(tiles := tiles.prefetch(TILES_AHEAD))
     loop = compiled(lambda count: _repeat(lambda _: step(state, next(iterator)), count))
