@@ -26,7 +26,7 @@ setup(
     packages=[*find_packages(include=["hilbert_tf", "hilbert_tf.*"]), "hilbert_tf.pipelines"],
     package_dir={"hilbert_tf": "hilbert_tf", "hilbert_tf.pipelines": "pipelines"},
     package_data={
-        "hilbert_tf": ["py.typed", "__init__.pyi", "analysis/page/*"],
+        "hilbert_tf": ["py.typed", "__init__.pyi", "report/page/*"],
         "hilbert_tf.pipelines": ["configs/*.flags"],
     },
     install_requires=[

@@ -11,13 +11,13 @@ from absl import app, flags
 
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown, run_hilbert
+from hilbert_tf.arrays import unit
+from hilbert_tf.composition.composer import composer_of
+from hilbert_tf.composition.fitting import Batch, Uses, fit_sum, loss
 from hilbert_tf.counts.lexicons import ranks_of
 from hilbert_tf.counts.nearby import as_ranks
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.evaluation.result import rank_correlation
-from hilbert_tf.model.composition import composer_of
-from hilbert_tf.model.pooling import unit
-from hilbert_tf.training.composing import Batch, Uses, fit_sum, loss
 
 _DATA = flags.DEFINE_string(
     "data", None, "Folder that holds corpus/enwiki-parsed and phrases.", required=True

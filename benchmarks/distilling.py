@@ -14,8 +14,8 @@ from scipy import stats
 
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown, run
+from hilbert_tf.arrays import unit
 from hilbert_tf.distilling.teacher import Teacher, load_teacher
-from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.runtime.backend import start_tensorflow
 
 _DATA = flags.DEFINE_string("data", None, "Folder of corpus/enwiki and sentences.", required=True)

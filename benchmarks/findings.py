@@ -14,7 +14,7 @@ from hilbert_tf import analysis
 from hilbert_tf.evaluation.analogy import RULES
 from hilbert_tf.evaluation.details import ALL, Answers
 from hilbert_tf.evaluation.suite import Suite
-from hilbert_tf.training.word_vector import WordVectorOptions
+from hilbert_tf.training.word_vector.recipe import WordVectorOptions
 
 _DATA = flags.DEFINE_string("data", None, "Folder with similarity and analogy.", required=True)
 _COUNTS = flags.DEFINE_string("counts", None, "What the models were trained on.", required=True)

@@ -11,10 +11,11 @@ from absl import app, flags
 
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown, run_hilbert
+from hilbert_tf.arrays import unit
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.io.files import read_lines
 from hilbert_tf.io.finding import find_files
-from hilbert_tf.model.pooling import Pooling, unit
+from hilbert_tf.model.pooling import Pooling
 
 _DATA = flags.DEFINE_string("data", None, "See docs/benchmarks.md.", required=True)
 _MODEL = flags.DEFINE_string("model_dir", None, "The reference model.", required=True)

@@ -9,8 +9,6 @@ import os
 import sys
 from typing import Any
 
-from hilbert_tf import old_paths, provided
-
 # TensorFlow reads this once, on import, and leaves oneDNN off on AMD processors without it.
 if "tensorflow" not in sys.modules:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
@@ -20,40 +18,32 @@ _HOMES = {
     "DualEmbedding": "layers",
     "Embeddings": "model.embeddings",
     "HilbertError": "errors",
-    "SearchIndex": "model.search",
+    "SearchIndex": "texts.search",
     "WordVectors": "model.word_vectors",
     "add_counts": "counts.growing",
     "apply_classifier": "downstream.tasks",
     "apply_tagger": "downstream.tasks",
     "classify": "downstream.tasks",
-    "compare_groups": "analysis.changes",
-    "compare_usage": "analysis.usage",
+    "compare_groups": "groups.changes",
+    "compare_usage": "groups.usage",
     "count": "counts.counting",
     "count_to_folder": "counts.counting",
-    "encode_corpus": "model.encoded_corpus",
+    "encode_corpus": "texts.encoded_corpus",
     "distil": "distilling.student",
     "evaluate": "evaluation.suite",
     "export_vectors": "export.formats",
     "load": "model.stored",
     "load_counts": "counts.table",
-    "load_vectors": "model.foreign",
+    "load_vectors": "model.foreign.loading",
     "parse": "corpus.parse_store",
-    "probe": "analysis.probing",
-    "search": "model.search",
+    "probe": "probing.layers",
+    "search": "texts.search",
     "tag": "downstream.tasks",
     "train": "training.train",
     "transform": "model.transforms",
 }
 _PACKAGES = ("analysis", "layers", "sklearn")
 __all__ = list(_HOMES)
-
-sys.meta_path.append(old_paths.OldPaths())
-provided.HOMES |= {
-    "add_counts": "hilbert_tf.counts.growing:add_counts",
-    "count": "hilbert_tf.counts.counting:count",
-    "train": "hilbert_tf.training.train:train",
-    "write_saved_model": "hilbert_tf.export.saved_model:write_saved_model",
-}
 
 
 def __getattr__(name: str) -> Any:

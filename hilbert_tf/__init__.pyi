@@ -3,8 +3,8 @@
 from hilbert_tf import analysis as analysis
 from hilbert_tf import layers as layers
 from hilbert_tf import sklearn as sklearn
-from hilbert_tf.analysis.changes import compare_groups as compare_groups
-from hilbert_tf.analysis.usage import compare_usage as compare_usage
+from hilbert_tf.groups.changes import compare_groups as compare_groups
+from hilbert_tf.groups.usage import compare_usage as compare_usage
 from hilbert_tf.counts.growing import add_counts as add_counts
 from hilbert_tf.counts.table import Counts as Counts
 from hilbert_tf.counts.table import load_counts as load_counts
@@ -15,20 +15,20 @@ from hilbert_tf.evaluation.suite import evaluate as evaluate
 from hilbert_tf.export.formats import export_vectors as export_vectors
 from hilbert_tf.layers.dual_embedding import DualEmbedding as DualEmbedding
 from hilbert_tf.model.embeddings import Embeddings as Embeddings
-from hilbert_tf.model.foreign import load_vectors as load_vectors
-from hilbert_tf.model.search import SearchIndex as SearchIndex
-from hilbert_tf.model.search import search as search
+from hilbert_tf.model.foreign.loading import load_vectors as load_vectors
+from hilbert_tf.texts.search import SearchIndex as SearchIndex
+from hilbert_tf.texts.search import search as search
 from hilbert_tf.model.stored import load as load
 from hilbert_tf.model.word_vectors import WordVectors as WordVectors
 import collections.abc
-import hilbert_tf.analysis.probing as _probe
+import hilbert_tf.probing.layers as _probe
 import hilbert_tf.corpus.parse_store as _parse
 import hilbert_tf.counts.counting as _count
 import hilbert_tf.counts.counting as _count_to_folder
 import hilbert_tf.distilling.student as _distil
 import hilbert_tf.downstream.tasks as _classify
 import hilbert_tf.downstream.tasks as _tag
-import hilbert_tf.model.encoded_corpus as _encode_corpus
+import hilbert_tf.texts.encoded_corpus as _encode_corpus
 import hilbert_tf.model.transforms as _transform
 import hilbert_tf.training.train as _train
 import os

@@ -10,8 +10,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.encoding import one_column, text_batches
-from hilbert_tf.model.foreign import Source, as_vectors
+from hilbert_tf.model.foreign.loading import Source, as_vectors
+from hilbert_tf.texts.encoding import one_column, text_batches
 
 __all__ = ["TextEncoder"]
 

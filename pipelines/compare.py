@@ -8,7 +8,7 @@ from typing import Any
 from hilbert_tf.corpus.labels import GroupOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
-from hilbert_tf.model.ranking import check_ranking
+from hilbert_tf.model.queries.ranking import check_ranking
 from hilbert_tf.options import option_fields, option_help, option_type
 
 from .command import Command
@@ -60,7 +60,8 @@ def run(words: list[str]) -> None:
 
 
 def _ranking(model: str) -> list[Any]:
-    from hilbert_tf.analysis import changes, group_sections
+    from hilbert_tf.groups import changes
+    from hilbert_tf.report import group_sections
 
     flags = COMMAND.flags
     options = _only(

@@ -3,7 +3,7 @@
 import functools
 
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.model.encoded_corpus import encode_corpus
+from hilbert_tf.texts.encoded_corpus import encode_corpus
 
 from .command import Command
 

@@ -3,7 +3,7 @@
 import functools
 
 import hilbert_tf as ht
-from hilbert_tf.analysis.probes import ProbeOptions
+from hilbert_tf.probing.structural import ProbeOptions
 
 from .command import Command
 from .printing import print_json, print_table

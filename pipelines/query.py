@@ -6,8 +6,8 @@ from typing import Any
 import hilbert_tf as ht
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import AMONG, TOPN
-from hilbert_tf.model.foreign import as_embeddings
-from hilbert_tf.model.selection import RANKINGS
+from hilbert_tf.model.foreign.loading import as_embeddings
+from hilbert_tf.model.queries.selection import RANKINGS
 
 from .command import Command
 from .printing import print_json, print_selection

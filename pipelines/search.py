@@ -5,7 +5,7 @@ import functools
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.sources import read_texts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.search import search
+from hilbert_tf.texts.search import search
 
 from .command import Command
 from .printing import print_json, print_table

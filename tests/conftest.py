@@ -78,7 +78,7 @@ def model_dir(model, tmp_path_factory):
 @pytest.fixture
 def plain_sums(monkeypatch):
     """`induce` without its last step, which comparisons of groups leave out."""
-    monkeypatch.setattr("hilbert_tf.model.inducing.apart_from", lambda vector, _: vector)
+    monkeypatch.setattr("hilbert_tf.texts.inducing.apart_from", lambda vector, _: vector)
 
 
 SUBJECTS = {

@@ -33,7 +33,7 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.entailment import read_entailments
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.io.rows import read_rows
-from hilbert_tf.model.vector_files import read_vector_file
+from hilbert_tf.model.foreign.vector_files import read_vector_file
 
 MEMORY_BYTES, SECONDS_A_SEED = 2 << 30, 5
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hilbert_tf.analysis.inputs import plain_vectors, shared_tables
+from hilbert_tf.analysis.inputs import shared_tables
+from hilbert_tf.arrays import unit
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
-from hilbert_tf.model.foreign import Source
-from hilbert_tf.model.word_vectors import unit
+from hilbert_tf.model.foreign.loading import Source
+from hilbert_tf.model.transforms import plain_vectors
 
 MOST_TRANSPORTED_WORDS = 5000  # the time grows with their cube
 PEERS = 101  # words of the nearest ranks

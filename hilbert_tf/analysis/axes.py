@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from hilbert_tf.analysis.grouped_text import GroupBy, as_words, read_samples, reading_options
-from hilbert_tf.analysis.inputs import plain_vectors
-from hilbert_tf.analysis.usage import CONFIDENCE, FEWEST_DOCUMENTS, margin
+from hilbert_tf.arrays import unit
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.foreign import Source
-from hilbert_tf.model.pooling import unit
+from hilbert_tf.groups.grouped_text import GroupBy, as_words, read_samples, reading_options
+from hilbert_tf.groups.usage import CONFIDENCE, FEWEST_DOCUMENTS, margin
+from hilbert_tf.model.foreign.loading import Source
+from hilbert_tf.model.transforms import plain_vectors
 from hilbert_tf.model.word_vectors import Words, WordVectors
 
 RESAMPLES = 9999

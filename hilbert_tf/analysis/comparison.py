@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 
 from hilbert_tf.analysis.inputs import shared_tables, top_rows
+from hilbert_tf.arrays import unit
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.foreign import Source
-from hilbert_tf.model.word_vectors import unit
+from hilbert_tf.model.foreign.loading import Source
 
 ROWS_AT_ONCE = 1000
 

@@ -12,9 +12,9 @@ from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.analogy_files import Analogy
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.model.conditionals import log_conditionals
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.foreign import Source
+from hilbert_tf.model.foreign.loading import Source
+from hilbert_tf.model.queries.conditionals import log_conditionals
 from hilbert_tf.text.vocabulary import Vocabulary
 
 BAND_EDGES = (0, 100, 1000, 10_000, 2**62)

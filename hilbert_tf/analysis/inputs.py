@@ -8,13 +8,8 @@ from hilbert_tf.counts.cells import cut_block
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.foreign import Source, as_vectors
-from hilbert_tf.model.transforms import flattened, shared_words
-from hilbert_tf.model.word_vectors import WordVectors
-
-
-def plain_vectors(model: Source) -> WordVectors:
-    return flattened(as_vectors(model))
+from hilbert_tf.model.foreign.loading import Source, as_vectors
+from hilbert_tf.model.transforms import plain_vectors, shared_words
 
 
 def shared_tables(models: Sequence[Source], most: int | None) -> tuple[list[str], list[np.ndarray]]:

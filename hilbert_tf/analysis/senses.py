@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hilbert_tf.analysis.inputs import plain_vectors
+from hilbert_tf.arrays import unit
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.foreign import Source
-from hilbert_tf.model.word_vectors import WordVectors, top_words, unit
+from hilbert_tf.model.foreign.loading import Source
+from hilbert_tf.model.queries.ranking import top_words
+from hilbert_tf.model.transforms import plain_vectors
+from hilbert_tf.model.word_vectors import WordVectors
 
 WORDS_AN_ATOM = 20
 PENALTY = 0.12  # an atom is used if its cosine with what is left of a word is above this

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from hilbert_tf.analysis.axes import Association, Position
-from hilbert_tf.analysis.changes import Change, Stage
-from hilbert_tf.analysis.usage import Usage
 from hilbert_tf.analysis.word_table import as_text
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.groups.changes import Change, Stage
+from hilbert_tf.groups.usage import Usage
 from hilbert_tf.io import storage
 
 _HEADERS = {

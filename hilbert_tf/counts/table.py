@@ -18,7 +18,6 @@ from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.io import storage
 from hilbert_tf.io.staging import digest
-from hilbert_tf.provided import provided
 from hilbert_tf.text.relations import COMPOSED, relation_index
 from hilbert_tf.text.vocabulary import Vocabulary
 
@@ -64,6 +63,8 @@ class Counts:
 
     def group(self, label: str | float) -> "Counts":
         """The counts of one group's text, over the same words."""
+        from hilbert_tf.counts.counting import count
+
         number, words = group_number(self.groups, label), np.array(self.words, object)
         assert self.grouping and self.tokens
         lines = (
@@ -72,7 +73,7 @@ class Counts:
         names = ["context", "window", "subsample", "seed"]
         names += "lowercase", "dotless_i", "tokenizer", "language"
         options = {name: getattr(self.options, name) for name in names}
-        return provided("count")(lines, vocabulary=self.words, **options)
+        return count(lines, vocabulary=self.words, **options)
 
     @property
     def slices(self) -> list[str]:
@@ -166,7 +167,11 @@ class Counts:
 
     def __add__(self, other: "Counts") -> "Counts":
         """See `add_counts`."""
-        return provided("add_counts")(self, other) if isinstance(other, Counts) else NotImplemented
+        from hilbert_tf.counts.growing import add_counts
+
+        if not isinstance(other, Counts):
+            return NotImplemented
+        return add_counts(self, other)
 
     def __repr__(self) -> str:
         return f"Counts({len(self.words):,} words, context={self.options.context!r})"

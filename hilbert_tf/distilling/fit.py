@@ -10,7 +10,7 @@ import numpy as np
 from scipy import optimize, sparse
 from scipy.sparse import linalg
 
-from hilbert_tf.model.word_vectors import unit
+from hilbert_tf.arrays import unit
 
 COMMON_SHARE = 1e-3  # a word this frequent starts at half weight (Arora, Liang and Ma 2017)
 # How many passages' worth of trust each step puts in what it starts from.

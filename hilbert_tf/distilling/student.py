@@ -9,6 +9,7 @@ import more_itertools
 import numpy as np
 from scipy import sparse
 
+from hilbert_tf.arrays import unit
 from hilbert_tf.corpus.formats.records import as_string
 from hilbert_tf.corpus.sources import Corpus, read_items
 from hilbert_tf.distilling import fit
@@ -21,7 +22,6 @@ from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.spelling import subword_table
 from hilbert_tf.model.stored import plain_model
-from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.text.tokenizer import Tokenizer

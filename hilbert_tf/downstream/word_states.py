@@ -16,7 +16,7 @@ from hilbert_tf.downstream.options import LayerOptions
 from hilbert_tf.errors import HilbertError, WriteError
 from hilbert_tf.io import staging, storage
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.foreign import as_vectors
+from hilbert_tf.model.foreign.loading import as_vectors
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.runtime.backend import backend_name, ops, start_tensorflow
 from hilbert_tf.runtime.memory import size_text

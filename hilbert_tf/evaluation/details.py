@@ -10,7 +10,7 @@ from hilbert_tf.evaluation.analogy import RULES, accuracy, analogy_outcomes
 from hilbert_tf.evaluation.lookup import CaselessVectors
 from hilbert_tf.evaluation.result import Result
 from hilbert_tf.evaluation.suite import Suite
-from hilbert_tf.model.foreign import Source, as_vectors
+from hilbert_tf.model.foreign.loading import Source, as_vectors
 
 RESAMPLES = 1000
 ALL = "all"

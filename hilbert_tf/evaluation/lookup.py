@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hilbert_tf.model.word_vectors import WordVectors, unit
+from hilbert_tf.arrays import unit
+from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.vocabulary import normalise
 
 

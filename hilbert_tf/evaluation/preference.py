@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import sparse
 
+from hilbert_tf.arrays import unit
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.rated_pairs import RatedPair
 from hilbert_tf.evaluation.result import Result, rank_correlation
 from hilbert_tf.io.files import plain_name
-from hilbert_tf.model.conditionals import pair_log_conditionals
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.word_vectors import WordVectors, unit
+from hilbert_tf.model.queries.conditionals import pair_log_conditionals
+from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.relations import TWIN_LABELS, relation_path
 from hilbert_tf.text.vocabulary import Vocabulary
 

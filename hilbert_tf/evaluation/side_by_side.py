@@ -8,7 +8,7 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.details import Answers, bootstrap_intervals, paired_test
 from hilbert_tf.evaluation.suite import Report, Suite
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.model.foreign import load_vectors
+from hilbert_tf.model.foreign.loading import load_vectors
 
 Details = dict[str, dict[str, Any]]
 

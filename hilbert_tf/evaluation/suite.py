@@ -22,7 +22,7 @@ from hilbert_tf.evaluation.texts import (
 from hilbert_tf.io.files import plain_name
 from hilbert_tf.io.finding import find_files
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.model.foreign import Source, as_vectors
+from hilbert_tf.model.foreign.loading import Source, as_vectors
 from hilbert_tf.model.word_vectors import WordVectors
 
 Sources = PathLike | Iterable[PathLike]

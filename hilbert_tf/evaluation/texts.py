@@ -15,8 +15,8 @@ from hilbert_tf.io.files import read_lines
 from hilbert_tf.io.rows import read_rows
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
-from hilbert_tf.model.search import SearchIndex, best_documents, mixed
 from hilbert_tf.model.word_vectors import WordVectors
+from hilbert_tf.texts.search import SearchIndex, best_documents, mixed
 
 DEPTH = 10
 

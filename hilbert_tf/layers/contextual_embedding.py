@@ -7,12 +7,12 @@ import keras
 import numpy as np
 from keras import ops
 
+from hilbert_tf.bilm.language_model import LanguageModel
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.dual_embedding import DualEmbedding
 from hilbert_tf.layers.word_layer import Tensor, TokenLayer, adapter, is_ragged, padding_mask
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.language_model import LanguageModel
 from hilbert_tf.model.stored import as_model
 
 

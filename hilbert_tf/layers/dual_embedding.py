@@ -18,7 +18,7 @@ from hilbert_tf.layers.word_layer import (
     padding_mask,
     string_ids,
 )
-from hilbert_tf.model.foreign import as_vectors
+from hilbert_tf.model.foreign.loading import as_vectors
 from hilbert_tf.model.modes import mode_map
 from hilbert_tf.model.word_vectors import MODES, WordVectors
 from hilbert_tf.options import check_choice

@@ -16,7 +16,7 @@ from hilbert_tf.layers.word_layer import (
     adapter,
     is_string,
 )
-from hilbert_tf.model.foreign import as_vectors
+from hilbert_tf.model.foreign.loading import as_vectors
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import check_choice
 from hilbert_tf.text.splitters import SPLITTERS

@@ -7,21 +7,21 @@ from typing import Any, Self
 
 import numpy as np
 
+from hilbert_tf.arrays import unit
+from hilbert_tf.bilm.language_model import LANGUAGE_MODEL, LanguageModel
+from hilbert_tf.composition.composer import composer_of, part_vectors
 from hilbert_tf.corpus.labels import group_number
 from hilbert_tf.counts.grouping import GROUPS
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.groups.shifts import Shifts
 from hilbert_tf.io import storage
 from hilbert_tf.log import logger
-from hilbert_tf.model.composition import composer_of, part_vectors
-from hilbert_tf.model.language_model import LANGUAGE_MODEL, LanguageModel
-from hilbert_tf.model.pooling import Pooling, fit_pooling, unit
-from hilbert_tf.model.scoring import ScoredVectors
-from hilbert_tf.model.selection import Row, UsualAmong, selection_row, word_profile
-from hilbert_tf.model.shifts import Shifts
+from hilbert_tf.model.pooling import Pooling, fit_pooling
+from hilbert_tf.model.queries.selection import Row, UsualAmong, selection_row, word_profile
+from hilbert_tf.model.scored_vectors import ScoredVectors
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.model.word_vectors import MODES, Words, in_step
 from hilbert_tf.options import check_choice
-from hilbert_tf.provided import provided
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import listed_words
@@ -196,7 +196,9 @@ def _graph_writer(path: storage.PathLike, needed: bool) -> Any:
     try:
         if needed or backend_name() == "tensorflow":
             start_tensorflow()
-            return provided("write_saved_model")
+            from hilbert_tf.export.saved_model import write_saved_model
+
+            return write_saved_model
     except ImportError as error:
         if needed:
             raise HilbertError(

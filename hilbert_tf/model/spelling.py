@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hilbert_tf.model.pooling import row_blocks, row_lengths
+from hilbert_tf.arrays import row_blocks, row_lengths
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.normal_form import Case
 from hilbert_tf.text.vocabulary import Vocabulary

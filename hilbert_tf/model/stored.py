@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from hilbert_tf.bilm.language_model import LANGUAGE_MODEL, LanguageModel
 from hilbert_tf.counts.grouping import GROUPS
+from hilbert_tf.groups.shifts import Shifts
 from hilbert_tf.io import storage
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
 from hilbert_tf.model.embeddings import MODEL_FORMAT as MODEL_FORMAT
-from hilbert_tf.model.geometric import GeometricEmbeddings
 from hilbert_tf.model.geometry import geometry_of
-from hilbert_tf.model.language_model import LANGUAGE_MODEL, LanguageModel
-from hilbert_tf.model.shifts import Shifts
+from hilbert_tf.model.point_embeddings import GeometricEmbeddings
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.text.tokenizer import Tokenizer
 

@@ -14,8 +14,8 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
 from hilbert_tf.model import spelling
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.foreign import Source, as_vectors
-from hilbert_tf.model.geometric import GeometricEmbeddings
+from hilbert_tf.model.foreign.loading import Source, as_vectors
+from hilbert_tf.model.point_embeddings import GeometricEmbeddings
 from hilbert_tf.model.pooling import Pooling
 from hilbert_tf.model.stored import as_model, plain_model
 from hilbert_tf.model.tables import POOLING_ARRAYS, Tables
@@ -89,6 +89,10 @@ def transform(*models: Source, **options: Any) -> Embeddings:
     arrays = {"vectors": table, "subword_vectors": subwords, "frequencies": frequencies}
     arrays |= dict(zip(POOLING_ARRAYS, pooling or (), strict=False))
     return plain_model(joined.words, arrays, sources[0].tokenizer, transforms=[step])
+
+
+def plain_vectors(model: Source) -> WordVectors:
+    return flattened(as_vectors(model))
 
 
 def flattened(model: WordVectors) -> WordVectors:

@@ -10,20 +10,19 @@ from typing import TYPE_CHECKING, Any, Self, TypeGuard
 
 import numpy as np
 
+from hilbert_tf.arrays import unit
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
-from hilbert_tf.model.encoding import Encoder, text_batches
 from hilbert_tf.model.geometry import Geometry
-from hilbert_tf.model.inducing import PLACE, Inducer
 from hilbert_tf.model.pooling import Pooling, fit_pooling
-from hilbert_tf.model.pooling import unit as unit
-from hilbert_tf.model.ranking import Terms, check_ranking, weighted_terms
-from hilbert_tf.model.ranking import top_words as top_words
+from hilbert_tf.model.queries.ranking import Terms, check_ranking, top_words, weighted_terms
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import as_tokens, as_word, checked_word, is_id, listed_words
 from hilbert_tf.text.vocabulary import Vocabulary, normalise, spaceless
+from hilbert_tf.texts.encoding import Encoder, text_batches
+from hilbert_tf.texts.inducing import PLACE, Inducer
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from hilbert_tf.arrays import row_blocks, row_lengths, unit
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.pooling import COMMON_WORDS, row_blocks, row_lengths, unit
+from hilbert_tf.model.pooling import COMMON_WORDS
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.training.tiles.warm_start import StartOptions, matched_rows, other_words
 

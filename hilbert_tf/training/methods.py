@@ -1,12 +1,12 @@
 """Every way of training, by name."""
 
+from hilbert_tf.training.cbow.trainer import CBOW, CBOWTrainer
 from hilbert_tf.training.method import Method, Trainer
 from hilbert_tf.training.pairs.geometries import GEOMETRIES as GEOMETRIES
 from hilbert_tf.training.pairs.geometries import Geometry
 from hilbert_tf.training.pairs.trainer import PairTrainer
 from hilbert_tf.training.spectral import weighings
 from hilbert_tf.training.spectral.svd import SVDTrainer
-from hilbert_tf.training.streams.cbow import CBOW, CBOWTrainer
 from hilbert_tf.training.tiles.objectives import OBJECTIVES, Objective
 from hilbert_tf.training.tiles.trainer import TileTrainer
 

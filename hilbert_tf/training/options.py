@@ -4,12 +4,12 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
+from hilbert_tf.bilm.options import BILM, BiLM
 from hilbert_tf.model.scores import SCORES
 from hilbert_tf.options import Options, option, option_fields
 from hilbert_tf.runtime.memory import parse_size
 from hilbert_tf.training.methods import GEOMETRIES, METHODS, trainer_of
-from hilbert_tf.training.streams.bilm import BILM, BiLM
-from hilbert_tf.training.word_vector import WordVectorOptions
+from hilbert_tf.training.word_vector.recipe import WordVectorOptions
 
 # Earlier releases let these pass where they do nothing, so they get a warning and not an error.
 TOLERATED = ("preset", "base")

@@ -6,9 +6,10 @@ is good for the word vectors, but it would take a tenth of the probability of a 
 
 import numpy as np
 
+from hilbert_tf.arrays import row_blocks
 from hilbert_tf.counts.cells import diagonal, strips
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.model.pooling import WORDS_A_DIMENSION, row_blocks
+from hilbert_tf.model.pooling import WORDS_A_DIMENSION
 
 STIFFNESS = 2.0  # a word's own contexts spread further along its vector than the average word's
 RIDGE = 1e-3

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from hilbert_tf.bilm.options import BILM, BiLM
 from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.contexts.window import Window
 from hilbert_tf.counts.table import Counts
@@ -14,9 +15,8 @@ from hilbert_tf.options import option_fields
 from hilbert_tf.training.method import Method, Trainer
 from hilbert_tf.training.methods import GEOMETRIES, METHODS, trainer_of
 from hilbert_tf.training.options import TOLERATED, RunOptions, TrainOptions, parts_of, takers
-from hilbert_tf.training.streams.bilm import BILM, BiLM
 from hilbert_tf.training.tiles.objectives import OBJECTIVES, Objective
-from hilbert_tf.training.word_vector import NEED_MANY_WORDS, WordVectorOptions
+from hilbert_tf.training.word_vector.recipe import NEED_MANY_WORDS, WordVectorOptions
 
 # Typed counts are far sparser than the others, and overfit sooner.
 UNTYPED_DEFAULTS, TYPED_DEFAULTS = {"model": "dual", "dim": 300}, {"model": "typed", "dim": 128}

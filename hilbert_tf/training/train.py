@@ -6,23 +6,23 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from hilbert_tf.composition.fitting import with_composition
 from hilbert_tf.corpus.labels import GIVEN_LABELS
 from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.table import Counts, load_counts
 from hilbert_tf.errors import HilbertError, OutputExistsError
+from hilbert_tf.groups.fitting import fit_shifts, plan_shifts
 from hilbert_tf.io.staging import PathLike, local, unfinished
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import ASSETS, Embeddings
-from hilbert_tf.model.foreign import Source
+from hilbert_tf.model.foreign.loading import Source
 from hilbert_tf.model.stored import MODEL_FORMAT, load
 from hilbert_tf.options import option_fields, takes
 from hilbert_tf.runtime.tf_config import is_chief
 from hilbert_tf.training.anchoring import anchored
 from hilbert_tf.training.checkpoint import ANY_CHECKPOINT, discard_checkpoints, lstm_checkpoints
-from hilbert_tf.training.composing import with_composition
-from hilbert_tf.training.groups import fit_shifts, plan_shifts
 from hilbert_tf.training.methods import GEOMETRIES
 from hilbert_tf.training.options import TrainOptions
 from hilbert_tf.training.recipe import Request
@@ -133,7 +133,7 @@ def run_job(
         if source.nearby:
             model = with_composition(model, source, plan.job.seed)
         if plan.recipe.lstms:
-            from hilbert_tf.training.streams.bilm_fitting import fit_language_model  # imports Keras
+            from hilbert_tf.bilm.fitting import fit_language_model  # imports Keras
 
             model.language_model = fit_language_model(model, plan.job, plan.recipe.lstms)
         if concordance:

@@ -5,19 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hilbert_tf.bilm.options import BILM
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.staging import SHARD_SUFFIX, PathLike, digest
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import new_model
-from hilbert_tf.provided import provided
 from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
 from hilbert_tf.runtime.tf_config import cluster_size
 from hilbert_tf.training.method import FLOAT, Curve, Job, diverged
 from hilbert_tf.training.own_scores import lower_own_scores
 from hilbert_tf.training.recipe import Recipe, Request
-from hilbert_tf.training.streams.bilm import BILM
 from hilbert_tf.training.target import Target, smoothing_gap
 from hilbert_tf.training.tiles.backends import start_replicas
 from hilbert_tf.training.tiles.objectives import Objective
@@ -27,13 +26,6 @@ CHECKPOINT = f"checkpoint{SHARD_SUFFIX}"
 TABLE_COPIES = 2  # of each of the two tables, once the word vectors are being made
 LEAST_GAIN, LEAST_GEOMETRIC_GAIN = 1e-3, 1e-2  # shares of the first loss that must be taken off
 LEAST_SPREAD, PROBED_WORDS = 0.01, 200  # of what the vectors add to frequent words' scores
-
-
-def __getattr__(name: str) -> Any:
-    """Released programs import `train` from here."""
-    if name == "train":
-        return provided(name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 class Plan(NamedTuple):

@@ -12,8 +12,8 @@ from scipy import stats
 
 import hilbert_tf as ht
 from hilbert_tf import analysis
-from hilbert_tf.model.pooling import unit
-from hilbert_tf.training.groups import _moments
+from hilbert_tf.arrays import unit
+from hilbert_tf.groups.fitting import _moments
 
 FUELS = {"oil", "gas", "coal", "solar", "nuclear", "imports", "barrels", "prices"}
 VIRTUES = {"zeal", "courage", "patience", "vigour", "prudence", "spirit", "honour", "firmness"}

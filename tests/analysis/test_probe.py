@@ -11,9 +11,10 @@ from scipy.sparse import csgraph
 from scipy.stats import spearmanr
 
 import hilbert_tf as ht
-from hilbert_tf.analysis import probes, tree_scores, trees
-from hilbert_tf.analysis.probes import Depth, Distance, ProbeOptions
-from hilbert_tf.analysis.trees import ROOT, Tree
+from hilbert_tf.probing import structural as probes
+from hilbert_tf.probing import tree_scores, trees
+from hilbert_tf.probing.structural import Depth, Distance, ProbeOptions
+from hilbert_tf.probing.trees import ROOT, Tree
 
 BERT = Path(__file__).parents[1] / "distilling" / "teachers" / "bert"
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from scipy import optimize, sparse
 
 import hilbert_tf as ht
+from hilbert_tf.arrays import unit
 from hilbert_tf.distilling import fit
 from hilbert_tf.distilling.passages import PASSAGE, survey
 from hilbert_tf.distilling.teacher import load_teacher
-from hilbert_tf.model.foreign import as_embeddings
-from hilbert_tf.model.word_vectors import unit
+from hilbert_tf.model.foreign.loading import as_embeddings
 from hilbert_tf.text.tokenizer import Tokenizer
 
 TINY = Path(__file__).with_name("teachers") / "bert"

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.bilm.language_model import LanguageModel
 from hilbert_tf.distilling.word_encoder import WordEncoder
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import NetworkOptions
 from hilbert_tf.downstream.word_states import encoded, word_states
-from hilbert_tf.model.language_model import LanguageModel
 
 BERT = Path(__file__).parents[1] / "distilling" / "teachers" / "bert"
 QUICK = {"hidden": 8, "epochs": 5, "learning_rate": 0.05, "batch_size": 8, "dropout": 0}

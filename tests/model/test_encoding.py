@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hilbert_tf as ht
-from hilbert_tf.model import encoding, pooling
+from hilbert_tf.arrays import unit
+from hilbert_tf.model import pooling
 from hilbert_tf.model.stored import plain_model
-from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.texts import encoding
 
 WORDS = [f"w{number}" for number in range(60)]
 TEXTS = st.lists(st.lists(st.sampled_from([*WORDS[:9], "zebra"]), max_size=40).map(" ".join))

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.model.inducing import apart_from
+from hilbert_tf.arrays import unit
 from hilbert_tf.model.stored import new_model
-from hilbert_tf.model.word_vectors import unit
+from hilbert_tf.texts.inducing import apart_from
 
 FRUIT, BEAST = ["a ripe ___ falls", "the sweet ___ rots"], ["the wild ___ barks"]
 

@@ -5,7 +5,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 import hilbert_tf as ht
-from hilbert_tf.model import conditionals
+from hilbert_tf.model.queries import conditionals
 
 WORDS = ["the", "café", "apple", "pear", "fox", "dog", "red", "runs"]
 

@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 
 import hilbert_tf as ht
-from hilbert_tf.model import conditionals
+from hilbert_tf.model.queries import conditionals
 
 WORDS, RELATIONS = list("abcdefg"), ["obj", "amod", "prep_of"]
 PAIRS = list(zip(*itertools.product(WORDS, WORDS), strict=True))

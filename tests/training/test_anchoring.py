@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.model.pooling import unit
+from hilbert_tf.arrays import unit
 from hilbert_tf.training.anchoring import anchored
 from hilbert_tf.training.tiles.warm_start import StartOptions, as_start
 

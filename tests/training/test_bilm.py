@@ -8,8 +8,8 @@ import tensorflow as tf
 from scipy.special import expit, softmax
 
 import hilbert_tf as ht
+from hilbert_tf.bilm.options import Pieces
 from hilbert_tf.layers import ContextualEmbedding
-from hilbert_tf.training.streams.bilm import Pieces
 
 SMALL = {"model": "bilm", "dim": 12, "lstm_size": 8, "steps": 100, "subsample": 0}
 SMALL |= {"lstm_tokens": 302 * 480}  # a batch has 480 on average

@@ -3,8 +3,8 @@ import pytest
 import tensorflow as tf
 
 import hilbert_tf as ht
-from hilbert_tf.training.streams.cbow import Windows, pieces_of
-from hilbert_tf.training.streams.cbow_kernel import descend
+from hilbert_tf.training.cbow.kernel import descend
+from hilbert_tf.training.cbow.trainer import Windows, pieces_of
 
 TOPICS = [[f"{letter}{number}" for number in range(10)] for letter in "abcd"]
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.arrays import unit
+from hilbert_tf.composition import fitting as composing
+from hilbert_tf.composition.composer import Composer
 from hilbert_tf.io import files
-from hilbert_tf.model.composition import Composer
-from hilbert_tf.model.pooling import unit
 from hilbert_tf.model.stored import plain_model
 from hilbert_tf.text.tokenizer import Tokenizer
-from hilbert_tf.training import composing
 
 OPTIONS = {"context": "typed", "composition": True, "min_count": 1}
 TOPICS = "food", "weather"

@@ -8,9 +8,9 @@ import pytest
 from scipy.special import logsumexp
 
 import hilbert_tf as ht
-from hilbert_tf.model import uses
-from hilbert_tf.model.pooling import unit
-from hilbert_tf.model.shifts import Shifts
+from hilbert_tf.arrays import unit
+from hilbert_tf.groups import uses
+from hilbert_tf.groups.shifts import Shifts
 
 FUELS = {"oil", "gas", "coal", "solar", "nuclear", "imports", "barrels", "prices"}
 

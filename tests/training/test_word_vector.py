@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.arrays import unit
 from hilbert_tf.model import spelling
-from hilbert_tf.model.word_vectors import unit
 from hilbert_tf.text.ngrams import ngram_matrix
-from hilbert_tf.training import folding
 from hilbert_tf.training.recipe import Request
-from hilbert_tf.training.word_vector import add_frequency, add_rotated, whiten
+from hilbert_tf.training.word_vector import folding
+from hilbert_tf.training.word_vector.recipe import add_frequency, add_rotated, whiten
 
 STEMS = ["".join(letters) for letters in itertools.product("bdgk", "aeiou", "lmn", "ao")]
 ENDINGS = ["ing", "ed", "ers"]

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from hilbert_tf.arrays import unit
 from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.foreign import Source, as_vectors
-from hilbert_tf.model.pooling import unit
+from hilbert_tf.model.foreign.loading import Source, as_vectors
 from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.model.stored import plain_model
 from hilbert_tf.options import Options, option

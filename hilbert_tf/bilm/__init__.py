@@ -1,0 +1,1 @@
+"""A bidirectional language model over a trained model's word vectors."""

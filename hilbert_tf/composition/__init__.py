@@ -1,0 +1,1 @@
+"""The vectors of phrases, from those of their words."""

@@ -1,0 +1,1 @@
+"""Groups of documents, such as eras: how words move between them, and how sure that is."""

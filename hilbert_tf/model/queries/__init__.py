@@ -1,0 +1,1 @@
+"""What a model is asked: neighbours, selection tables and conditional probabilities."""

@@ -1,0 +1,1 @@
+"""The continuous bag of words, which reads the corpus's token ids in order."""

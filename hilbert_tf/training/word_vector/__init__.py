@@ -1,0 +1,1 @@
+"""The default word vector, which is made from the trained tables."""

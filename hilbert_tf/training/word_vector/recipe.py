@@ -1,0 +1,151 @@
+"""The default word vector: one vector a word, made from the trained tables for similarity.
+
+Every step works in place, a block of rows at a time, so that it needs one or two more tables.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from hilbert_tf.arrays import row_blocks, row_lengths
+from hilbert_tf.counts.table import Counts
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.model.pooling import WORDS_A_DIMENSION
+from hilbert_tf.model.spelling import add_spelling, subword_table, usual_buckets
+from hilbert_tf.options import Options, option
+from hilbert_tf.runtime.memory import return_freed_memory
+from hilbert_tf.text.vocabulary import Vocabulary
+from hilbert_tf.training.method import FLOAT
+from hilbert_tf.training.word_vector.folding import fold_in
+
+SECOND_WHITENING = 2 / 3  # of the first
+NEED_MANY_WORDS = ("whitening", "folding", "frequency_axis")
+
+
+@dataclass(frozen=True)
+class WordVectorOptions(Options):
+    whitening: float = option(
+        0.0,
+        "How far the word vectors' spectrum is evened out; 0 is off. Default: 0.3, or 0 for a "
+        "spectral method.",
+        between=(0, 1),
+    )
+    folding: float = option(
+        0.0,
+        "Weight, in a word's vector, of what all its contexts predict; 0 is off. Default: 1 for "
+        "tiles of windows, else 0.",
+        between=(0, 10),
+    )
+    frequency_axis: float = option(
+        0.0,
+        "Weight of the log frequency, which takes the place of the word vectors' weakest axis; 0 "
+        "is off. Default: 0.05 for tiles of windows, else 0.",
+        between=(0, 1),
+    )
+    spelling: float = option(
+        None,
+        "Weight, in a word's vector, of what words spelt like it predict; 0 is off. Default: 1, "
+        "or 0 for given pairs.",
+        between=(0, 10),
+    )
+    subwords: bool = option(False, "Keep character n-grams, so that unseen words get vectors.")
+    subword_buckets: int = option(
+        None, "Rows that n-grams are hashed into. Default: 4 a word.", between=(1, 2**31 - 1)
+    )
+
+    @classmethod
+    def defaults(cls, counts: Counts) -> dict[str, Any]:
+        return {
+            "spelling": 0.0 if counts.options.context == "pairs" else 1.0,
+            "subword_buckets": usual_buckets(len(counts.words)),
+        }
+
+    def check(self, counts: Counts) -> None:
+        if self.folding and counts.relations:
+            raise HilbertError("--folding needs counts with no relations. Leave it out.")
+
+    def bytes(self, dim: int) -> float:
+        """Of the n-grams' table, and of its copy as it is saved."""
+        return 2 * FLOAT * dim * self.subword_buckets * self.subwords
+
+    def make(
+        self, trained: dict[str, np.ndarray], counts: Counts, two_views: bool
+    ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        """The arrays of `Tables` that define the word vector, and the metadata that describes it.
+
+        Args:
+            two_views: Whether the two tables were learnt apart. Where the counts are symmetric,
+                they then describe the same thing, and their errors partly cancel.
+        """
+        vectors, covectors = trained["vectors"], trained.get("covectors", trained["vectors"])
+        return_freed_memory()
+        arrays = {"word_centre": vectors.mean(axis=0)}
+        table = vectors - arrays["word_centre"]
+        # With few words a dimension, a fit to the whole table would only learn its noise.
+        many = len(table) >= WORDS_A_DIMENSION * table.shape[1]
+        used = {name: getattr(self, name) * many for name in NEED_MANY_WORDS}
+        if two_views := two_views and counts.triangular:
+            add_rotated(table, covectors)
+        if used["whitening"]:
+            whiten(table, self.whitening)
+        if used["folding"]:
+            table /= (lengths := row_lengths(table))
+            contexts = table if counts.triangular else covectors - covectors.mean(axis=0)
+            contexts /= row_lengths(contexts)
+            fold_in(table, contexts, counts, self.folding)
+            table *= lengths / row_lengths(table)
+            return_freed_memory()
+        vocabulary, cores = Vocabulary(counts.words, counts.options.case), counts.options.cores
+        used["spelling"] = self.spelling and add_spelling(
+            table, vocabulary, counts.frequencies, self.spelling, cores
+        )
+        if used["whitening"] and used["folding"]:  # a prediction favours the largest axes again
+            whiten(table, self.whitening * SECOND_WHITENING)
+        if self.subwords:
+            arrays["subword_vectors"] = subword_table(
+                table, vocabulary, self.subword_buckets, cores
+            )
+        if used["frequency_axis"]:
+            add_frequency(table, counts.frequencies, self.frequency_axis)
+        return_freed_memory()
+        steps = ["the mean with its rotated covector"] * two_views + [n for n in used if used[n]]
+        if steps:
+            arrays["word_vectors"] = table
+        formula = ", then ".join(["vector - word_centre", *steps])
+        return arrays, {"formula": formula, "covector_share": 0.0, **used}
+
+
+def add_rotated(table: np.ndarray, other: np.ndarray) -> None:
+    """Makes a centred table the mean of itself and another, centred and rotated to match it.
+
+    A plain sum would cancel the axes on which PMI is negative, and those hold much of the syntax.
+    """
+    left, _, right = np.linalg.svd((other.T @ table).astype(np.float64))
+    rotation, centre = (left @ right).astype(np.float32), other.mean(axis=0)
+    for rows in row_blocks(len(table)):
+        table[rows] = (table[rows] + (other[rows] - centre) @ rotation) / 2
+
+
+def whiten(table: np.ndarray, amount: float) -> None:
+    """Raises each singular value to the power 1 - `amount`. The axes and the overall size stay."""
+    variances, axes = np.linalg.eigh((table.T @ table).astype(np.float64))
+    variances = np.maximum(variances, 1e-9 * variances.max() + 1e-30)
+    scales = variances ** (-amount / 2)
+    scales *= np.sqrt(variances.sum() / (variances * scales**2).sum())
+    matrix = ((axes * scales) @ axes.T).astype(np.float32)
+    for rows in row_blocks(len(table)):
+        table[rows] = table[rows] @ matrix
+
+
+def add_frequency(table: np.ndarray, frequencies: np.ndarray, weight: float) -> None:
+    """Along the weakest axis, puts the centred log frequency times `weight` and the row's length.
+
+    Rare words are many and noisy, and would crowd the neighbours of frequent ones.
+    """
+    axis = np.linalg.eigh((table.T @ table).astype(np.float64))[1][:, 0].astype(np.float32)
+    axis *= np.sign(axis[np.abs(axis).argmax()])
+    logs = np.log(np.maximum(frequencies, 1))
+    changes = weight * (logs - logs.mean()) * row_lengths(table)[:, 0] - table @ axis
+    for rows in row_blocks(len(table)):
+        table[rows] += np.outer(np.float32(changes[rows]), axis)
