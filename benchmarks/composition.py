@@ -12,8 +12,8 @@ from absl import app, flags
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown, run_hilbert
 from hilbert_tf.arrays import unit
-from hilbert_tf.composition.composer import composer_of
 from hilbert_tf.composition.fitting import Batch, Uses, fit_sum, loss
+from hilbert_tf.composition.part import Composition
 from hilbert_tf.counts.lexicons import ranks_of
 from hilbert_tf.counts.nearby import as_ranks
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
@@ -41,7 +41,9 @@ def held_out_rows(model: ht.Embeddings, counts: ht.Counts) -> Iterator[list[str]
     """Each side gets a readout, fitted on other held-out uses than those that score it."""
     assert counts.nearby
     table, moved = unit(model.word_vectors), np.append(ranks_of(counts.words, model.words), -1)
-    objects = composer_of(model.tables, model.metadata["composition"], "dobj")
+    composition = model.parts["composition"]
+    assert isinstance(composition, Composition)
+    objects = composition.composer("dobj")
     summed = objects._replace(factors=objects.factors[:, :0])
     for name, rows in counts.nearby.items():
         rows, gains, ranks = moved[as_ranks(rows)] + 1, [], []

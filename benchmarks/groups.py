@@ -179,9 +179,8 @@ def shifts() -> None:
     rest = [record for number, record in enumerate(records) if number % 10]
     model = ht.train(rest, group_by="year", group_width=40, dim=_DIM.value)
     held_out = ht.count(records[::10], vocabulary=model.words, group_by="year", group_width=40)
-    still = ht.Embeddings(model.words, model.tables, model.metadata)
     assert model.shifts
-    still.shifts = dataclasses.replace(model.shifts, spread=0 * model.shifts.spread)
+    still = model.with_part(dataclasses.replace(model.shifts, spread=0 * model.shifts.spread))
     rows = []
     for era in held_out.groups:
         counts, models = held_out.group(era), (model, still.group(era), model.group(era))

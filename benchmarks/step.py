@@ -10,8 +10,8 @@ from absl import app, flags
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown
 from hilbert_tf.runtime.backend import ops
-from hilbert_tf.training.recipe import Request
-from hilbert_tf.training.trainer import plan_run
+from hilbert_tf.training.config import TrainConfig
+from hilbert_tf.training.defaults import resolve
 
 PEAK_SIZE = 3000
 
@@ -21,9 +21,10 @@ def timed_rounds(counts: ht.Counts, **options: Any) -> tuple[float, float, int]:
 
     A step's time includes drawing and cutting its tile, and its share of taking the loss.
     """
-    started, (recipe, job) = time.perf_counter(), plan_run(counts, Request(**options))
-    trainer: Any = recipe.trainer
-    loop = trainer.loop(job, *trainer.prepare(job))
+    started = time.perf_counter()
+    run = resolve(TrainConfig.parse(options, counts.options), counts)
+    trainer: Any = run.trainer
+    loop = trainer.loop(run, *trainer.prepare(run))
     first, *_, last = [time.perf_counter() for _ in loop]
     later_steps = trainer.steps - loop.schedule.round_steps
     return first - started, (last - first) / later_steps, trainer.steps

@@ -3,8 +3,6 @@
 from hilbert_tf import analysis as analysis
 from hilbert_tf import layers as layers
 from hilbert_tf import sklearn as sklearn
-from hilbert_tf.groups.changes import compare_groups as compare_groups
-from hilbert_tf.groups.usage import compare_usage as compare_usage
 from hilbert_tf.counts.growing import add_counts as add_counts
 from hilbert_tf.counts.table import Counts as Counts
 from hilbert_tf.counts.table import load_counts as load_counts
@@ -13,23 +11,25 @@ from hilbert_tf.downstream.tasks import apply_tagger as apply_tagger
 from hilbert_tf.errors import HilbertError as HilbertError
 from hilbert_tf.evaluation.suite import evaluate as evaluate
 from hilbert_tf.export.formats import export_vectors as export_vectors
+from hilbert_tf.groups.changes import compare_groups as compare_groups
+from hilbert_tf.groups.usage import compare_usage as compare_usage
 from hilbert_tf.layers.dual_embedding import DualEmbedding as DualEmbedding
 from hilbert_tf.model.embeddings import Embeddings as Embeddings
 from hilbert_tf.model.foreign.loading import load_vectors as load_vectors
-from hilbert_tf.texts.search import SearchIndex as SearchIndex
-from hilbert_tf.texts.search import search as search
 from hilbert_tf.model.stored import load as load
 from hilbert_tf.model.word_vectors import WordVectors as WordVectors
+from hilbert_tf.texts.search import SearchIndex as SearchIndex
+from hilbert_tf.texts.search import search as search
 import collections.abc
-import hilbert_tf.probing.layers as _probe
 import hilbert_tf.corpus.parse_store as _parse
 import hilbert_tf.counts.counting as _count
 import hilbert_tf.counts.counting as _count_to_folder
 import hilbert_tf.distilling.student as _distil
 import hilbert_tf.downstream.tasks as _classify
 import hilbert_tf.downstream.tasks as _tag
-import hilbert_tf.texts.encoded_corpus as _encode_corpus
 import hilbert_tf.model.transforms as _transform
+import hilbert_tf.probing.layers as _probe
+import hilbert_tf.texts.encoded_corpus as _encode_corpus
 import hilbert_tf.training.train as _train
 import os
 import typing
@@ -481,10 +481,10 @@ def tag(
 def train(
     counts: _train.Counts | _train.Corpus,
     *,
-    vocabulary: _train.Counts | _train.PathLike | _train.Iterable[str] | None = None,
+    vocabulary: _train.GivenVocabulary = None,
     start_from: _train.Source | None = None,
     work_dir: _train.PathLike | None = None,
-    strategy: _train.Any = None,
+    strategy: _train.Strategy = None,
     output: _train.PathLike | None = None,
     overwrite: bool = False,
     encoding: str = 'utf-8',
@@ -523,12 +523,10 @@ def train(
     dim: int | None = None,
     checkpoint_seconds: float = 300,
     resume: bool = False,
-    base: str = 'conditional',
-    preset: str = 'default',
+    base: str | None = None,
+    preset: str | None = None,
     steps: int | None = None,
     learning_rate: float | None = None,
-    anchor: float | None = None,
-    keep_words: bool = False,
     estimator: str | None = None,
     tile_size: int | None = None,
     l2: float | None = None,
@@ -550,11 +548,24 @@ def train(
     decay: float | None = None,
     energy: str | None = None,
     margin: float | None = None,
+    anchor: float | None = None,
+    keep_words: bool = False,
     lstm_size: int | None = None,
     lstm_layers: int | None = None,
     lstm_tokens: int | None = None,
 ) -> _train.Embeddings:
     r"""Fits a model to counts, or to a corpus, which it first counts.
+
+    >>> model = ht.train(["the red apple falls", "the wild fox runs"] * 50, dim=8, subsample=0)
+    >>> model["apple"].shape
+    (8,)
+
+    Returns:
+        The model, which is also saved if there is an `output`.
+
+    Raises:
+        HilbertError: The options do not go together, the corpus cannot give a model, the run
+            cannot fit in memory, or `output` is taken. All are found before training starts.
 
     Args:
         counts: The result of `count`, a folder of stored counts, or whatever `count` takes.
@@ -611,14 +622,11 @@ def train(
         checkpoint_seconds: Time between checkpoints.
         resume: Go on from the checkpoint of an interrupted run, if it left one.
         base: One of conditional, unigram. What a typed score estimates: PMI within the
-            relation, or the paper's PMI*.
-        preset: One of fast, default, best. How much time to spend on quality.
+            relation, or the paper's PMI*. Default: conditional.
+        preset: One of fast, default, best. How much time to spend on quality. Default: default.
         steps: Number of tiles to train on; of 10,000 pairs for a geometry, or tokens for cbow.
             Default: by the counts and the preset.
         learning_rate: Peak learning rate. Default: by the method and the preset.
-        anchor: With --start_from, a word seen so many times ends halfway back to where it
-            began, and a rarer one nearer; 0 is off. Default: 200.
-        keep_words: Keep the words of --start_from that the corpus lacks.
         estimator: One of dense, balanced, naive. How tiles are chosen. Default: balanced, which
             is dense when the vocabulary fits a tile.
         tile_size: Rows, and columns, of a tile. Default: 1000, or 2000 on a GPU.
@@ -630,18 +638,17 @@ def train(
             bfloat16 where that is faster.
         feed: One of host, device. Where tiles are drawn and cut. Default: device, on a GPU that
             has room for the counts.
-        temperature: Above 1, moves weight from frequent words to rare ones. Default: 1.0 for
-            hilbert, sgns.
+        temperature: Above 1, moves weight from frequent words to rare ones. Default: 1.0.
         damping: Pairs count for less once exp(score) passes this; 0 is off. Default: 5, or 0
             for typed counts.
-        context_smoothing: Power of the contexts' frequencies; 1 is off. Default: 0.75 for
-            hilbert, sgns, ppmi-svd, cca.
+        context_smoothing: Power of the contexts' frequencies; 1 is off. Default: 0.75.
         whitening: How far the word vectors' spectrum is evened out; 0 is off. Default: 0.3, or
             0 for a spectral method.
         folding: Weight, in a word's vector, of what all its contexts predict; 0 is off.
-            Default: 1 for tiles of windows, else 0.
+            Default: 1, or 0 for a spectral method or a context that is no window.
         frequency_axis: Weight of the log frequency, which takes the place of the word vectors'
-            weakest axis; 0 is off. Default: 0.05 for tiles of windows, else 0.
+            weakest axis; 0 is off. Default: 0.05, or 0 for a spectral method or a context that
+            is no window.
         spelling: Weight, in a word's vector, of what words spelt like it predict; 0 is off.
             Default: 1, or 0 for given pairs.
         subwords: Keep character n-grams, so that unseen words get vectors.
@@ -649,11 +656,13 @@ def train(
         negatives: Noise pairs a seen pair. Default: 5 for sgns, cbow; 10 for poincare.
         eigenvalue_power: Power of the singular values in the vectors. Default: 0.5 for ppmi-
             svd, association; 1.0 for lsa; 0.0 for cca.
-        shift: k in max(0, PMI - ln k). Default: 1.0 for ppmi-svd.
-        decay: Share of activation that spreads one link further. Default: 0.75 for association.
-        energy: One of kl, inner. How Gaussians meet: divergence, or inner product. Default: kl
-            for gaussian.
-        margin: Lead in energy that a seen pair should have. Default: 1.0 for gaussian.
+        shift: k in max(0, PMI - ln k). Default: 1.0.
+        decay: Share of activation that spreads one link further. Default: 0.75.
+        energy: One of kl, inner. How Gaussians meet: divergence, or inner product. Default: kl.
+        margin: Lead in energy that a seen pair should have. Default: 1.0.
+        anchor: With --start_from, a word seen so many times ends halfway back to where it
+            began, and a rarer one nearer; 0 is off. Default: 200.0.
+        keep_words: Keep the words of --start_from that the corpus lacks.
         lstm_size: With --model=bilm, the size of a state. Default: half of --dim.
         lstm_layers: With --model=bilm, the LSTMs of each direction. Default: 2.
         lstm_tokens: With --model=bilm, the tokens that the LSTMs learn from. Default: 8

@@ -4,7 +4,7 @@ import functools
 
 import hilbert_tf as ht
 from hilbert_tf.distilling.options import DistilOptions
-from hilbert_tf.model.stored import MODEL_FORMAT
+from hilbert_tf.model.folder import MODEL_FORMAT
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 
 from .command import Command

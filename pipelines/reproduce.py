@@ -14,8 +14,8 @@ from hilbert_tf.io.staging import digest, unfinished
 from hilbert_tf.io.storage import check_writable
 from hilbert_tf.log import logger
 from hilbert_tf.options import Options, check_choice
-from hilbert_tf.training.options import TrainOptions
-from hilbert_tf.training.recipe import MACHINERY, Request
+from hilbert_tf.training.config import TrainConfig
+from hilbert_tf.training.options import MACHINERY, TrainOptions
 
 from .command import Command
 from .printing import print_json, print_results, print_selection
@@ -82,7 +82,7 @@ def _flags_of(name: str) -> tuple[dict[str, Any], dict[str, Any]]:
         return dataclasses.asdict(cls(**job.given(cls) | COMMAND.given(cls)))
 
     counting, training = merged(CountOptions), merged(TrainOptions)
-    Request(**training).check_context(counting["context"])
+    TrainConfig.parse(training | {"context": counting["context"]})
     unused = CountOptions(**counting).unused  # the flags serve every model
     return {name: value for name, value in counting.items() if name not in unused}, training
 

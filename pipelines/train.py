@@ -7,7 +7,7 @@ import hilbert_tf as ht
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.training.options import TrainOptions
-from hilbert_tf.training.train import run_job
+from hilbert_tf.training.train import run_training
 
 from .command import Command
 
@@ -35,7 +35,9 @@ def train_and_save(
     command: Command, source: Iterable[str] | ht.Counts, output: str, start_from: str | None = None
 ) -> ht.Embeddings:
     options = command.given(CountOptions, TrainOptions)
-    model, trained, saved = run_job(source, options, start_from, output, command.flags.overwrite)
+    model, trained, saved = run_training(
+        source, options, start_from=start_from, output=output, overwrite=command.flags.overwrite
+    )
     if saved:
         print(f"Saved {len(model):,} words of {model.dim} dimensions to {output}")
     elif not trained:

@@ -2,7 +2,7 @@
 
 import functools
 
-from hilbert_tf.model.stored import MODEL_FORMAT
+from hilbert_tf.model.folder import MODEL_FORMAT
 from hilbert_tf.model.transforms import TransformOptions, transform
 
 from .command import Command, start_tensorflow

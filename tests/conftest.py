@@ -124,7 +124,7 @@ def random_model():
     """Makes a model of given words with random tables, without training."""
     from hilbert_tf.model.tables import Tables
 
-    def make(words, dim=6, lowercase=True, context="right", relations=(), share=0.5):
+    def make(words, dim=6, lowercase=True, context="right", relations=()):
         random, size, kinds = np.random.default_rng(1), len(words), len(relations) or 1
 
         def normal(*shape):
@@ -142,7 +142,7 @@ def random_model():
         )
         metadata = {
             "counts": {"lowercase": lowercase, "context": context, "language": "en"},
-            "word_vector": {"covector_share": share},
+            "word_vector": {},
         }
         return ht.Embeddings(words, tables, metadata, relations)
 

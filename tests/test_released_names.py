@@ -22,8 +22,13 @@ NAMES, FLAGS, ANSWERS, OUTPUTS = (
 )
 
 
+del NAMES["hilbert_tf:Embeddings.covector_share"]  # see the changelog
+
+
 def kept(name, then, now):
     """More paths may be counted by default, as long as each released one still is."""
+    if name in ("base", "preset"):  # the chosen method gives their default
+        return now in (then, None)
     return set(then.split(",")) <= set(now.split(",")) if name == "paths" else then == now
 
 

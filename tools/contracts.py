@@ -1,16 +1,22 @@
 """The one rule for which import-linter has no contract of its own."""
 
 import graphlib
+from typing import cast
 
 from grimp import ImportGraph
-from importlinter import Contract, ContractCheck, output
+from importlinter import Contract, ContractCheck, fields, output
 
 
 class NoCycles(Contract):
     """No chain of imports leads back to its start. A package's `__init__` is a module too."""
 
+    late_imports = fields.SetField(subfield=fields.StringField())
+
     def check(self, graph: ImportGraph, verbose: bool, **kwargs: object) -> ContractCheck:
         importers = {m: graph.find_modules_that_directly_import(m) for m in graph.modules}
+        for line in cast(set[str], self.late_imports):
+            importer, imported = line.split(" -> ")
+            importers[imported].remove(importer)
         try:
             graphlib.TopologicalSorter(importers).prepare()
         except graphlib.CycleError as error:

@@ -11,14 +11,15 @@ import keras
 import numpy as np
 from keras import ops
 
-from hilbert_tf.bilm.language_model import LanguageModel
-from hilbert_tf.bilm.options import BiLM, Pieces
+from hilbert_tf.bilm.part import LanguageModel
+from hilbert_tf.bilm.pieces import Pieces
 from hilbert_tf.layers import ContextualEmbedding, DualEmbedding
 from hilbert_tf.layers.word_layer import FIRST_WORD_ID, PADDING_ID, Tensor
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.runtime.progress import progress_bar
-from hilbert_tf.training.checkpoint import Progress, lstm_checkpoints
-from hilbert_tf.training.method import Job, diverged
+from hilbert_tf.training.checkpoint import Checkpoints, Progress
+from hilbert_tf.training.method import diverged
+from hilbert_tf.training.run import Run
 
 LEARNING_RATE, WARM_UP_SHARE = 6e-3, 0.03
 NOISE_WORDS, NOISE_POWER = 384, 0.75
@@ -28,10 +29,10 @@ RIDGE = 1e-3
 class Predictor(keras.Model):
     """Its loss is that of picking the true word from among noise words (Ma and Collins 2018)."""
 
-    def __init__(self, model: Embeddings, options: BiLM, seed: int) -> None:
+    def __init__(self, model: Embeddings, size: int, depth: int, seed: int) -> None:
         super().__init__()
-        words, size = DualEmbedding.from_pretrained(model, subword_buckets=0), options.lstm_size
-        self.encoder = ContextualEmbedding(words, size, options.lstm_layers, mixed=False)
+        words = DualEmbedding.from_pretrained(model, subword_buckets=0)
+        self.encoder = ContextualEmbedding(words, size, depth, mixed=False)
         self.encoder.build()
         random = np.random.default_rng(seed)
         for lstm in self.encoder.lstms:  # Keras's own start would follow its global seed
@@ -87,11 +88,14 @@ class Predictor(keras.Model):
         return ops.stack([ops.sum(ops.softplus(rest - own) * known), ops.sum(known)])
 
 
-def fit_language_model(model: Embeddings, job: Job, options: BiLM) -> LanguageModel:
+def fit_language_model(
+    model: Embeddings, run: Run, size: int, depth: int, tokens: int
+) -> LanguageModel:
     """The model's own tables stay as they are."""
-    assert job.counts.tokens
-    pieces, network = Pieces(job.counts.tokens.codes, job.seed), Predictor(model, options, job.seed)
-    steps = math.ceil(options.lstm_tokens / pieces.tokens_a_batch)
+    assert run.counts.tokens
+    pieces = Pieces(run.counts.tokens.codes, run.seed)
+    network = Predictor(model, size, depth, run.seed)
+    steps = math.ceil(tokens / pieces.tokens_a_batch)
     warm_up = math.ceil(WARM_UP_SHARE * steps)
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, max(1, steps - warm_up), warmup_target=LEARNING_RATE, warmup_steps=warm_up
@@ -99,15 +103,15 @@ def fit_language_model(model: Embeddings, job: Job, options: BiLM) -> LanguageMo
     network.compile(keras.optimizers.Adam(rate, beta_2=0.98, global_clipnorm=1.0))
     network.optimizer.build(network.trainable_variables)
     state = dict(enumerate([*network.trainable_variables, *network.optimizer.variables]))
-    checkpoints = lstm_checkpoints(job)
-    done, loss = (job.resume and checkpoints.progress() or Progress(0, [])).rounds, 0.0
+    checkpoints = Checkpoints(run, "lstms")
+    done, loss = (run.resume and checkpoints.progress() or Progress(0, [])).rounds, 0.0
     for name, variable in state.items() if done else ():
         checkpoints.restore(str(name), values := np.empty(variable.shape, variable.dtype))
         variable.assign(values)
     with progress_bar("LSTMs", steps - done) as advance, checkpoints.holding_signals():
         for step in range(done, steps):
             network.reset_metrics()
-            batch = pieces(step), network.noise(np.random.default_rng([job.seed, step]))
+            batch = pieces(step), network.noise(np.random.default_rng([run.seed, step]))
             if not math.isfinite(latest := float(network.train_on_batch(batch))):
                 raise diverged("the language model's loss is not finite")
             loss += (latest - loss) / min(step - done + 1, 100)

@@ -5,7 +5,6 @@ The weighted sum and the readout R, r are fitted first. The readout is then held
 tensor can gain only by moving a phrase to where words with its contexts lie.
 """
 
-import dataclasses
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from hilbert_tf.arrays import row_lengths, unit
-from hilbert_tf.composition.composer import Composer
+from hilbert_tf.composition.part import Composer, Composition
 from hilbert_tf.counts.nearby import DEPENDENT, HEAD, NEARBY, OBJECT, as_ranks
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.log import logger
@@ -47,8 +46,8 @@ class Batch(NamedTuple):
     negatives: np.ndarray
 
 
-def with_composition(model: Embeddings, counts: Counts, seed: int) -> Embeddings:
-    """The model, with a composer for each relation of `counts.nearby`."""
+def fit_composition(model: Embeddings, counts: Counts, seed: int) -> Composition:
+    """A composer for each relation of `counts.nearby`."""
     assert counts.nearby
     composers: dict[str, Composer] = {}
     table = unit(np.asarray(model.word_vectors[: len(counts.words)], np.float32))
@@ -59,12 +58,11 @@ def with_composition(model: Embeddings, counts: Counts, seed: int) -> Embeddings
             if not composers[name].factors.any():
                 logger.info("Composing: nothing beats the weighted sum for %s.", name)
             advance(note=name)
-    weights, factors = map(np.stack, zip(*composers.values(), strict=True))
-    tables = dataclasses.replace(
-        model.tables, composition_weights=weights, composition_factors=factors
+    return Composition(
+        relations=list(composers),
+        weights=np.stack([composer.weights for composer in composers.values()]),
+        factors=np.stack([composer.factors for composer in composers.values()]),
     )
-    metadata = model.metadata | {"composition": list(composers)}
-    return Embeddings(model.words, tables, metadata, model.relations)
 
 
 class Uses:

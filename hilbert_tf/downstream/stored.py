@@ -18,7 +18,7 @@ from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.texts import join_phrases
 from hilbert_tf.io import storage
-from hilbert_tf.model.stored import ASSETS, MODEL_FORMAT
+from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT
 from hilbert_tf.text.tokenizer import Tokenizer
 
 TAGGER_FORMAT = storage.FolderFormat("tagger", 2, MODEL_FORMAT.metadata_file)

@@ -17,7 +17,8 @@ from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.graph.texts import join_phrases, text_sums
 from hilbert_tf.io.staging import DISK_FAULTS
-from hilbert_tf.model.embeddings import ASSETS, Embeddings
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.folder import ASSETS
 from hilbert_tf.model.geometry import Geometry
 from hilbert_tf.model.modes import mode_map
 
@@ -109,8 +110,7 @@ class Signatures:
     def _completed(self, read: Arrays) -> Arrays:
         arrays = {"covectors": read["vectors"], **read}
         if "word_vectors" not in arrays:
-            shared = (share := self.model.covector_share) and share * arrays["covectors"]
-            arrays["word_vectors"] = arrays["vectors"] - arrays["word_centre"] + shared
+            arrays["word_vectors"] = arrays["vectors"] - arrays["word_centre"]
         return {**arrays, "lengths": tf.maximum(tf.norm(arrays["word_vectors"], axis=1), 1e-12)}
 
     def _word_vectors(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
-from hilbert_tf.model.embeddings import ASSETS
+from hilbert_tf.model.folder import ASSETS
 
 Arrays = dict[str, tf.Tensor]
 

@@ -12,7 +12,7 @@ from hilbert_tf.corpus.labels import group_number
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.groups.grouped_text import GroupBy, as_words, read_examples, reading_options
-from hilbert_tf.groups.shifts import Shifts
+from hilbert_tf.groups.part import Shifts
 from hilbert_tf.groups.usage import false_discovery_rates
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign.loading import Source, as_vectors

@@ -15,13 +15,11 @@ from hilbert_tf.corpus.labels import listed
 from hilbert_tf.counts.grouping import Grouping
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.groups.part import Shifts, correlations, raw_vector_map
 from hilbert_tf.groups.profiles import PROFILE_DIM, SLOTS, profile_terms
-from hilbert_tf.groups.shifts import Shifts, correlations
 from hilbert_tf.groups.uses import Concordance, Occurrences, Uses, weighted_means
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.pooling import COMMON_WORDS
-from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.runtime.workers import map_in_threads
 
@@ -32,7 +30,6 @@ BORROWED = 3  # documents' worth of a broader estimate, in a variance
 BANDS = 4  # of words, to each unit of their documents' mean weight
 DOUBT = 0.5  # standard deviations of chance that a word's spread is lowered by
 SWEEPS = 4
-RIDGE = 0.01
 BYTES_A_NUMBER, BYTES_A_CELL = 8, 40  # of a departure; of any word in any group
 
 
@@ -51,29 +48,34 @@ class Cells(NamedTuple):
     scatter: np.ndarray
 
 
-def plan_shifts(counts: Counts, dim: int, memory: str | None) -> Concordance:
-    """Raises if there would be no shifts, or too many to hold."""
-    assert counts.tokens and counts.grouping
-    most = min(MOST_USES, MOST_USES_IN_ALL // len(counts.groups))
-    grouping, words = _with_passages(counts.grouping), np.arange(len(counts.words))
-    concordance = Concordance(counts.tokens, grouping, words, most)
-    if not (cells := int(np.sum(concordance.frequencies >= FEWEST_USES))):
+def check_groups(counts: Counts) -> None:
+    """Raises if there would be no shifts."""
+    if not np.any(_group_frequencies(counts) >= FEWEST_USES):
         raise HilbertError(
             f"No word occurs {FEWEST_USES} times in one group. Give more text, or fewer groups."
         )
-    needed = BYTES_A_NUMBER * cells * (dim + PROFILE_DIM)
-    needed += BYTES_A_CELL * concordance.frequencies.size
-    if needed > (limit := min(machine_memory(), parse_size(memory) if memory else math.inf)):
-        raise HilbertError(
-            f"The shifts of {len(counts.groups):,} groups need about {size_text(needed)}, but "
-            f"{'--memory allows' if limit < machine_memory() else 'this machine has'} "
-            f"{size_text(limit)}. Lower --dim or --vocab_size, or raise --group_width."
-        )
-    return concordance
 
 
-def fit_shifts(model: Embeddings, counts: Counts, concordance: Concordance, cores: int) -> Shifts:
+def shifts_bytes(counts: Counts, dim: int) -> float:
+    """The memory that fitting them needs."""
+    frequencies = _group_frequencies(counts)
+    cells = int(np.sum(frequencies >= FEWEST_USES))
+    return BYTES_A_NUMBER * cells * (dim + PROFILE_DIM) + BYTES_A_CELL * frequencies.size
+
+
+def _group_frequencies(counts: Counts) -> np.ndarray:
+    """[words, groups]"""
+    assert counts.tokens and counts.grouping
+    words = np.arange(len(counts.words))
+    return Concordance(counts.tokens, counts.grouping, words, MOST_USES).frequencies
+
+
+def fit_shifts(model: Embeddings, counts: Counts, cores: int) -> Shifts:
     """The model's first words are those of the counts."""
+    assert counts.tokens and counts.grouping
+    most = min(MOST_USES, MOST_USES_IN_ALL // len(counts.groups))
+    grouping = _with_passages(counts.grouping)
+    concordance = Concordance(counts.tokens, grouping, np.arange(len(counts.words)), most)
     labels, shape = counts.groups, (len(model), len(counts.groups))
     induced, profiled, moments = _read(model, counts, concordance, cores)
     words, groups = np.divmod(induced.ids, len(labels))
@@ -94,7 +96,7 @@ def fit_shifts(model: Embeddings, counts: Counts, concordance: Concordance, core
         noise=noise,
         spread=_spread(surprise, noise, freedom, correlations(labels)),
         scale=row_lengths(model.word_vectors)[:, 0] / lengths,
-        to_vector=_to_vector(model),
+        to_vector=raw_vector_map(model.word_vectors, model.vectors),
         profiles=profiled.means.astype(np.float16),
         profile_noise=profile_noise.astype(np.float32),
         freedom=freedom,
@@ -228,10 +230,3 @@ def _spread(
     excess = surprise - spare - DOUBT * np.sqrt(2 * spare / freedom)
     growth = np.sum(weights @ np.float32(1 - tied) * weights, axis=1) / (weights.sum(axis=1) + 1e-9)
     return (np.maximum(excess, 0) * (spare > 0) / (growth + 1e-9)).astype(np.float32)
-
-
-def _to_vector(model: Embeddings) -> np.ndarray:
-    default, raw = (table[:COMMON_WORDS] for table in (model.word_vectors, model.vectors))
-    gram = (default.T @ default).astype(np.float64)
-    gram += (RIDGE * np.trace(gram) / len(gram) + 1e-30) * np.eye(len(gram))
-    return np.linalg.solve(gram, default.T @ (raw - raw.mean(axis=0))).astype(np.float32)

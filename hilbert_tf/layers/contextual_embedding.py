@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from hilbert_tf.bilm.language_model import LanguageModel
+from hilbert_tf.bilm.part import LanguageModel
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.dual_embedding import DualEmbedding

@@ -3,35 +3,39 @@
 import dataclasses
 import functools
 import shlex
-from typing import Any, Self
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from hilbert_tf.arrays import unit
-from hilbert_tf.bilm.language_model import LANGUAGE_MODEL, LanguageModel
-from hilbert_tf.composition.composer import composer_of, part_vectors
+from hilbert_tf.arrays import row_blocks
 from hilbert_tf.corpus.labels import group_number
-from hilbert_tf.counts.grouping import GROUPS
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.groups.shifts import Shifts
 from hilbert_tf.io import storage
 from hilbert_tf.log import logger
+from hilbert_tf.model.derived import check_nothing_is_lost, derived_metadata
+from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT, StoredModel, write_assets
+from hilbert_tf.model.migrations import from_attributes, upgrade
+from hilbert_tf.model.part import Change, Part
 from hilbert_tf.model.pooling import Pooling, fit_pooling
 from hilbert_tf.model.queries.selection import Row, UsualAmong, selection_row, word_profile
 from hilbert_tf.model.scored_vectors import ScoredVectors
-from hilbert_tf.model.tables import Rows
-from hilbert_tf.model.word_vectors import MODES, Words, in_step
+from hilbert_tf.model.tables import Rows, Tables
+from hilbert_tf.model.word_vectors import MODES, Words
 from hilbert_tf.options import check_choice
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import listed_words
 from hilbert_tf.text.vocabulary import Vocabulary
 
-ASSETS = "assets.extra"
-MODEL_FORMAT = storage.FolderFormat("model", version=2, metadata_file=f"{ASSETS}/metadata.json")
+if TYPE_CHECKING:
+    from hilbert_tf.bilm.part import LanguageModel
+    from hilbert_tf.composition.part import Composition
+    from hilbert_tf.groups.part import Shifts
 
 TOPN, AMONG = 5, UsualAmong(2000)  # the paper's selection tables
 NEIGHBOURS = 10
+VECTORS_AT_ONCE = 64
 
 
 class Embeddings(ScoredVectors):
@@ -45,15 +49,39 @@ class Embeddings(ScoredVectors):
         relations: The names of the relations; empty if untyped.
         context: What was counted: "symmetric", "right", and so on.
         score_name: The `--model` that was trained: "dual", "typed", and so on.
-        covector_share: The default word vector starts from vector + covector_share * covector.
         estimates: What the objective's own score estimates.
         gives_pmi: Whether `score` converts that to PMI.
-        shifts: How words move between groups, if it was trained with `group_by`.
-        language_model: The LSTMs of `--model=bilm`, which `layers.ContextualEmbedding` runs.
+        parts: What the stages of training added, such as the groups, each under its name.
     """
 
-    shifts: Shifts | None = None
-    language_model: LanguageModel | None = None
+    def __init__(
+        self,
+        words: Sequence[str],
+        tables: Tables,
+        metadata: dict[str, Any],
+        relations: Sequence[str] = (),
+        own_contexts: Sequence[str] | None = None,
+        parts: Iterable[Part] = (),
+    ) -> None:
+        super().__init__(words, tables, metadata, relations, own_contexts)
+        self.parts = {part.name: part for part in parts}
+
+    @property
+    def shifts(self) -> "Shifts | None":
+        """How words move between groups, if it was trained with `group_by`."""
+        return cast("Shifts | None", self.parts.get("groups"))
+
+    @property
+    def language_model(self) -> "LanguageModel | None":
+        """The LSTMs of `--model=bilm`, which `layers.ContextualEmbedding` runs."""
+        return cast("LanguageModel | None", self.parts.get("language_model"))
+
+    def with_part(self, part: Part) -> Self:
+        """A model of the same tables that has this part too, in place of any of its name."""
+        parts = [*self.parts.values(), part]
+        return type(self)(
+            self.words, self.tables, self.metadata, self.relations, self._own_contexts, parts
+        )
 
     @property
     def groups(self) -> list[str]:
@@ -67,9 +95,11 @@ class Embeddings(ScoredVectors):
         tables = self.shifts.tables(
             self.tables.with_pooling(self.pooling), self.word_vectors, number
         )
-        metadata = {name: value for name, value in self.metadata.items() if name != "run"}
+        metadata = derived_metadata(self.metadata, lost=[self.shifts])
         metadata["training"] = {**metadata["training"], "model": "dual"}
-        return Embeddings(self.words, tables, metadata | {"group": self.groups[number]})
+        metadata["group"] = self.groups[number]
+        others = [part for part in self.parts.values() if part is not self.shifts]
+        return Embeddings(self.words, tables, metadata, parts=others)
 
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
@@ -120,10 +150,12 @@ class Embeddings(ScoredVectors):
         Args:
             relation: "amod", "compound", "dobj" (or "obj") or "nsubj".
         """
-        composer = composer_of(self.tables, self.metadata.get("composition", []), relation)
-        parts = in_step(part_vectors(self, dependent), part_vectors(self, head))
-        first, second = (np.linalg.norm(part, axis=-1, keepdims=True) for part in parts)
-        return composer(*map(unit, parts)) * (first + second) / 2
+        composition = cast("Composition | None", self.parts.get("composition"))
+        if composition is None:
+            raise HilbertError(
+                "This model has not learnt to compose. Train with --context=typed --composition."
+            )
+        return composition.compose(self, dependent, head, relation)
 
     def table(self, mode: str = "word") -> np.ndarray:
         """A row for each word. "concat" is the vector followed by the covector."""
@@ -147,36 +179,71 @@ class Embeddings(ScoredVectors):
         Args:
             graph: Write the graph whatever the backend, and fail if there is no TensorFlow.
         """
-        own_contexts = None if self.context_vocabulary is self.vocabulary else self.contexts
-        names = {"words": self.words, "contexts": own_contexts, "relations": self.relations}
+        check_nothing_is_lost(self.metadata, path)
+        stored = self._stored(self.tables.with_pooling(self.pooling))
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
-            storage.write_json(folder / ASSETS / "vocabulary.json", names)
-            self.tables.with_pooling(self.pooling).write(folder / ASSETS)
-            if self.shifts:
-                self.shifts.write(folder / ASSETS / GROUPS)
-            if self.language_model:
-                self.language_model.write(folder / ASSETS / LANGUAGE_MODEL)
+            write_assets(stored, folder / ASSETS)
             if write_graph := _graph_writer(path, graph):
                 write_graph(self, folder)
 
     def __repr__(self) -> str:
         return f"Embeddings({len(self):,} words, dim={self.dim}, context={self.context!r})"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds what a folder does, as plain values, so later releases can convert it."""
+        return vars(self._stored(self.tables))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        stored = upgrade(StoredModel(**state) if "version" in state else from_attributes(state))
+        Embeddings.__init__(
+            self,
+            stored.words,
+            Tables.of(stored.arrays),
+            stored.metadata,
+            stored.relations,
+            stored.contexts,
+            parts_of(stored),
+        )
+
+    @property
+    def _own_contexts(self) -> list[str] | None:
+        return None if self.context_vocabulary is self.vocabulary else self.contexts
+
+    def _stored(self, tables: Tables) -> StoredModel:
+        return StoredModel(
+            version=MODEL_FORMAT.version,
+            words=self.words,
+            contexts=self._own_contexts,
+            relations=self.relations,
+            arrays=tables.arrays(),
+            metadata=self.metadata,
+            parts={name: part.files() for name, part in self.parts.items()},
+        )
+
     def _with_table(
         self, vocabulary: Vocabulary, table: np.ndarray, frequencies: np.ndarray, pooling: Pooling
     ) -> Self:
         """For its scores, a new word takes the mean rows of its nearest old words."""
-        near = [np.argsort(-(self._unit_vectors @ new))[:NEIGHBOURS] for new in table[len(self) :]]
-        neighbours = np.array(near, int).reshape(-1, min(NEIGHBOURS, len(self)))
-        shared = self.context_vocabulary is self.vocabulary
-        tables = self.tables.with_rows(neighbours, shared).with_pooling(pooling)
+        neighbours = self._nearest_rows(table[len(self) :])
+        tables = self.tables.with_rows(neighbours, as_contexts=self._own_contexts is None)
         tables = dataclasses.replace(tables, word_vectors=table, frequencies=frequencies)
-        metadata = {name: value for name, value in self.metadata.items() if name != "run"}
-        metadata["transforms"] = [*metadata.get("transforms", []), {"added_words": len(near)}]
-        contexts = None if shared else self.contexts
-        grown = type(self)(vocabulary.words, tables, metadata, self.relations, contexts)
-        grown.language_model = self.language_model
-        return grown
+        tables = tables.with_pooling(pooling)
+        change = Change(neighbours, vector_map=None, word_vectors=table, vectors=tables.vectors)
+        parts, metadata = carried_over(self, change)
+        step = {"added_words": change.added}
+        metadata["transforms"] = [*metadata.get("transforms", []), step]
+        return type(self)(
+            vocabulary.words, tables, metadata, self.relations, self._own_contexts, parts
+        )
+
+    def _nearest_rows(self, vectors: np.ndarray) -> np.ndarray:
+        """The rows of the words that are nearest to each vector, [vectors, NEIGHBOURS]."""
+        count = min(NEIGHBOURS, len(self))
+        nearest = np.empty((len(vectors), count), int)
+        for block in row_blocks(len(vectors), VECTORS_AT_ONCE):
+            closeness = vectors[block] @ self._unit_vectors.T
+            nearest[block] = np.argpartition(closeness, -count, axis=1)[:, -count:]
+        return nearest
 
     def _sides(self) -> tuple[np.ndarray, np.ndarray]:
         if self.gives_pmi and self.context_vocabulary is self.vocabulary:
@@ -186,10 +253,33 @@ class Embeddings(ScoredVectors):
     def _word_vectors_at(self, rows: Rows) -> np.ndarray:
         if self.tables.word_vectors is not None:
             return self.tables.word_vectors[rows]
-        centred = self.vectors[rows] - self.tables.word_centre
-        if self.covector_share:
-            centred += self.covector_share * self.covectors[rows]
-        return centred
+        return self.vectors[rows] - self.tables.word_centre
+
+
+def parts_of(stored: StoredModel) -> list[Part]:
+    """Each stored part, as an object of its class."""
+    from hilbert_tf.parts import part_class
+
+    return [part_class(name)(**files) for name, files in stored.parts.items()]
+
+
+def carried_over(model: Embeddings, change: Change | None) -> tuple[list[Part], dict[str, Any]]:
+    """The parts and the metadata of a changed copy. It warns of each part that is lost.
+
+    Args:
+        change: None if the copy keeps no scores, and so no part.
+    """
+    kept, lost = [], []
+    for part in model.parts.values():
+        changed = None if change is None else part.after(change)
+        if changed is None:
+            logger.warning(
+                "The result has no %s, which only suit the vectors as they were.", part.described
+            )
+            lost.append(part)
+        else:
+            kept.append(changed)
+    return kept, derived_metadata(model.metadata, lost)
 
 
 def _graph_writer(path: storage.PathLike, needed: bool) -> Any:

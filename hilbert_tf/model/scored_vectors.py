@@ -20,7 +20,6 @@ class ScoredVectors(WordVectors):
     """The part of `Embeddings` that scores pairs. It reads the metadata into typed attributes."""
 
     context: str = "none"
-    covector_share: float = 0.0
     estimates: str = "PMI"
     gives_pmi: bool = True
 
@@ -40,7 +39,6 @@ class ScoredVectors(WordVectors):
         )
         self.tables, self.metadata, self.relations = tables, metadata, list(relations)
         self.context = counted["context"]
-        self.covector_share = metadata["word_vector"]["covector_share"]
         self.estimates = score.get("estimates", self.estimates)
         self.gives_pmi = score.get("gives_pmi", self.gives_pmi)
         self.score_name: str = metadata.get("training", {}).get("model", "dual")
@@ -125,12 +123,6 @@ class ScoredVectors(WordVectors):
     def tile_scores(self, context: Rows, focal: Rows, relation: int) -> np.ndarray:
         """The scores of every pair of some rows, [context, focal]."""
         return self.tables.tile_scores(context, focal, relation)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """An earlier release's pickle lacks the attributes that are read from the metadata."""
-        given = (state[name] for name in ("tables", "metadata", "relations"))
-        ScoredVectors.__init__(self, state["vocabulary"].words, *given)
-        vars(self).update(state)
 
     def _for_pairs(
         self, along: Callable[..., np.ndarray], context: Words, focal: Words, relation: Words | None

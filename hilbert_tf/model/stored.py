@@ -1,19 +1,16 @@
 """Making a model from its arrays, and opening a stored one."""
 
-import dataclasses
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from hilbert_tf.bilm.language_model import LANGUAGE_MODEL, LanguageModel
-from hilbert_tf.counts.grouping import GROUPS
-from hilbert_tf.groups.shifts import Shifts
 from hilbert_tf.io import storage
-from hilbert_tf.model.embeddings import ASSETS, Embeddings
-from hilbert_tf.model.embeddings import MODEL_FORMAT as MODEL_FORMAT
+from hilbert_tf.model.embeddings import Embeddings, parts_of
+from hilbert_tf.model.folder import read_folder
 from hilbert_tf.model.geometry import geometry_of
+from hilbert_tf.model.migrations import upgrade
+from hilbert_tf.model.part import Part
 from hilbert_tf.model.point_embeddings import GeometricEmbeddings
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.text.tokenizer import Tokenizer
@@ -25,6 +22,7 @@ def new_model(
     metadata: dict[str, Any],
     relations: Sequence[str] = (),
     contexts: Sequence[str] | None = None,
+    parts: Iterable[Part] = (),
 ) -> Embeddings:
     """A model of the class that suits its geometry.
 
@@ -33,10 +31,8 @@ def new_model(
             "covectors", the vectors serve as both.
         contexts: What the covectors belong to, unless it is the words.
     """
-    cast = {n: np.asarray(a, None if n == "frequencies" else np.float32) for n, a in arrays.items()}
-    tables = Tables(**{"covectors": cast["vectors"], **cast})
     kind = GeometricEmbeddings if geometry_of(metadata.get("training", {})) else Embeddings
-    return kind(words, tables, metadata, relations, contexts)
+    return kind(words, Tables.of(arrays), metadata, relations, contexts, parts)
 
 
 def plain_model(
@@ -55,7 +51,7 @@ def plain_model(
         "counts": {"context": "none", "lowercase": tokenizer.lowercase, **split},
         "training": {"model": "vector", "dim": dim},
         "score": {"estimates": "the dot product of word vectors", "gives_pmi": False},
-        "word_vector": {"formula": "vector", "covector_share": 0.0},
+        "word_vector": {"formula": "vector"},
     }
     priors = {"context_log_prior": prior, "focal_log_prior": prior}
     return new_model(words, neutral | priors | given, metadata | notes)
@@ -67,17 +63,15 @@ def load(path: storage.PathLike, verify: bool = False) -> Embeddings:
     Args:
         verify: Read every byte, to find damage that left the size of a large array alone.
     """
-    metadata = MODEL_FORMAT.read_metadata(path, verify)
-    folder = Path(path).expanduser() / ASSETS
-    names = storage.read_json(folder / "vocabulary.json")
-    files = (folder / f"{field.name}.npy" for field in dataclasses.fields(Tables))
-    arrays = {file.stem: storage.read_array(file) for file in files if file.exists()}
-    model = new_model(names["words"], arrays, metadata, names["relations"], names["contexts"])
-    if (folder / GROUPS).exists():
-        model.shifts = Shifts.read(folder / GROUPS)
-    if (folder / LANGUAGE_MODEL).exists():
-        model.language_model = LanguageModel.read(folder / LANGUAGE_MODEL)
-    return model
+    stored = upgrade(read_folder(path, verify))
+    return new_model(
+        stored.words,
+        stored.arrays,
+        stored.metadata,
+        stored.relations,
+        stored.contexts,
+        parts_of(stored),
+    )
 
 
 def as_model(model: Embeddings | storage.PathLike) -> Embeddings:

@@ -1,12 +1,11 @@
 """The arrays of a trained model, in parts with one job each. A field is stored as NAME.npy."""
 
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from hilbert_tf.io.storage import write_array
 from hilbert_tf.model.pooling import Pooling
 
 Rows = np.ndarray | slice
@@ -65,7 +64,7 @@ class Priors:
 class WordTables:
     """What makes the default word vector."""
 
-    word_centre: np.ndarray  # [dim], subtracted from vector + covector_share * covector
+    word_centre: np.ndarray  # [dim], subtracted from vector
     _: KW_ONLY
     word_vectors: np.ndarray | None = None  # the finished vectors, where they need more than that
     subword_vectors: np.ndarray | None = None  # a row for each bucket of character n-grams
@@ -83,16 +82,7 @@ class TextTables:
 
 
 @dataclass(frozen=True, eq=False)
-class PhraseTables:
-    """The `Composer` of each relation that the metadata lists under "composition"."""
-
-    _: KW_ONLY
-    composition_weights: np.ndarray | None = None  # [relations, 2]
-    composition_factors: np.ndarray | None = None  # [relations, 3, rank, dim]
-
-
-@dataclass(frozen=True, eq=False)
-class Tables(PhraseTables, TextTables, WordTables, Priors, Factors):
+class Tables(TextTables, WordTables, Priors, Factors):
     """Every array of a model."""
 
     def with_pooling(self, pooling: Pooling | None) -> Self:
@@ -114,8 +104,18 @@ class Tables(PhraseTables, TextTables, WordTables, Priors, Factors):
             arrays["covectors"] = arrays["vectors"]
         return replace(self, **arrays)
 
-    def write(self, folder: Path) -> None:
-        """One file an array. Covectors that are the vectors are left out."""
-        for name, array in vars(self).items():
-            if array is not None and not (name == "covectors" and array is self.vectors):
-                write_array(folder / f"{name}.npy", array)
+    @classmethod
+    def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        """All but "frequencies" become float32. Without "covectors", the vectors serve as both."""
+        cast = {}
+        for name, array in arrays.items():
+            cast[name] = np.asarray(array, None if name == "frequencies" else np.float32)
+        cast.setdefault("covectors", cast["vectors"])
+        return cls(**cast)
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The inverse of `of`."""
+        arrays = {name: array for name, array in vars(self).items() if array is not None}
+        if self.covectors is self.vectors:
+            del arrays["covectors"]
+        return arrays

@@ -13,10 +13,11 @@ from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
 from hilbert_tf.model import spelling
-from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.embeddings import Embeddings, carried_over
 from hilbert_tf.model.foreign.loading import Source, as_vectors
+from hilbert_tf.model.part import Change
 from hilbert_tf.model.point_embeddings import GeometricEmbeddings
-from hilbert_tf.model.pooling import Pooling
+from hilbert_tf.model.pooling import COMMON_WORDS, Pooling
 from hilbert_tf.model.stored import as_model, plain_model
 from hilbert_tf.model.tables import POOLING_ARRAYS, Tables
 from hilbert_tf.model.word_vectors import WordVectors
@@ -53,10 +54,6 @@ def transform(*models: Source, **options: Any) -> Embeddings:
     if any(source.geometry for source in sources):
         logger.warning("The model's geometry is lost: its points are taken as plain vectors.")
     joined = flattened(sources[0]) if len(sources) == 1 else _concatenated(sources)
-    if any(isinstance(s, Embeddings) and "composition" in s.metadata for s in sources):
-        logger.warning("The result cannot compose: that was learnt for the vectors as they were.")
-    if any(isinstance(s, Embeddings) and s.language_model for s in sources):
-        logger.warning("The result has no LSTMs: they were learnt for the vectors as they were.")
     if settings.remove_top + (settings.dim or 1) > joined.dim:
         raise HilbertError(
             f"The vectors have {joined.dim} dimensions, too few to remove {settings.remove_top} "
@@ -81,14 +78,29 @@ def transform(*models: Source, **options: Any) -> Embeddings:
         times = frequencies * (1 if isinstance(sources[0], Embeddings) else spelling.THIN)
         if not spelling.add_spelling(table, joined.vocabulary, times, settings.spelling, cores):
             logger.warning("Spelling predicts nothing of these vectors, so it is left out.")
-    if settings.subwords:
+    lost_subwords = subwords is None and any(source.subwords for source in sources)
+    if settings.subwords or lost_subwords:
         subwords = spelling.subword_table(table, joined.vocabulary, buckets, cores)
     step = {**dataclasses.asdict(settings), "models": len(sources)}
     if isinstance(joined, Embeddings) and not (joined.relations and settings.dim):
         return _with_scores(joined, table, subwords, pooling, step)
     arrays = {"vectors": table, "subword_vectors": subwords, "frequencies": frequencies}
     arrays |= dict(zip(POOLING_ARRAYS, pooling or (), strict=False))
-    return plain_model(joined.words, arrays, sources[0].tokenizer, transforms=[step])
+    notes: dict[str, Any] = {"transforms": [step]}
+    losses = _parts_left_behind(sources)
+    if losses:
+        notes["lost_parts"] = losses
+    return plain_model(joined.words, arrays, sources[0].tokenizer, **notes)
+
+
+def _parts_left_behind(sources: Sequence[WordVectors]) -> dict[str, list[str]]:
+    """The record of what a model of word vectors alone lacks of its sources."""
+    losses: dict[str, list[str]] = {}
+    for source in sources:
+        if isinstance(source, Embeddings):
+            _, metadata = carried_over(source, None)
+            losses |= metadata.get("lost_parts", {})
+    return losses
 
 
 def plain_vectors(model: Source) -> WordVectors:
@@ -136,17 +148,32 @@ def _with_scores(
     step: dict[str, Any],
 ) -> Embeddings:
     tables = dataclasses.replace(model.tables, word_vectors=table, subword_vectors=subwords)
-    tables = dataclasses.replace(tables, composition_weights=None, composition_factors=None)
     tables = tables.with_pooling(pooling)
-    metadata = {n: value for n, value in model.metadata.items() if n not in ("run", "composition")}
+    if step["dim"]:
+        tables = _of_lower_rank(tables, step["dim"])
+    change = Change(
+        neighbours=np.zeros((0, 1), int),
+        vector_map=_vector_map(model.word_vectors, table),
+        word_vectors=table,
+        vectors=tables.vectors,
+    )
+    parts, metadata = carried_over(model, change)
     metadata["transforms"] = [*metadata.get("transforms", []), step]
     described = metadata["word_vector"].get("formula", "vector")
     metadata["word_vector"] = {**metadata["word_vector"], "formula": f"{described}, transformed"}
     if step["dim"]:
-        tables = _of_lower_rank(tables, step["dim"])
         metadata["training"] = {**metadata.get("training", {}), "model": "dual", "dim": step["dim"]}
     own_contexts = None if model.context_vocabulary is model.vocabulary else model.contexts
-    return Embeddings(model.words, tables, metadata, model.relations, own_contexts)
+    return Embeddings(model.words, tables, metadata, model.relations, own_contexts, parts)
+
+
+def _vector_map(old: np.ndarray, new: np.ndarray) -> np.ndarray | None:
+    """By least squares, which is exact unless spelling was added. None if nothing has moved."""
+    if np.array_equal(old, new):
+        return None
+    old, new = old[:COMMON_WORDS].astype(np.float64), new[:COMMON_WORDS].astype(np.float64)
+    solution, *_ = np.linalg.lstsq(old - old.mean(axis=0), new - new.mean(axis=0), rcond=1e-6)
+    return solution.astype(np.float32)
 
 
 def _of_lower_rank(tables: Tables, dim: int) -> Tables:

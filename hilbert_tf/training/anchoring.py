@@ -1,20 +1,48 @@
 """Drawing a model back towards the one that it started from, and keeping that one's other words."""
 
 import dataclasses
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks, row_lengths, unit
+from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.pooling import COMMON_WORDS
 from hilbert_tf.model.tables import Tables
-from hilbert_tf.training.tiles.warm_start import StartOptions, matched_rows, other_words
+from hilbert_tf.options import option, option_fields
+from hilbert_tf.training.run import Choice, Run, Stage
+from hilbert_tf.training.start import matched_rows, other_words
 
 RAW = ("vectors", "covectors", "focal_bias", "context_bias")
 
 
-def anchored(model: Embeddings, earlier: Embeddings, options: StartOptions) -> Embeddings:
+@dataclass(frozen=True)
+class Anchoring(Stage):
+    """The stage of --start_from."""
+
+    anchor: float = option(
+        200.0,
+        "With --start_from, a word seen so many times ends halfway back to where it began, and a "
+        "rarer one nearer; 0 is off.",
+        between=(0, 1e12),
+    )
+    keep_words: bool = option(False, "Keep the words of --start_from that the corpus lacks.")
+
+    @classmethod
+    def is_wanted(cls, choice: Choice) -> bool:
+        for name in option_fields(cls):
+            if name in choice.given and not choice.has_start:
+                logger.warning("--%s does nothing without --start_from.", name)
+        return choice.has_start
+
+    def fit(self, model: Embeddings, run: Run) -> Embeddings:
+        assert run.earlier is not None
+        return anchored(model, run.earlier, self)
+
+
+def anchored(model: Embeddings, earlier: Embeddings, options: Anchoring) -> Embeddings:
     """The model in the earlier one's space. A word seen n times goes k / (k + n) of the way back.
 
     k is `anchor`, or the word's count in the earlier corpus if that is known to be less.

@@ -9,7 +9,8 @@ import signal
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,10 +18,9 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
 from hilbert_tf.io.staging import SHARD_SUFFIX
 from hilbert_tf.log import logger
-from hilbert_tf.training.method import Curve, Job
+from hilbert_tf.training.run import Curve, Run
 
-CHECKPOINT_FORMAT = storage.FolderFormat("checkpoint", version=2)
-LSTM_CHECKPOINT = f"checkpoint-lstms{SHARD_SUFFIX}"
+CHECKPOINT_FORMAT = storage.FolderFormat("checkpoint", version=3)
 ANY_CHECKPOINT = f"checkpoint*{SHARD_SUFFIX}"
 
 _NOT_FLAGS = {
@@ -39,24 +39,20 @@ class Progress(NamedTuple):
 class Checkpoints:
     """One checkpoint, which the chief replaces as the run goes on. Another run's is refused."""
 
-    def __init__(self, job: Job) -> None:
-        self._folder = job.checkpoint if not job.replicas or job.replicas.is_chief else None
-        self._run = {"release": CHECKPOINT_FORMAT.version, **job.identity}
-        self._seconds, self._written = job.checkpoint_seconds, time.monotonic()
+    def __init__(self, run: Run, name: str = "tables") -> None:
+        """`name` tells the checkpoint of a stage from that of the tables."""
+        self._folder = None
+        if run.work_dir is not None and run.replicas.is_chief:
+            suffix = "" if name == "tables" else f"-{name}"
+            self._folder = run.work_dir / f"checkpoint{suffix}{SHARD_SUFFIX}"
+        self._run = run
+        self._written = time.monotonic()
         self._signals: list[int] = []
 
     def progress(self) -> Progress | None:
         if not (self._folder and self._folder.exists()):
             return None
-        stored = CHECKPOINT_FORMAT.read_metadata(self._folder)
-        for name in self._run | stored["run"]:
-            if (before := stored["run"].get(name)) != (value := self._run.get(name)):
-                change = _NOT_FLAGS.get(name, f"--{name}={before}, not {value}")
-                raise HilbertError(
-                    f"Cannot resume: {self._folder} was made with {change}. Repeat that run's "
-                    "command, or start again with --overwrite in place of --resume."
-                )
-        return Progress(stored["rounds"], stored["curve"])
+        return _checked_progress(self._folder, self._run)
 
     def restore(self, name: str, array: np.ndarray) -> None:
         """Overwrites an array with the stored one, on the chief."""
@@ -65,7 +61,7 @@ class Checkpoints:
 
     @property
     def is_due(self) -> bool:
-        late = time.monotonic() - self._written >= self._seconds
+        late = time.monotonic() - self._written >= self._run.checkpoint_seconds
         return bool(self._folder and (self._signals or late))
 
     def write(self, arrays: Iterable[tuple[str, np.ndarray]], progress: Progress) -> None:
@@ -74,7 +70,7 @@ class Checkpoints:
             for _ in arrays:
                 pass
             return
-        metadata = {"run": self._run, **progress._asdict()}
+        metadata = {"run": _identity(self._run), **progress._asdict()}
         with CHECKPOINT_FORMAT.writing(self._folder, metadata, overwrite=True) as folder:
             for name, array in arrays:
                 storage.write_array(folder / f"{name}.npy", array)
@@ -100,13 +96,40 @@ class Checkpoints:
             raise KeyboardInterrupt
 
 
-def lstm_checkpoints(job: Job) -> Checkpoints:
-    """Those of a language model, which is trained after the tables."""
-    folder = job.checkpoint and job.checkpoint.with_name(LSTM_CHECKPOINT)
-    return Checkpoints(job._replace(checkpoint=folder))
+def has_checkpoints(folder: Path) -> bool:
+    return any(folder.glob(ANY_CHECKPOINT))
 
 
-def discard_checkpoints(job: Job) -> None:
+def check_checkpoints(run: Run) -> None:
+    """Raises if another run left one, so that a late stage's is refused before any training."""
+    for folder in _folders(run):
+        _checked_progress(folder, run)
+
+
+def discard_checkpoints(run: Run) -> None:
     """Or one of an earlier run could be left beside one of this run, and bar its resuming."""
-    for folder in job.checkpoint.parent.glob(ANY_CHECKPOINT) if job.checkpoint else ():
+    for folder in _folders(run):
         shutil.rmtree(folder)
+
+
+def _folders(run: Run) -> list[Path]:
+    if run.work_dir is None or not run.replicas.is_chief:
+        return []
+    return sorted(run.work_dir.glob(ANY_CHECKPOINT))
+
+
+def _identity(run: Run) -> dict[str, Any]:
+    return {"release": CHECKPOINT_FORMAT.version, **run.identity}
+
+
+def _checked_progress(folder: Path, run: Run) -> Progress:
+    stored = CHECKPOINT_FORMAT.read_metadata(folder)
+    then, now = stored["run"], _identity(run)
+    for name in now | then:
+        if then.get(name) != now.get(name):
+            change = _NOT_FLAGS.get(name, f"--{name}={then.get(name)}, not {now.get(name)}")
+            raise HilbertError(
+                f"Cannot resume: {folder} was made with {change}. Repeat that run's "
+                "command, or start again with --overwrite in place of --resume."
+            )
+    return Progress(stored["rounds"], stored["curve"])

@@ -1,10 +1,11 @@
 """Every way of training, by name."""
 
 from hilbert_tf.training.cbow.trainer import CBOW, CBOWTrainer
-from hilbert_tf.training.method import Method, Trainer
+from hilbert_tf.training.method import Method
 from hilbert_tf.training.pairs.geometries import GEOMETRIES as GEOMETRIES
 from hilbert_tf.training.pairs.geometries import Geometry
 from hilbert_tf.training.pairs.trainer import PairTrainer
+from hilbert_tf.training.run import Trainer
 from hilbert_tf.training.spectral import weighings
 from hilbert_tf.training.spectral.svd import SVDTrainer
 from hilbert_tf.training.tiles.objectives import OBJECTIVES, Objective
@@ -18,6 +19,7 @@ METHODS: dict[str, type[Method]] = {
     "cca": weighings.CCA,
     "association": weighings.Association,
 }
+ALL_METHODS: dict[str, type[Method]] = {**METHODS, **GEOMETRIES}
 
 _TRAINERS: dict[type[Method], type[Trainer]] = {
     Objective: TileTrainer,

@@ -1,18 +1,25 @@
-"""The options of `train`, gathered from those that each method, score and trainer declares."""
+"""The options of `train`, gathered from each method, score, trainer and stage."""
 
 import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from hilbert_tf.bilm.options import BILM, BiLM
 from hilbert_tf.model.scores import SCORES
 from hilbert_tf.options import Options, option, option_fields
+from hilbert_tf.parts import part_stages
 from hilbert_tf.runtime.memory import parse_size
-from hilbert_tf.training.methods import GEOMETRIES, METHODS, trainer_of
+from hilbert_tf.training.anchoring import Anchoring
+from hilbert_tf.training.methods import ALL_METHODS, GEOMETRIES, METHODS, trainer_of
+from hilbert_tf.training.run import Stage
 from hilbert_tf.training.word_vector.recipe import WordVectorOptions
 
-# Earlier releases let these pass where they do nothing, so they get a warning and not an error.
-TOLERATED = ("preset", "base")
+# In the order in which they run. Anchoring moves the word vectors, so it comes before the parts.
+STAGES: list[type[Stage]] = [Anchoring, *part_stages()]
+
+# The values of --model that add a stage, each with the score that it is built on.
+STAGED_MODELS = {name: score for stage in STAGES for name, score in stage.models.items()}
+
+MACHINERY = ("memory", "checkpoint_seconds", "resume")  # no result depends on these
 
 
 @dataclass(frozen=True)
@@ -23,7 +30,7 @@ class RunOptions(Options):
         None,
         "How a pair is scored; bilm is dual, with a language model over it. Default: dual, or "
         "typed for typed counts.",
-        choices=[*SCORES, *GEOMETRIES, BILM],
+        choices=[*SCORES, *GEOMETRIES, *STAGED_MODELS],
     )
     objective: str = option("hilbert", "How scores are compared with counts.", choices=METHODS)
     dim: int = option(
@@ -46,38 +53,56 @@ class RunOptions(Options):
             parse_size(self.memory)
 
 
-def parts_of(name: str) -> list[type[Options]]:
-    """The classes whose fields are the options of one method, beside `RunOptions`."""
-    method = {**METHODS, **GEOMETRIES}[name]
-    return [trainer_of(method), method, *[WordVectorOptions] * (name in METHODS)]
+def option_owners(method_name: str) -> list[type[Options]]:
+    """The classes whose fields are the options of one method."""
+    method = ALL_METHODS[method_name]
+    owners: list[type[Options]] = [trainer_of(method), method]
+    if method_name not in GEOMETRIES:
+        owners.append(WordVectorOptions)
+    return owners
 
 
-def takers(option: str) -> list[str]:
-    return [name for name in {**METHODS, **GEOMETRIES} if option in option_fields(*parts_of(name))]
+def methods_taking(option_name: str) -> list[str]:
+    """The names of the methods that have an option."""
+    return [name for name in ALL_METHODS if option_name in option_fields(*option_owners(name))]
 
 
-def _gathered(field: dataclasses.Field) -> tuple[str, Any, Any]:
-    """The field as a flag. Its default is None, since it is the chosen method's to give."""
-    name, default, help = field.name, field.default, field.metadata["help"]
-    if not (
-        isinstance(default, bool) or name in TOLERATED or name in option_fields(*SCORES.values())
-    ):
-        groups: dict[Any, list[str]] = {}
-        for method in takers(name):
-            groups.setdefault(option_fields(*parts_of(method))[name].default, []).append(method)
-        stated = [f"{v} for {', '.join(names)}" for v, names in groups.items() if v is not None]
-        default, help = None, help + f" Default: {'; '.join(stated)}." * ("Default" not in help)
-    return (
-        name,
-        field.type,
-        dataclasses.field(default=default, metadata=field.metadata | {"help": help}),
+def _as_flag(field: dataclasses.Field) -> tuple[str, Any, Any]:
+    """The field for `make_dataclass`. Its default is None, since it is its owner's to give."""
+    if isinstance(field.default, bool):
+        return (
+            field.name,
+            field.type,
+            dataclasses.field(default=field.default, metadata=field.metadata),
+        )
+    help = field.metadata["help"]
+    if "Default" not in help:
+        help = f"{help} Default: {_stated_default(field)}."
+    metadata = field.metadata | {"help": help}
+    return field.name, field.type, dataclasses.field(default=None, metadata=metadata)
+
+
+def _stated_default(field: dataclasses.Field) -> str:
+    """Its value, or each value with its methods if they declare different ones."""
+    methods_by_default: dict[object, list[str]] = {}
+    for name in methods_taking(field.name):
+        default = option_fields(*option_owners(name))[field.name].default
+        methods_by_default.setdefault(default, []).append(name)
+    if len(methods_by_default) <= 1:
+        return str(field.default)
+    return "; ".join(
+        f"{default} for {', '.join(names)}" for default, names in methods_by_default.items()
     )
 
 
-_PARTS = [part for name in {**METHODS, **GEOMETRIES} for part in parts_of(name)]
+_OWNERS: list[type[Options]] = [
+    *SCORES.values(),
+    *(owner for name in ALL_METHODS for owner in option_owners(name)),
+    *STAGES,
+]
 TrainOptions: type[RunOptions] = dataclasses.make_dataclass(
     "TrainOptions",
-    map(_gathered, option_fields(*SCORES.values(), *_PARTS, BiLM).values()),
+    [_as_flag(field) for field in option_fields(*_OWNERS).values()],
     bases=(RunOptions,),
     namespace={"__module__": __name__, "__doc__": "The flags of `hilbert train`."},
     frozen=True,

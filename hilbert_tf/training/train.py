@@ -1,33 +1,28 @@
-"""The whole job: from a corpus or counts to a model and, if wanted, its folder."""
+"""A run from start to end: from a corpus or counts to a model and, if wanted, its folder."""
 
-import contextlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hilbert_tf.composition.fitting import with_composition
-from hilbert_tf.corpus.labels import GIVEN_LABELS
-from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.table import Counts, load_counts
-from hilbert_tf.errors import HilbertError, OutputExistsError
-from hilbert_tf.groups.fitting import fit_shifts, plan_shifts
-from hilbert_tf.io.staging import PathLike, local, unfinished
-from hilbert_tf.log import logger
-from hilbert_tf.model.embeddings import ASSETS, Embeddings
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.staging import PathLike
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.folder import ASSETS
 from hilbert_tf.model.foreign.loading import Source
-from hilbert_tf.model.stored import MODEL_FORMAT, load
-from hilbert_tf.options import option_fields, takes
-from hilbert_tf.runtime.tf_config import is_chief
-from hilbert_tf.training.anchoring import anchored
-from hilbert_tf.training.checkpoint import ANY_CHECKPOINT, discard_checkpoints, lstm_checkpoints
-from hilbert_tf.training.methods import GEOMETRIES
+from hilbert_tf.options import takes
+from hilbert_tf.training.assembly import assemble
+from hilbert_tf.training.config import TrainConfig
+from hilbert_tf.training.defaults import resolve
 from hilbert_tf.training.options import TrainOptions
-from hilbert_tf.training.recipe import Request
-from hilbert_tf.training.tiles.warm_start import StartOptions, as_start
-from hilbert_tf.training.trainer import plan_run, train_planned
+from hilbert_tf.training.run import OptionValues, Strategy
+from hilbert_tf.training.start import as_start
+from hilbert_tf.training.workspace import Workspace
+
+GivenVocabulary = Counts | PathLike | Iterable[str] | None
 
 
 class Outcome(NamedTuple):
@@ -42,15 +37,26 @@ class Outcome(NamedTuple):
 def train(
     counts: Counts | Corpus,
     *,
-    vocabulary: Counts | PathLike | Iterable[str] | None = None,
+    vocabulary: GivenVocabulary = None,
     start_from: Source | None = None,
     work_dir: PathLike | None = None,
-    strategy: Any = None,
+    strategy: Strategy = None,
     output: PathLike | None = None,
     overwrite: bool = False,
     **options: Any,
 ) -> Embeddings:
     """Fits a model to counts, or to a corpus, which it first counts.
+
+    >>> model = ht.train(["the red apple falls", "the wild fox runs"] * 50, dim=8, subsample=0)
+    >>> model["apple"].shape
+    (8,)
+
+    Returns:
+        The model, which is also saved if there is an `output`.
+
+    Raises:
+        HilbertError: The options do not go together, the corpus cannot give a model, the run
+            cannot fit in memory, or `output` is taken. All are found before training starts.
 
     Args:
         counts: The result of `count`, a folder of stored counts, or whatever `count` takes.
@@ -61,102 +67,70 @@ def train(
         output: A folder to save the model in. It is checked first, and locked while the run lasts.
         overwrite: Whether to replace an earlier model at `output`.
     """
-    job = counts, options, start_from, output, overwrite, work_dir, strategy, vocabulary
-    return run_job(*job).model
+    outcome = run_training(
+        counts,
+        options,
+        vocabulary=vocabulary,
+        start_from=start_from,
+        work_dir=work_dir,
+        strategy=strategy,
+        output=output,
+        overwrite=overwrite,
+    )
+    return outcome.model
 
 
-def run_job(
+def run_training(
     source: Counts | Corpus,
-    options: dict[str, Any],
+    options: OptionValues,
+    *,
+    vocabulary: GivenVocabulary = None,
     start_from: Source | None = None,
+    work_dir: PathLike | None = None,
+    strategy: Strategy = None,
     output: PathLike | None = None,
     overwrite: bool = False,
-    work_dir: PathLike | None = None,
-    strategy: Any = None,
-    vocabulary: Counts | PathLike | Iterable[str] | None = None,
 ) -> Outcome:
-    """`train`, which also tells what it did. All that can be checked is, before any long work."""
-    counting, training = (
-        {name: value for name, value in options.items() if name in option_fields(kind)}
-        for kind in (CountOptions, TrainOptions)
-    )
-    request = Request(**training)
-    if isinstance(source, str | os.PathLike) and _is_stored(source):
-        source = load_counts(source, verify=True)
+    """`train`, which also tells what it did."""
+    source = _opened(source)
+    counted = source.options if isinstance(source, Counts) else None
+    config = TrainConfig.parse(options, counted, has_start=start_from is not None)
+    with Workspace(output, work_dir, overwrite, config.given.get("resume", False)) as work:
+        earlier = None if start_from is None else as_start(start_from)
+        counts = _counts_for(source, vocabulary, config, work)
+        run = resolve(config, counts, earlier, work.folder, strategy)
+        finished = work.finished_model(run)
+        if finished is not None:
+            return Outcome(finished, trained=False, saved=False)
+        work.settle_checkpoints(run)
+        model = assemble(run.trainer.fit(run), run)
+        for stage in run.stages:
+            model = stage.fit(model, run)
+        del source, counts, run  # saving needs the memory
+        saved = work.save(model)
+    return Outcome(model, trained=True, saved=saved)
+
+
+def _opened(source: Counts | Corpus) -> Counts | Corpus:
+    """The counts, if it names a stored folder. A model's is refused by name, not read as text."""
+    if not isinstance(source, str | os.PathLike):
+        return source
+    folder = Path(source).expanduser()
+    if any(os.path.lexists(folder / name) for name in ("frequencies.npy", ASSETS)):
+        return load_counts(source, verify=True)
+    return source
+
+
+def _counts_for(
+    source: Counts | Corpus, vocabulary: GivenVocabulary, config: TrainConfig, work: Workspace
+) -> Counts:
     if isinstance(source, Counts):
         if vocabulary is not None:
             raise HilbertError("Counts have their vocabulary. Leave it out, or give the corpus.")
-        _check_counted_with(source, counting)
-        counting = {"workers": counting.get("workers"), "context": source.options.context}
-        counting["group_by"] = source.options.group_by
-    elif request.reads_tokens:
-        counting["keep_tokens"] = True
-    settings = CountOptions(**counting)
-    if "phrases" in counting:  # they may have come from an iterator
-        counting["phrases"] = settings.phrases
-    output, resume = output if is_chief() else None, request.given.get("resume", False)
-    if output is not None:  # a run that was killed as it ended may have left its model
-        MODEL_FORMAT.check_output(output, overwrite or resume)
-    request.check_context(settings.context)
-    if settings.group_by is not None and request.model in GEOMETRIES:
-        raise HilbertError(f"--model={request.model} cannot have groups. Leave out --group_by.")
-    earlier = None if start_from is None else as_start(start_from)
-    for name in () if earlier else sorted(request.given.keys() & option_fields(StartOptions)):
-        logger.warning("--%s does nothing without --start_from.", name)
-    if earlier and earlier.language_model:
-        logger.warning("--start_from takes a biLM's tables, but not its LSTMs.")
-    with contextlib.nullcontext() if output is None else unfinished(output) as partial:
-        left = partial and any(partial.glob(ANY_CHECKPOINT))
-        if left and not (resume or overwrite):
-            raise OutputExistsError(
-                f"An interrupted run left a checkpoint in {partial}. Pass --resume to go on from "
-                "it, or --overwrite to start again."
-            )
-        work = local(work_dir) if work_dir else partial
-        if not isinstance(source, Counts):
-            from hilbert_tf.counts.counting import count  # stored counts need no reader
+        return source
+    from hilbert_tf.counts.counting import count  # stored counts need no reader
 
-            source = count(source, vocabulary=vocabulary, work_dir=work, **counting)
-        plan = plan_run(source, request, earlier, work, strategy, settings.workers)
-        if output is not None and resume and not overwrite and Path(output, ASSETS).exists():
-            if plan.produced(model := load(output)):
-                return Outcome(model, trained=False, saved=False)
-            MODEL_FORMAT.check_output(output, overwrite)
-        if resume:
-            lstm_checkpoints(plan.job).progress()  # another run's is refused before any training
-        elif left:
-            discard_checkpoints(plan.job)
-        concordance = source.grouping and plan_shifts(source, plan.job.dim, plan.job.memory)
-        model = train_planned(plan)
-        if earlier:
-            model = anchored(model, earlier, StartOptions.among(request.given))
-        if source.nearby:
-            model = with_composition(model, source, plan.job.seed)
-        if plan.recipe.lstms:
-            from hilbert_tf.bilm.fitting import fit_language_model  # imports Keras
-
-            model.language_model = fit_language_model(model, plan.job, plan.recipe.lstms)
-        if concordance:
-            model.shifts = fit_shifts(model, source, concordance, settings.cores)
-        del source, plan, concordance  # saving needs the memory
-        if output is not None:
-            model.save(output, overwrite)
-    return Outcome(model, trained=True, saved=output is not None)
-
-
-def _is_stored(path: PathLike) -> bool:
-    """A model's folder too, so that it is refused by name and not read as text."""
-    folder = Path(path).expanduser()
-    return any(os.path.lexists(folder / name) for name in ("frequencies.npy", ASSETS))
-
-
-def _check_counted_with(counts: Counts, given: dict[str, Any]) -> None:
-    for name, value in given.items():
-        if name == "group_by" and not isinstance(value, str | None):
-            value = GIVEN_LABELS
-        used = getattr(counts.options, name)
-        if value not in (None, used) and name not in ("seed", *RUN_OPTIONS):
-            raise HilbertError(
-                f"The text was counted with --{name}={used}, so --{name}={value} cannot apply. "
-                "Leave it out, or count again from --corpus."
-            )
+    arguments = dict(config.count_arguments)
+    if config.needs_tokens:
+        arguments["keep_tokens"] = True
+    return count(source, vocabulary=vocabulary, work_dir=work.folder, **arguments)

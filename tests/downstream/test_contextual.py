@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.bilm.language_model import LanguageModel
+from hilbert_tf.bilm.part import LanguageModel
 from hilbert_tf.distilling.word_encoder import WordEncoder
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import NetworkOptions
@@ -30,8 +30,7 @@ def bilm(random_model):
     model, random = random_model(list(TAGS)), np.random.default_rng(0)
     model.metadata["counts"]["tokenizer"] = "whitespace"
     shapes = (2, 6, 16), (2, 0, 4, 16), (2, 1, 4, 16), (2, 1, 16), (2, 5, 6)
-    model.language_model = LanguageModel(*(random.standard_normal(s, np.float32) for s in shapes))
-    return model
+    return model.with_part(LanguageModel(*(random.standard_normal(s, np.float32) for s in shapes)))
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def models():
         metadata = {
             "counts": {"lowercase": True, "context": "right"},
             "training": {"model": name, "energy": "kl"},
-            "word_vector": {"covector_share": 0.25 * (name == "dual")},
+            "word_vector": {},
         }
         return new_model(WORDS, plain | arrays, metadata, relations)
 

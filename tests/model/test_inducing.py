@@ -23,7 +23,7 @@ def planted():
     for side in "context", "focal":
         arrays |= {f"{side}_bias": np.zeros(size), f"{side}_log_prior": np.zeros((1, size))}
     counted = {"context": "symmetric", "lowercase": True, "tokenizer": "whitespace"}
-    metadata = {"counts": counted, "word_vector": {"covector_share": 0}}
+    metadata = {"counts": counted, "word_vector": {}}
     return new_model([f"w{n}" for n in range(size)], arrays, metadata)
 
 

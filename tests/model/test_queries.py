@@ -51,7 +51,7 @@ def test_log_prob_of_a_trained_model_is_the_share_of_the_counts(model, story_cou
 
 def test_most_similar_equals_gensims(toy):
     peer = KeyedVectors(toy.dim)
-    peer.add_vectors(WORDS, toy.vectors + 0.5 * toy.covectors - toy.tables.word_centre)
+    peer.add_vectors(WORDS, toy.vectors - toy.tables.word_centre)
     for query in (
         {"positive": "fox"},
         {"positive": ["fox", "red"], "negative": ["dog"]},

@@ -14,7 +14,7 @@ PAIRS = list(zip(*itertools.product(WORDS, WORDS), strict=True))
 
 @pytest.fixture(scope="module")
 def toy(random_model):
-    return random_model(WORDS, context="typed", relations=RELATIONS, share=0)
+    return random_model(WORDS, context="typed", relations=RELATIONS)
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +64,7 @@ def test_a_truncated_path_is_normalised_and_ignores_the_rest_of_the_batch(toy, m
 
 
 def test_a_path_that_was_not_counted_names_the_option(random_model, caplog):
-    model = random_model(["by", *WORDS], context="typed", relations=["agent", "pobj"], share=0)
+    model = random_model(["by", *WORDS], context="typed", relations=["agent", "pobj"])
     model.tables.context_log_prior[0] = np.log([0.93, *[0.01] * 7])
     with pytest.raises(ht.HilbertError, match="through 'by'.*--paths=agent_pobj"):
         model.selection_table("a", relation="agent_pobj")
@@ -76,7 +76,7 @@ def test_a_path_that_was_not_counted_names_the_option(random_model, caplog):
 
 def test_salience_ranks_every_word_unless_told_otherwise(random_model, hilbert):
     words = [*(f"w{number}" for number in range(2100)), "meat"]
-    model = random_model(words, context="typed", relations=["dobj"], share=0)
+    model = random_model(words, context="typed", relations=["dobj"])
     model.tables.context_bias[-1] = 20
     model.save("m")
 

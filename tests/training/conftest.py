@@ -52,13 +52,14 @@ def slopes():
 @pytest.fixture(scope="session")
 def prepared():
     """The target and the step of a run, with random weights."""
-    from hilbert_tf.training.recipe import Request
-    from hilbert_tf.training.trainer import plan_run
+    from hilbert_tf.training.config import TrainConfig
+    from hilbert_tf.training.defaults import resolve
 
     def prepare(counts, **options):
-        recipe, job = plan_run(counts, Request(**{"precision": "float32", "dim": 6, **options}))
-        target, step, starts = recipe.trainer.prepare(job)
-        sizes = {"context": len(counts.contexts), "word": len(counts.words), "dim": job.dim}
+        options = {"precision": "float32", "dim": 6, **options}
+        run = resolve(TrainConfig.parse(options, counts.options), counts)
+        target, step, starts = run.trainer.prepare(run)
+        sizes = {"context": len(counts.contexts), "word": len(counts.words), "dim": run.dim}
         sizes["relation"], random = len(counts.shards), np.random.default_rng(0)
         weights = {w.name: random.normal(0, 0.4, w.shape(sizes)) for w in step.score.weights}
         return target, step, weights | starts

@@ -7,8 +7,8 @@ import pytest
 
 import hilbert_tf as ht
 from hilbert_tf.arrays import unit
-from hilbert_tf.training.anchoring import anchored
-from hilbert_tf.training.tiles.warm_start import StartOptions, as_start
+from hilbert_tf.training.anchoring import Anchoring, anchored
+from hilbert_tf.training.start import as_start
 
 FRUIT = {"apple", "pear", "plum", "red", "ripe", "sweet", "falls", "rots", "grows"}
 
@@ -49,10 +49,8 @@ def test_the_pull_is_back_along_the_chord_whatever_the_new_axes(random_model):
     moved[:3], times[:3] = unit(random.normal(size=(3, model.dim))), [10, 200, 5000]
     turned = np.float32(3 * moved @ np.linalg.qr(random.normal(size=(model.dim,) * 2))[0])
     tables = dataclasses.replace(model.tables, word_vectors=turned, frequencies=times)
-    model = ht.Embeddings(
-        words, tables, model.metadata | {"word_vector": {"formula": "", "covector_share": 0}}
-    )
-    found = anchored(model, as_start(ht.WordVectors(words, start)), StartOptions(anchor=200))
+    model = ht.Embeddings(words, tables, model.metadata | {"word_vector": {"formula": ""}})
+    found = anchored(model, as_start(ht.WordVectors(words, start)), Anchoring(anchor=200))
     back = 200 / (200 + times[:, None])
     expected = unit(back * start + (1 - back) * moved)
     np.testing.assert_allclose(found.word_vectors, expected, atol=0.04)

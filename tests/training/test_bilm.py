@@ -8,7 +8,7 @@ import tensorflow as tf
 from scipy.special import expit, softmax
 
 import hilbert_tf as ht
-from hilbert_tf.bilm.options import Pieces
+from hilbert_tf.bilm.pieces import Pieces
 from hilbert_tf.layers import ContextualEmbedding
 
 SMALL = {"model": "bilm", "dim": 12, "lstm_size": 8, "steps": 100, "subsample": 0}

@@ -8,7 +8,7 @@ import pytest
 import hilbert_tf as ht
 from hilbert_tf.arrays import unit
 from hilbert_tf.composition import fitting as composing
-from hilbert_tf.composition.composer import Composer
+from hilbert_tf.composition.part import Composer
 from hilbert_tf.io import files
 from hilbert_tf.model.stored import plain_model
 from hilbert_tf.text.tokenizer import Tokenizer
@@ -129,7 +129,7 @@ def model(planted):
     vectors = {"vectors": 2 * np.eye(len(counts.words))}
     tokenizer = Tokenizer.from_options({"tokenizer": "whitespace", "lowercase": True}, ())
     words = plain_model(counts.words, vectors, tokenizer)
-    return composing.with_composition(words, counts, seed=0)
+    return words.with_part(composing.fit_composition(words, counts, seed=0))
 
 
 def test_phrases_move_towards_contexts_that_no_sum_predicts(model):
@@ -173,7 +173,7 @@ def test_bad_parts_are_named(model, arguments, message):
 def test_what_cannot_compose_says_why(model, as_conllu, tmp_path, caplog):
     with pytest.raises(ht.HilbertError, match="Train with --context=typed --composition"):
         ht.transform(model, centre=True).compose("a0", "n0", "amod")
-    assert "cannot compose" in caplog.text
+    assert "no weights of composition" in caplog.text
     with pytest.raises(ht.HilbertError, match="--composition needs --context=typed"):
         ht.train("absent.txt", composition=True)
     (tmp_path / "a.conllu").write_text(as_conllu("a:2:det b:0:root"))
@@ -185,7 +185,7 @@ def test_a_phrase_with_no_words_near_it_is_a_sum(model, as_conllu, tmp_path):
     (tmp_path / "a.conllu").write_text(as_conllu("a0:2:amod n0:0:root"))
     counts = ht.count(tmp_path, **OPTIONS)
     words = plain_model(counts.words, {"vectors": np.eye(2)}, model.tokenizer)
-    found = composing.with_composition(words, counts, 0).compose("a0", "n0", "amod")
+    found = words.with_part(composing.fit_composition(words, counts, 0)).compose("a0", "n0", "amod")
     np.testing.assert_allclose(found, [0.5**0.5] * 2, atol=1e-6)
 
 
@@ -195,6 +195,6 @@ def test_the_command_stores_what_python_trains(planted, hilbert):
     trained = ht.train(planted, dim=8, steps=50, **OPTIONS)
     flags = "--counts=counts", "--composition", "--dim=8", "--steps=50", "--output=model"
     assert hilbert("train", *flags)[0] == 0
-    assert trained.tables.composition_factors.any()
+    assert trained.parts["composition"].factors.any()
     found, wanted = (m.compose("a0", "n1", "amod") for m in (ht.load("model"), trained))
     np.testing.assert_allclose(found, wanted, atol=1e-4)

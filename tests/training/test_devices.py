@@ -5,7 +5,8 @@ import pytest
 import tensorflow as tf
 
 import hilbert_tf as ht
-from hilbert_tf.training.recipe import Request
+from hilbert_tf.training.config import TrainConfig
+from hilbert_tf.training.defaults import resolve
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.backends import on_tensorflow
 from hilbert_tf.training.tiles.estimators import Balanced
@@ -72,7 +73,7 @@ def test_tiles_cut_on_the_device_bring_psi_close_to_pmi(chains):
 )
 def test_counts_go_to_a_gpu_that_has_room(story_counts, monkeypatch, memory, options, expected):
     monkeypatch.setattr(on_tensorflow, "device_bytes", lambda: memory)
-    chosen = Request(**options).recipe(story_counts).trainer
+    chosen = resolve(TrainConfig.parse(options), story_counts).trainer
     assert (chosen.feed, chosen.tile_size) == expected
 
 

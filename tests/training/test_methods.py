@@ -166,9 +166,13 @@ def test_the_documents_of_one_text_are_not_taken_for_those_of_another(story):
 
 
 @pytest.mark.parametrize(
-    "options",
-    [{"objective": "ppmi-svd", "preset": "best"}, {"base": "unigram"}, {"subword_buckets": 9}],
+    "options", [{"objective": "ppmi-svd", "preset": "best"}, {"base": "unigram"}]
 )
-def test_an_option_that_earlier_releases_ignored_is_named(story_counts, caplog, options):
-    ht.train(story_counts, dim=2, **options, **({} if "preset" in options else {"steps": 1}))
-    assert f"--{list(options)[-1]} does nothing" in caplog.text
+def test_an_option_that_the_method_lacks_is_refused(story_counts, options):
+    with pytest.raises(ht.HilbertError, match=f"--{list(options)[-1]}.*Leave it out"):
+        ht.train(story_counts, dim=2, **options)
+
+
+def test_buckets_without_subwords_are_named(story_counts, caplog):
+    ht.train(story_counts, dim=2, steps=1, subword_buckets=9)
+    assert "--subword_buckets does nothing" in caplog.text

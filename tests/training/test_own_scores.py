@@ -3,7 +3,8 @@ import pytest
 from scipy import optimize
 
 import hilbert_tf as ht
-from hilbert_tf.training import own_scores, trainer
+from hilbert_tf.training.tiles import own_scores
+from hilbert_tf.training.tiles.objectives import hilbert
 
 
 def lines(seed, length):
@@ -70,7 +71,7 @@ def test_new_text_becomes_likelier_and_the_word_vectors_stay(monkeypatch):
 
     counts, new = pairs(0), pairs(1)
     lowered = ht.train(counts, dim=32, steps=100)
-    monkeypatch.setattr(trainer, "lower_own_scores", lambda *_: None)
+    monkeypatch.setattr(hilbert, "lower_own_scores", lambda *_: None)
     plain = ht.train(counts, dim=32, steps=100)
     np.testing.assert_array_equal(lowered.word_vectors, plain.word_vectors)
     before, after = (ht.analysis.held_out_likelihood(m, new).model for m in (plain, lowered))

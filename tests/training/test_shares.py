@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hilbert_tf.model.scores.score import Weight
-from hilbert_tf.training.tiles.replicas import Replicas, Shares
+from hilbert_tf.runtime.replicas import Replicas
+from hilbert_tf.training.tiles.shares import Shares
 
 NUMPY = types.SimpleNamespace(
     take=lambda table, ids: table[ids], put=lambda table, rows, ids: table.__setitem__(ids, rows)

@@ -10,7 +10,7 @@ from scipy.special import logsumexp
 import hilbert_tf as ht
 from hilbert_tf.arrays import unit
 from hilbert_tf.groups import uses
-from hilbert_tf.groups.shifts import Shifts
+from hilbert_tf.groups.part import Shifts
 
 FUELS = {"oil", "gas", "coal", "solar", "nuclear", "imports", "barrels", "prices"}
 
@@ -95,7 +95,7 @@ def test_stored_counts_give_groups_to_other_methods(addresses, tmp_path, options
 
 def test_groups_that_cannot_be_fitted_are_refused_before_training(addresses, monkeypatch):
     counts = ht.count(addresses, group_by="party")
-    monkeypatch.setattr("hilbert_tf.training.train.train_planned", None)
+    monkeypatch.setattr("hilbert_tf.training.tiles.trainer.TileTrainer.fit", None)
     with pytest.raises(ht.HilbertError, match="cannot have groups"):
         ht.train(counts, model="gaussian")
     with pytest.raises(ht.HilbertError, match="counted with --group_by=party"):

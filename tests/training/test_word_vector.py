@@ -7,7 +7,8 @@ import hilbert_tf as ht
 from hilbert_tf.arrays import unit
 from hilbert_tf.model import spelling
 from hilbert_tf.text.ngrams import ngram_matrix
-from hilbert_tf.training.recipe import Request
+from hilbert_tf.training.config import TrainConfig
+from hilbert_tf.training.defaults import resolve
 from hilbert_tf.training.word_vector import folding
 from hilbert_tf.training.word_vector.recipe import add_frequency, add_rotated, whiten
 
@@ -135,8 +136,8 @@ def test_spelling_can_be_added_to_any_vectors_and_a_slip_lands_on_its_word():
 
 
 def test_a_step_that_was_asked_for_and_is_left_out_is_named(story_counts, caplog):
-    Request(dim=12, whitening=0).recipe(story_counts)
-    Request(dim=2, whitening=0.5).recipe(story_counts)
+    resolve(TrainConfig.parse({"dim": 12, "whitening": 0}), story_counts)
+    resolve(TrainConfig.parse({"dim": 2, "whitening": 0.5}), story_counts)
     assert "words a dimension" not in caplog.text
-    Request(dim=12, whitening=0.5).recipe(story_counts)
+    resolve(TrainConfig.parse({"dim": 12, "whitening": 0.5}), story_counts)
     assert "--whitening does nothing with fewer than 10 words a dimension" in caplog.text

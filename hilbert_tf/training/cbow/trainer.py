@@ -11,12 +11,17 @@ from hilbert_tf.counts.contexts import Context
 from hilbert_tf.counts.contexts.window import Window
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.counts.token_ids import END_OF_LINE
-from hilbert_tf.model.scores import Score
 from hilbert_tf.options import option
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.training.checkpoint import Checkpoints, Progress
-from hilbert_tf.training.method import Fitted, IterativeTrainer, Job, Method, diverged
+from hilbert_tf.training.method import Method, diverged
+from hilbert_tf.training.run import (
+    Fitted,
+    IterativeTrainer,
+    OptionValues,
+    Run,
+)
 
 LEARNING_RATE = 0.15
 PASSES = {"fast": 2, "default": 4, "best": 16}
@@ -43,10 +48,6 @@ class CBOW(Method):
     @classmethod
     def fits(cls, context: type[Context]) -> bool:
         return issubclass(context, Window)
-
-    @classmethod
-    def defaults(cls, counts: Counts) -> dict[str, Any]:
-        return {"whitening": 0.3, "folding": 1.0, "frequency_axis": 0.05}
 
 
 class Windows:
@@ -78,36 +79,34 @@ class Windows:
         return words, np.stack([first, last], 1), noise.repeat(SHARERS, 1).reshape(-1, shape[-1])
 
 
-class CBOWTrainer(IterativeTrainer):
+class CBOWTrainer(IterativeTrainer[CBOW]):
     """Threads update the two tables without locks, so only one worker repeats a run exactly."""
 
     @classmethod
-    def defaults(
-        cls, counts: Counts, score: type[Score] | None, chosen: dict[str, Any], replicas: int
-    ) -> dict[str, Any]:
+    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: int) -> dict[str, Any]:
         repeats = np.clip((LARGE_CORPUS / counts.frequencies.sum()) ** 0.5, 1, MOST_REPEATS)
         passes = round(PASSES[chosen.get("preset", cls.preset)] * repeats)
         return {"steps": passes * pieces_of(counts), "learning_rate": LEARNING_RATE}
 
-    def fit(self, job: Job) -> Fitted:
+    def fit(self, run: Run[CBOW]) -> Fitted:
         from hilbert_tf.training.cbow.kernel import descend  # imports numba
 
-        tables = np.random.default_rng(job.seed).random((2, len(job.counts.words), job.dim), "f")
+        tables = np.random.default_rng(run.seed).random((2, len(run.counts.words), run.dim), "f")
         tables -= 0.5
-        tables /= job.dim**0.5
+        tables /= run.dim**0.5
         arrays = dict(zip(["covectors", "vectors"], tables, strict=True))
-        windows, checkpoints = Windows(job.counts, job.method.negatives, job.seed), Checkpoints(job)
+        windows, checkpoints = Windows(run.counts, run.method.negatives, run.seed), Checkpoints(run)
 
         def learn(rate: float, step: int) -> tuple[float, int]:
             return descend(*tables, *windows(step), np.float32(rate * (1 - step / self.steps)))
 
         def mean_loss(rate: float, steps: range) -> float:
-            done = map_in_threads(functools.partial(learn, rate), steps, job.cores)
+            done = map_in_threads(functools.partial(learn, rate), steps, run.cores)
             loss, seen = np.sum(list(done), axis=0)
             return float(loss / max(seen, 1))
 
-        untrained = (1 + job.method.negatives) * math.log(2)
-        done, curve = job.resume and checkpoints.progress() or (0, [[0, untrained]])
+        untrained = (1 + run.method.negatives) * math.log(2)
+        done, curve = run.resume and checkpoints.progress() or (0, [[0, untrained]])
         for name, array in arrays.items() if done else ():
             checkpoints.restore(name, array)
         size = min(math.ceil(self.steps / ROUNDS), MOST_STEPS_A_ROUND)

@@ -9,9 +9,10 @@ import numpy as np
 from hilbert_tf.counts.contexts import Context
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.options import option
-from hilbert_tf.training.method import Job, Method
+from hilbert_tf.training.method import Method
 from hilbert_tf.training.pairs.breadth import breadths
 from hilbert_tf.training.pairs.drawing import draw_noise
+from hilbert_tf.training.run import Run
 
 INITIAL_RANGE = 1e-3
 # A slow start lets the directions settle before points move outwards. Its noise words are drawn by
@@ -38,7 +39,7 @@ class Geometry(Method):
         """The learning rate of a run that draws the average cell so many times."""
         raise NotImplementedError
 
-    def start(self, job: Job, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
+    def start(self, run: Run, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
         """The arrays of the model, and the function that trains them in place."""
         raise NotImplementedError
 
@@ -67,18 +68,18 @@ class Gaussian(Geometry):
     def usual_rate(passes: float) -> float:
         return 0.4
 
-    def start(self, job: Job, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
+    def start(self, run: Run, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
         from hilbert_tf.training.pairs import gaussian
 
         # The tables of contexts and of focal words are one, if the counts are symmetric.
-        shape, dim = (1 if job.counts.triangular else 2, len(job.counts.words)), job.dim
+        shape, dim = (1 if run.counts.triangular else 2, len(run.counts.words)), run.dim
         points = np.ones((*shape, 2 * dim), np.float32)
-        points[..., :dim] = np.random.default_rng(job.seed).normal(0, 0.3 / dim**0.5, (*shape, dim))
+        points[..., :dim] = np.random.default_rng(run.seed).normal(0, 0.3 / dim**0.5, (*shape, dim))
         squares = np.full((*shape, 2), 1e-8, np.float32)  # AdaGrad's, for a mean and a variance
-        log_sizes, variances = 2 * breadths(job.counts) / dim, points[-1, :, dim:]
+        log_sizes, variances = 2 * breadths(run.counts) / dim, points[-1, :, dim:]
 
         def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
-            noise = draw_noise(job.counts.margins[0][0], len(pairs), random)
+            noise = draw_noise(run.counts.margins[0][0], len(pairs), random)
             settings = self.energy == "kl", self.margin, rate * (1 - done)
             loss = gaussian.learn(points, squares, pairs, noise, *settings)
             variances[:] *= np.exp(log_sizes - np.log(variances).mean(axis=1))[:, None]
@@ -108,13 +109,13 @@ class Poincare(Geometry):
     def usual_rate(passes: float) -> float:
         return min(1.0, RATE_TIMES_PASSES / passes)
 
-    def start(self, job: Job, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
+    def start(self, run: Run, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
         from hilbert_tf.training.pairs import poincare
 
-        shard, shape = job.counts.shards[0], (len(job.counts.words), job.dim)
-        points = np.random.default_rng(job.seed).uniform(-INITIAL_RANGE, INITIAL_RANGE, shape)
-        cells = shard.indptr, shard.indices, shard.data, job.counts.triangular
-        frequencies = job.counts.margins[1][0]
+        shard, shape = run.counts.shards[0], (len(run.counts.words), run.dim)
+        points = np.random.default_rng(run.seed).uniform(-INITIAL_RANGE, INITIAL_RANGE, shape)
+        cells = shard.indptr, shard.indices, shard.data, run.counts.triangular
+        frequencies = run.counts.margins[1][0]
 
         def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
             share, mix = (

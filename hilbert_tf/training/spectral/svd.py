@@ -6,26 +6,26 @@ import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.progress import progress_bar
-from hilbert_tf.training.method import Fitted, Job, Trainer
-from hilbert_tf.training.spectral.weighings import Strip
+from hilbert_tf.training.run import Fitted, MemoryNeeds, Run, Trainer
+from hilbert_tf.training.spectral.weighings import Strip, Weighing
 
 TOLERANCE = 1e-2  # SciPy squares it
 
 
-class SVDTrainer(Trainer):
+class SVDTrainer(Trainer[Weighing]):
     """With the matrix U S V', the vectors are V S^p and the covectors U S^(1 - p)."""
 
-    def memory_needs(self, job: Job) -> dict[str, float]:
-        return {"Count with a lower --vocab_size": job.method.bytes(job.counts)}
+    def memory_needs(self, run: Run[Weighing]) -> MemoryNeeds:
+        return {"Count with a lower --vocab_size": run.method.bytes(run.counts)}
 
-    def fit(self, job: Job) -> Fitted:
-        method, shape = job.method, job.counts.shards[0].shape
-        strips, shift = list(method.strips(job.counts)), getattr(method, "shift", None)
+    def fit(self, run: Run[Weighing]) -> Fitted:
+        method, shape = run.method, run.counts.shards[0].shape
+        strips, shift = list(method.strips(run.counts)), getattr(method, "shift", None)
         if not any(strip.cells.nnz for strip in strips):
             remedy = "Lower --shift" if shift else "Count more data"
             raise HilbertError(f"No pair has a weight above 0 in {method.estimates}. {remedy}.")
-        cores = job.counts.options.cores
-        left, values, right = truncated_svd(strips, shape, job.dim, job.seed, cores)
+        cores = run.counts.options.cores
+        left, values, right = truncated_svd(strips, shape, run.dim, run.seed, cores)
         del strips
         left *= values ** (1 - method.eigenvalue_power)
         arrays = {"covectors": left, "vectors": right * values**method.eigenvalue_power}

@@ -47,6 +47,11 @@ class Weighing(Method):
     def fits(cls, context: type[Context]) -> bool:
         return not context.sliced
 
+    @classmethod
+    def defaults(cls, counts: Counts) -> dict[str, Any]:
+        """The singular vectors are the result, so nothing evens them out or adds to them."""
+        return {"whitening": 0.0, "folding": 0.0, "frequency_axis": 0.0}
+
     def weigh(self, counts: Counts) -> Weigh:
         raise NotImplementedError
 

@@ -12,8 +12,8 @@ import psutil
 from hilbert_tf.runtime.memory import parse_size
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.estimators import Dense, Estimator, slice_turns
-from hilbert_tf.training.tiles.replicas import Shares
 from hilbert_tf.training.tiles.resident import ResidentTiles, Ticket
+from hilbert_tf.training.tiles.shares import Shares
 from hilbert_tf.training.tiles.step import State, Step
 from hilbert_tf.training.tiles.tile import Tile
 

@@ -11,9 +11,11 @@ from hilbert_tf.io.staging import digest
 from hilbert_tf.log import logger
 from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.training.checkpoint import Checkpoints, Progress
-from hilbert_tf.training.method import Job, diverged
+from hilbert_tf.training.method import diverged
+from hilbert_tf.training.run import Run
 from hilbert_tf.training.tiles.estimators import Balanced
 from hilbert_tf.training.tiles.feed import Feed
+from hilbert_tf.training.tiles.objectives import Objective
 from hilbert_tf.training.tiles.step import State, Step
 
 PROBE_SIZE = 1000
@@ -29,12 +31,16 @@ class Loop:
     """
 
     def __init__(
-        self, job: Job, step: Step, feeds: list[Feed], initial: Callable[[Weight], np.ndarray]
+        self,
+        run: Run[Objective],
+        step: Step,
+        feeds: list[Feed],
+        initial: Callable[[Weight], np.ndarray],
     ) -> None:
-        self._replicas, self._step, self._feeds = job.replicas, step, feeds
+        self._replicas, self._step, self._feeds = run.replicas, step, feeds
         self._shares, self.schedule = feeds[0].shares, feeds[0].schedule
-        self._checkpoints, self._backend = Checkpoints(job), step.backend
-        self.done, self.curve = self._agreed_progress(job)
+        self._checkpoints, self._backend = Checkpoints(run), step.backend
+        self.done, self.curve = self._agreed_progress(run)
         self._round = max(0, self.done - 1)  # whose words the replicas hold
         self._states: list[State] = [{} for _ in feeds]
         for weight in step.score.weights:
@@ -44,7 +50,7 @@ class Loop:
                     self._shares.from_chief(array)
                 parts = self._shares.split(weight, array, self._round)
                 for state, device, part in zip(
-                    self._states, job.replicas.devices, parts, strict=True
+                    self._states, run.replicas.devices, parts, strict=True
                 ):
                     with self._backend.on_device(device):
                         state[weight.name] = (
@@ -122,12 +128,12 @@ class Loop:
             state[weight.name] = (self._shares.collect(weight, table, self._round, words),)
         return float(self._loss(self._backend.as_tensors(state), self._probe))
 
-    def _agreed_progress(self, job: Job) -> Progress:
+    def _agreed_progress(self, run: Run[Objective]) -> Progress:
         """That of the chief's checkpoint, if there is one to resume."""
-        done, curve = (self._checkpoints.progress() if job.resume else None) or Progress(0, [])
-        mine = [*bytes.fromhex(digest(job.identity)), done, len(curve)]
-        *run, done, points = self._replicas.of_chief(np.array(mine)).astype(int).tolist()
-        if run != mine[:-2]:
+        done, curve = (self._checkpoints.progress() if run.resume else None) or Progress(0, [])
+        mine = [*bytes.fromhex(digest(run.identity)), done, len(curve)]
+        *identity, done, points = self._replicas.of_chief(np.array(mine)).astype(int).tolist()
+        if identity != mine[:-2]:
             raise HilbertError(
                 "This worker has other counts or options than the chief. Give every worker the "
                 "same command, and the same --precision if their processors differ."

@@ -7,30 +7,39 @@ from typing import Any
 
 import numpy as np
 
-from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.scores.score import Score, Weight
+from hilbert_tf.log import logger
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.options import option
 from hilbert_tf.runtime.progress import progress_bar
-from hilbert_tf.training.method import FLOAT, PRESETS, Fitted, IterativeTrainer, Job
+from hilbert_tf.runtime.replicas import Replicas
+from hilbert_tf.training.method import FLOAT, PRESETS
+from hilbert_tf.training.run import (
+    Fitted,
+    IterativeTrainer,
+    MemoryNeeds,
+    OptionValues,
+    Run,
+    Strategy,
+)
 from hilbert_tf.training.target import Target
-from hilbert_tf.training.tiles.backends import current_backend
+from hilbert_tf.training.tiles.backends import current_backend, start_replicas
 from hilbert_tf.training.tiles.estimators import ESTIMATORS, Balanced, Mirrored
 from hilbert_tf.training.tiles.feed import Feed, Schedule
 from hilbert_tf.training.tiles.loop import Loop
+from hilbert_tf.training.tiles.objectives import Objective
 from hilbert_tf.training.tiles.optimiser import RowAdam
-from hilbert_tf.training.tiles.replicas import Shares
 from hilbert_tf.training.tiles.resident import ResidentTiles
+from hilbert_tf.training.tiles.shares import Shares
 from hilbert_tf.training.tiles.step import Step
-from hilbert_tf.training.tiles.warm_start import StartOptions, copy_rows
+from hilbert_tf.training.tiles.warm_start import copy_rows
 
 TILE_SIZE, GPU_TILE_SIZE = 1000, 2000
 L2, TYPED_L2 = 1e-3, 3e-4
 MOMENTUM = 0.9  # it only slows a row that most tiles lack, but it steadies one-table models
 RATE_WITH_MOMENTUM = 0.03
-
-OF_WINDOWS = {"folding": 1.0, "frequency_axis": 0.05}
 
 WELL_ATTESTED = 1500  # tokens a word; with fewer there is less to learn, and fewer steps do
 TYPED_ROWS = 5 / 3  # times as many
@@ -40,12 +49,15 @@ FEWEST_STEPS, FEWEST_TYPED_STEPS = 600, 3000
 ROUNDS, ROUNDS_A_REPLICA = 40, 16
 MOST_ROUND_STEPS = 400  # of a lone replica: Ctrl-C waits for them
 
+LEAST_SPREAD = 0.01  # of what the vectors add to the scores of the most frequent words
+PROBED_WORDS = 200
+
 COUNTS_SHARE = 0.5  # of a device's memory
 TILE_COPIES, NAIVE_BYTES_A_CELL = 6, 50
 
 
 @dataclass(frozen=True)
-class TileTrainer(StartOptions, IterativeTrainer):
+class TileTrainer(IterativeTrainer[Objective]):
     estimator: str = option(
         "balanced",
         "How tiles are chosen. Default: balanced, which is dense when the vocabulary fits a tile.",
@@ -84,9 +96,11 @@ class TileTrainer(StartOptions, IterativeTrainer):
             raise HilbertError("--feed=device needs --estimator=balanced. Leave one of them out.")
 
     @classmethod
-    def defaults(
-        cls, counts: Counts, score: type[Score] | None, chosen: dict[str, Any], replicas: int
-    ) -> dict[str, Any]:
+    def start(cls, method_name: str, strategy: Strategy, threads: int | None) -> Replicas:
+        return start_replicas(strategy, threads)
+
+    @classmethod
+    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: int) -> dict[str, Any]:
         backend, preset = current_backend(), PRESETS[chosen.get("preset", cls.preset)]
         room, estimator = backend.device_bytes(), chosen.get("estimator", cls.estimator)
         size, shape = (
@@ -113,59 +127,78 @@ class TileTrainer(StartOptions, IterativeTrainer):
             "momentum": momentum,
             "precision": backend.fastest_precision(),
             "feed": "device" if fits else "host",
-            "whitening": 0.3,
-            **(OF_WINDOWS if CONTEXTS[counts.options.context].subsampled else {}),
         }
 
-    def memory_needs(self, job: Job) -> dict[str, float]:
-        shape, cells = job.counts.shards[0].shape, sum(shard.nnz for shard in job.counts.shards)
+    def memory_needs(self, run: Run[Objective]) -> MemoryNeeds:
+        shape, cells = run.counts.shards[0].shape, sum(shard.nnz for shard in run.counts.shards)
         return {
             "Lower --tile_size": TILE_COPIES
             * FLOAT
             * math.prod(min(self.tile_size, n) for n in shape),
             "Use --estimator=balanced": NAIVE_BYTES_A_CELL * cells * (self.estimator == "naive"),
-            "Use --feed=host": ResidentTiles.bytes(job.counts) if self.feed == "device" else 0,
+            "Use --feed=host": ResidentTiles.bytes(run.counts) if self.feed == "device" else 0,
         }
 
-    def fit(self, job: Job) -> Fitted:
-        target, step, starts = self.prepare(job)
-        loop = self.loop(job, target, step, starts)
+    def fit(self, run: Run[Objective]) -> Fitted:
+        target, step, starts = self.prepare(run)
+        loop = self.loop(run, target, step, starts)
         with progress_bar("Training", loop.schedule.rounds) as advance:
             advance(loop.done)
             for loss in loop:
                 advance(note=f"loss {loss:.4f}")
-        job.counts.release()
+        run.counts.release()
         arrays = step.score.arrays(loop.take_weights())
-        if offsets := job.method.offsets(target):
+        if offsets := run.method.offsets(target):
             arrays["context_offset"], arrays["focal_offset"] = offsets
         return Fitted(
             {name: array for name, array in arrays.items() if name != "level"}, loop.curve
         )
 
-    def prepare(self, job: Job) -> tuple[Target, Step, dict[str, np.ndarray]]:
+    def warn_if_nothing_is_learnt(self, model: Embeddings, run: Run[Objective]) -> bool:
+        """The biases alone can lower the loss, so the scores are looked at too."""
+        if super().warn_if_nothing_is_learnt(model, run):
+            return True
+        context_sums, focal_sums = run.counts.margins
+        fullest = int(context_sums.sum(axis=1).argmax())
+        rows = np.argsort(-context_sums[fullest])[:PROBED_WORDS]
+        columns = np.argsort(-focal_sums[fullest])[:PROBED_WORDS]
+        scores = model.tile_scores(rows, columns, fullest)
+        scores = scores - scores.mean(axis=0)
+        scores = scores - scores.mean(axis=1, keepdims=True)
+        if scores.std() >= LEAST_SPREAD:
+            return False
+        logger.warning(
+            "The model has learnt nothing but how frequent words are: its vectors are near "
+            "zero. Lower --l2, or give more text."
+        )
+        return True
+
+    def prepare(self, run: Run[Objective]) -> tuple[Target, Step, dict[str, np.ndarray]]:
         """The target, the step, and the weights that do not start as usual."""
-        target = job.method.target(job.counts, getattr(job.score, "base", "conditional"))
-        own_pairs = job.score.shares_words and job.method.needs_own_pairs
-        score, starts = job.method.constrained(job.score, target)
+        target = run.method.target(run.counts, getattr(run.bilinear_score, "base", "conditional"))
+        own_pairs = run.bilinear_score.shares_words and run.method.needs_own_pairs
+        score, starts = run.method.constrained(run.bilinear_score, target)
         # L2 follows the sampling noise of exp(PMI) in a typical cell, sqrt(cells / N), so
         # well-filled counts are fitted exactly. A row's gradient is a sum over the tile's width.
-        rows, columns = job.counts.shards[0].shape
-        width = min(self.tile_size, math.ceil(columns / job.replicas.count))
-        penalty = self.l2 * math.sqrt(rows * columns / job.counts.total) * width
-        parts = score, job.method, RowAdam(self.momentum), current_backend()
+        rows, columns = run.counts.shards[0].shape
+        width = min(self.tile_size, math.ceil(columns / run.replicas.count))
+        penalty = self.l2 * math.sqrt(rows * columns / run.counts.total) * width
+        parts = score, run.method, RowAdam(self.momentum), current_backend()
         step = Step(*parts, penalty, self.precision, own_pairs)
         return target.with_own_pairs() if own_pairs else target, step, starts
 
-    def loop(self, job: Job, target: Target, step: Step, starts: dict[str, np.ndarray]) -> Loop:
-        counts, replicas, random = job.counts, job.replicas, np.random.default_rng(job.seed)
+    def loop(
+        self, run: Run[Objective], target: Target, step: Step, starts: dict[str, np.ndarray]
+    ) -> Loop:
+        counts, replicas, random = run.counts, run.replicas, np.random.default_rng(run.seed)
         sizes = dict(zip(("context", "word"), counts.shards[0].shape, strict=True))
-        sizes |= {"dim": job.dim, "relation": len(counts.shards)}
+        sizes |= {"dim": run.dim, "relation": len(counts.shards)}
 
         def initial(weight: Weight) -> np.ndarray:
             values = weight.initial(sizes, random)
             if weight.name in starts:
                 values[:] = starts[weight.name]
-            return values if job.earlier is None else copy_rows(job, weight, values)
+            return values if run.earlier is None else copy_rows(run, weight, values)
 
         steps = math.ceil(self.steps / replicas.count)
         length = math.ceil(steps / (ROUNDS_A_REPLICA * replicas.count))
@@ -175,12 +208,12 @@ class TileTrainer(StartOptions, IterativeTrainer):
         if estimator is Balanced and counts.triangular and not step.score.shares_words:
             estimator = Mirrored
         feed = Feed(
-            *(target, estimator, self.tile_size, job.seed),
+            *(target, estimator, self.tile_size, run.seed),
             schedule=Schedule(steps, length, self.learning_rate),
-            shares=Shares(replicas, sizes, bool(counts.own_contexts), job.seed, step.backend),
+            shares=Shares(replicas, sizes, bool(counts.own_contexts), run.seed, step.backend),
             on_device=self.feed == "device",
-            memory=job.memory,
+            memory=run.memory,
         )
         return Loop(
-            job, step, [dataclasses.replace(feed, number=n) for n in replicas.numbers], initial
+            run, step, [dataclasses.replace(feed, number=n) for n in replicas.numbers], initial
         )

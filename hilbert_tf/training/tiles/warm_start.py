@@ -1,135 +1,30 @@
 """Starting from an earlier model, or from vectors. Words and relations it lacks start as usual."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
-
 import numpy as np
 
 from hilbert_tf.arrays import unit
-from hilbert_tf.counts.contexts import CONTEXTS
-from hilbert_tf.counts.table import Counts
-from hilbert_tf.errors import HilbertError
-from hilbert_tf.log import logger
-from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.foreign.loading import Source, as_vectors
 from hilbert_tf.model.scores.score import Weight
-from hilbert_tf.model.stored import plain_model
-from hilbert_tf.options import Options, option
-from hilbert_tf.text.normal_form import Case, normalise
-from hilbert_tf.text.vocabulary import Vocabulary
-from hilbert_tf.training.method import Job
+from hilbert_tf.training.run import Run
+from hilbert_tf.training.start import matched_rows
 from hilbert_tf.training.target import smoothing_gap
-from hilbert_tf.training.tiles.objectives import OBJECTIVES
+from hilbert_tf.training.tiles.objectives import Objective
 
 FOREIGN_LENGTH = 1.0  # of both rows of a word that comes with one vector
-# For typed counts and an untyped start. With the usual values, the words forget what they knew.
-FOR_NEW_RELATIONS = {"learning_rate": 0.01, "l2": 1e-4}
 
 
-@dataclass(frozen=True)
-class StartOptions(Options):
-    anchor: float = option(
-        200.0,
-        "With --start_from, a word seen so many times ends halfway back to where it began, and a "
-        "rarer one nearer; 0 is off. Default: 200.",
-        between=(0, 1e12),
-    )
-    keep_words: bool = option(False, "Keep the words of --start_from that the corpus lacks.")
-
-
-def as_start(source: Source) -> Embeddings:
-    """A model whose scores estimate PMI, or else one that holds nothing but word vectors."""
-    if (model := as_vectors(source)).geometry:
-        raise HilbertError("--start_from needs plain vectors, and not a geometry. Leave it out.")
-    if isinstance(model, Embeddings) and model.gives_pmi:
-        return model
-    table = np.ascontiguousarray(model.word_vectors, np.float32)
-    content = hashlib.sha256(table.data).hexdigest()  # so that --resume knows other vectors
-    return plain_model(model.words, {"vectors": table}, model.tokenizer, content=content)
-
-
-def inherited_options(
-    earlier: Embeddings, counts: Counts, method: str, given: dict[str, Any]
-) -> dict[str, Any]:
-    """The options that the earlier model settles. An untyped one can start a typed one."""
-    if method not in OBJECTIVES or method == "lds":
-        raise HilbertError(f"{method} cannot go on from an earlier model. Leave out --start_from.")
-    settled: dict[str, Any] = {"dim": earlier.dim}
-    gains_relations = bool(counts.relations) and not earlier.relations
-    if earlier.gives_pmi and gains_relations and CONTEXTS[earlier.context].of_words:
-        settled |= {name: given.get(name, value) for name, value in FOR_NEW_RELATIONS.items()}
-    elif earlier.gives_pmi:
-        _check_contexts(earlier, counts)
-        settled["model"] = earlier.score_name
-    for name, value in settled.items():
-        if given.get(name, value) != value:
-            raise HilbertError(
-                f"--start_from has --{name}={value}, so --{name}={given[name]} cannot apply. "
-                "Leave it out."
-            )
-    names = earlier.words, counts.words, counts.options.case
-    if not (known := len(matched_rows(*names)[0])):
-        raise HilbertError("--start_from knows no word of the counts. Check both, or leave it out.")
-    new = len(counts.words) - known
-    logger.info("Training: %d words start as they were, and %d are new.", known, new)
-    if not given.get("keep_words") and (dropped := len(other_words(*names))):
-        logger.warning(
-            "%d words of --start_from are not in the counts, and are dropped. To keep them, pass "
-            "--keep_words.",
-            dropped,
-        )
-    return settled
-
-
-def copy_rows(job: Job, weight: Weight, values: np.ndarray) -> np.ndarray:
+def copy_rows(run: Run[Objective], weight: Weight, values: np.ndarray) -> np.ndarray:
     """Overwrites the rows of `values` whose names the earlier model has too."""
-    assert job.earlier is not None
+    assert run.earlier is not None
     axis, same = f"{weight.axes[0]}s", list(map(str, range(len(values))))
-    before, now = (getattr(source, axis, same) for source in (job.earlier, job.counts))
-    old, new = matched_rows(before, now, job.counts.options.case)
-    if not job.earlier.gives_pmi:
-        if weight.start == "normal" and now is job.counts.words:
-            vectors = job.earlier.vectors[old]
+    before, now = (getattr(source, axis, same) for source in (run.earlier, run.counts))
+    old, new = matched_rows(before, now, run.counts.options.case)
+    if not run.earlier.gives_pmi:
+        if weight.start == "normal" and now is run.counts.words:
+            vectors = run.earlier.vectors[old]
             values[new] += FOREIGN_LENGTH * unit(vectors - vectors.mean(axis=0))
         return values
     if len(old):  # an untyped model has no relations' weights
-        values[new] = job.score.weights_of(job.earlier.tables)[weight.name][old]
-    if weight.name == "context_bias" and job.method.smoothing != 1:  # stored ones are for plain PMI
-        values[new] -= smoothing_gap(job.counts, job.method.smoothing)[0, new]
+        values[new] = run.bilinear_score.weights_of(run.earlier.tables)[weight.name][old]
+    if weight.name == "context_bias" and run.method.smoothing != 1:  # stored ones are for plain PMI
+        values[new] -= smoothing_gap(run.counts, run.method.smoothing)[0, new]
     return values
-
-
-def matched_rows(before: Sequence[str], now: Sequence[str], lowercase: Case) -> np.ndarray:
-    """The rows, [2, shared], of the same names. "paris" takes "Paris" if that is all there is."""
-    exact, forms = Vocabulary(before, False), _normal_forms(before, lowercase)
-    rows = ((exact.find(name) if name in exact else forms.get(name)) for name in now)
-    pairs = [(row, at) for at, row in enumerate(rows) if row is not None]
-    return np.array(pairs, int).reshape(-1, 2).T
-
-
-def other_words(before: Sequence[str], now: Sequence[str], lowercase: Case) -> dict[str, int]:
-    """The words that only `before` has, with their rows."""
-    present = set(now)
-    return {w: row for w, row in _normal_forms(before, lowercase).items() if w not in present}
-
-
-def _normal_forms(words: Sequence[str], lowercase: Case) -> dict[str, int]:
-    forms: dict[str, int] = {}
-    for row, word in enumerate(words):
-        forms.setdefault(normalise(word, lowercase), row)
-    return forms
-
-
-def _check_contexts(earlier: Embeddings, counts: Counts) -> None:
-    if earlier.context != counts.options.context:
-        raise HilbertError(
-            f"--start_from is a model of --context={earlier.context}, but the counts are of "
-            f"--context={counts.options.context}. Count with the model's context."
-        )
-    if not CONTEXTS[earlier.context].portable or bool(earlier.relations) != bool(counts.relations):
-        raise HilbertError(
-            "--start_from needs the contexts of the counts, but documents are not shared, and "
-            "relations must be in both or neither. Leave it out."
-        )

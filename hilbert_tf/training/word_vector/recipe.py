@@ -3,14 +3,17 @@
 Every step works in place, a block of rows at a time, so that it needs one or two more tables.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks, row_lengths
+from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.log import logger
 from hilbert_tf.model.pooling import WORDS_A_DIMENSION
 from hilbert_tf.model.spelling import add_spelling, subword_table, usual_buckets
 from hilbert_tf.options import Options, option
@@ -26,25 +29,25 @@ NEED_MANY_WORDS = ("whitening", "folding", "frequency_axis")
 @dataclass(frozen=True)
 class WordVectorOptions(Options):
     whitening: float = option(
-        0.0,
+        0.3,
         "How far the word vectors' spectrum is evened out; 0 is off. Default: 0.3, or 0 for a "
         "spectral method.",
         between=(0, 1),
     )
     folding: float = option(
-        0.0,
-        "Weight, in a word's vector, of what all its contexts predict; 0 is off. Default: 1 for "
-        "tiles of windows, else 0.",
+        1.0,
+        "Weight, in a word's vector, of what all its contexts predict; 0 is off. Default: 1, "
+        "or 0 for a spectral method or a context that is no window.",
         between=(0, 10),
     )
     frequency_axis: float = option(
-        0.0,
+        0.05,
         "Weight of the log frequency, which takes the place of the word vectors' weakest axis; 0 "
-        "is off. Default: 0.05 for tiles of windows, else 0.",
+        "is off. Default: 0.05, or 0 for a spectral method or a context that is no window.",
         between=(0, 1),
     )
     spelling: float = option(
-        None,
+        1.0,
         "Weight, in a word's vector, of what words spelt like it predict; 0 is off. Default: 1, "
         "or 0 for given pairs.",
         between=(0, 10),
@@ -56,14 +59,24 @@ class WordVectorOptions(Options):
 
     @classmethod
     def defaults(cls, counts: Counts) -> dict[str, Any]:
-        return {
-            "spelling": 0.0 if counts.options.context == "pairs" else 1.0,
-            "subword_buckets": usual_buckets(len(counts.words)),
-        }
+        defaults: dict[str, Any] = {"subword_buckets": usual_buckets(len(counts.words))}
+        if not CONTEXTS[counts.options.context].subsampled:
+            defaults["folding"] = 0.0
+            defaults["frequency_axis"] = 0.0
+        if counts.options.context == "pairs":  # their names need not be words
+            defaults["spelling"] = 0.0
+        return defaults
 
-    def check(self, counts: Counts) -> None:
+    def check(self, counts: Counts, dim: int, given: Mapping[str, Any]) -> None:
+        """Raises if the counts rule an option out, and warns of `given` ones that do nothing."""
         if self.folding and counts.relations:
             raise HilbertError("--folding needs counts with no relations. Leave it out.")
+        for name in NEED_MANY_WORDS:
+            if given.get(name) and len(counts.words) < WORDS_A_DIMENSION * dim:
+                message = "--%s does nothing with fewer than %d words a dimension. Lower --dim."
+                logger.warning(message, name, WORDS_A_DIMENSION)
+        if "subword_buckets" in given and not self.subwords:
+            logger.warning("--subword_buckets does nothing without --subwords.")
 
     def bytes(self, dim: int) -> float:
         """Of the n-grams' table, and of its copy as it is saved."""
@@ -113,7 +126,7 @@ class WordVectorOptions(Options):
         if steps:
             arrays["word_vectors"] = table
         formula = ", then ".join(["vector - word_centre", *steps])
-        return arrays, {"formula": formula, "covector_share": 0.0, **used}
+        return arrays, {"formula": formula, **used}
 
 
 def add_rotated(table: np.ndarray, other: np.ndarray) -> None:

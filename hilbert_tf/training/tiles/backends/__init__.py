@@ -5,8 +5,8 @@ from typing import Any
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
+from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.runtime.tf_config import cluster_size
-from hilbert_tf.training.tiles.replicas import Replicas
 
 
 def current_backend() -> Any:

@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from hilbert_tf.runtime.read_ahead import read_ahead
-from hilbert_tf.training.tiles.replicas import Replicas
+from hilbert_tf.runtime.replicas import Replicas
 
 on_device, compiled = contextlib.nullcontext, jax.jit
 as_state = as_tensors = jax.device_put

@@ -13,8 +13,8 @@ import tensorflow as tf
 from hilbert_tf.errors import HilbertError, LostWorkerError
 from hilbert_tf.runtime.backend import silenced, untuned
 from hilbert_tf.runtime.hardware import available_cores, multiplies_bfloat16_fast
+from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.runtime.tf_config import cluster_size
-from hilbert_tf.training.tiles.replicas import Replicas
 
 FEWEST_FUSED_CELLS = 100_000  # a smaller tile trains in less time than XLA takes to compile
 TILES_AHEAD = 2

@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.score import Array
 from hilbert_tf.options import option
@@ -15,6 +17,7 @@ from hilbert_tf.training.tiles.objectives.objective import (
     logistic_loss,
     temperature_option,
 )
+from hilbert_tf.training.tiles.own_scores import lower_own_scores
 
 MAX_SCORE = 20.0  # or one early outlier overflows float32
 
@@ -54,3 +57,7 @@ class HilbertMLE(Objective):
             return logistic_loss(score - math.log(self.damping), observed, self.damping * weight)
         misfit = log_ratio(observed, weight) - observed * score
         return self.residual(score, weight, observed) + misfit
+
+    def correct(self, arrays: dict[str, np.ndarray], counts: Counts) -> None:
+        if self.damping:
+            lower_own_scores(arrays, counts)

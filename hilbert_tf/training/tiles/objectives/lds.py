@@ -22,6 +22,7 @@ class LDS(GloVe):
     """
 
     models = ("dual", "vector", "typed")
+    takes_start = False  # its biases follow from its rows
 
     @classmethod
     def defaults(cls, counts: Counts) -> dict[str, Any]:

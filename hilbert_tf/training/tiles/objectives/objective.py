@@ -40,6 +40,7 @@ class Objective(Method):
 
     estimates: ClassVar[str] = "PMI"
     two_views = True
+    takes_start = True
     weighted: ClassVar[bool] = True
     needs_own_pairs: ClassVar[bool] = False
 

@@ -9,22 +9,23 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks
 from hilbert_tf.corpus.labels import places
-from hilbert_tf.io import storage
+from hilbert_tf.model.part import Change, Part
+from hilbert_tf.model.pooling import COMMON_WORDS
 from hilbert_tf.model.tables import Tables
 
 MEMORY = 0.5  # the share of the whole span over which the correlation falls to 1 / e
 CELLS_AT_ONCE = 1 << 14
+RIDGE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Shifts:
+class Shifts(Part):
     """A cell is a word in a group that uses it enough. Each array is stored as NAME.npy.
 
     Attributes:
@@ -41,6 +42,9 @@ class Shifts:
         freedom: In how many directions of that space a word's noise lies, in effect.
         skewness: That of the squared length of its noise there.
     """
+
+    name = "groups"
+    described = "groups"
 
     labels: list[str]
     frequencies: np.ndarray
@@ -103,16 +107,26 @@ class Shifts:
         }
         return dataclasses.replace(overall, frequencies=times.copy(), covector_map=None, **arrays)
 
-    def write(self, folder: Path) -> None:
-        folder.mkdir()
-        storage.write_json(folder / "labels.json", self.labels)
-        for field in dataclasses.fields(self)[1:]:
-            storage.write_array(folder / f"{field.name}.npy", getattr(self, field.name))
-
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        files = (folder / f"{field.name}.npy" for field in dataclasses.fields(cls)[1:])
-        return cls(storage.read_json(folder / "labels.json"), *map(storage.read_array, files))
+    def after(self, change: Change) -> Self:
+        """An added word is the same in every group. A departure moves as the word vectors do."""
+        words = (0, change.added)
+        shifts = dataclasses.replace(
+            self,
+            frequencies=np.pad(self.frequencies, (words, (0, 0))),
+            noise=np.pad(self.noise, (words, (0, 0)), constant_values=np.inf),
+            spread=np.pad(self.spread, words),
+            scale=np.pad(self.scale, words, constant_values=1),
+            freedom=np.pad(self.freedom, words, constant_values=1),
+            skewness=np.pad(self.skewness, words, constant_values=1),
+        )
+        if change.vector_map is None:
+            return shifts
+        departures = self.departures.astype(np.float32) @ change.vector_map
+        return dataclasses.replace(
+            shifts,
+            departures=departures.astype(self.departures.dtype),
+            to_vector=raw_vector_map(change.word_vectors, change.vectors),
+        )
 
     @functools.cached_property
     def _cells(self) -> np.ndarray:
@@ -138,6 +152,17 @@ class Shifts:
     @functools.cached_property
     def _correlations(self) -> np.ndarray:
         return correlations(self.labels)
+
+
+PART = Shifts
+
+
+def raw_vector_map(word_vectors: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """What takes a change of the default vector to one of the raw vector, by ridge regression."""
+    default, raw = word_vectors[:COMMON_WORDS], vectors[:COMMON_WORDS]
+    gram = (default.T @ default).astype(np.float64)
+    gram += (RIDGE * np.trace(gram) / len(gram) + 1e-30) * np.eye(len(gram))
+    return np.linalg.solve(gram, default.T @ (raw - raw.mean(axis=0))).astype(np.float32)
 
 
 def correlations(labels: Sequence[str]) -> np.ndarray:

@@ -1,18 +1,15 @@
 """The LSTMs that `--model=bilm` adds to a model, as arrays."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from hilbert_tf.io import storage
-
-LANGUAGE_MODEL = "language_model"  # its folder
+from hilbert_tf.model.part import Change, Part
 
 
 @dataclass(frozen=True, eq=False)
-class LanguageModel:
+class LanguageModel(Part):
     """Direction 0 reads forwards, and 1 backwards. Each array is stored as NAME.npy.
 
     The last axis of a gate's weights holds the input, forget, cell and output gates, as in Keras.
@@ -25,6 +22,9 @@ class LanguageModel:
         readouts: From the last layer's state and a 1, to the focal vector whose scores with the
             covectors predict the next word, [2, size + 1, dim].
     """
+
+    name = "language_model"
+    described = "LSTMs"
 
     first_kernels: np.ndarray
     later_kernels: np.ndarray
@@ -42,11 +42,9 @@ class LanguageModel:
         """The length of an LSTM's state."""
         return int(self.recurrent_kernels.shape[2])
 
-    def write(self, folder: Path) -> None:
-        folder.mkdir()
-        for name, array in vars(self).items():
-            storage.write_array(folder / f"{name}.npy", array)
+    def after(self, change: Change) -> Self | None:
+        """They read any word of the space that they were trained in, and no other space."""
+        return self if change.vector_map is None else None
 
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        return cls(*(storage.read_array(folder / f"{name}.npy") for name in cls.__annotations__))
+
+PART = LanguageModel

@@ -1,42 +1,10 @@
-"""The options of `--model=bilm`, and the pieces of lines that it learns from."""
-
-from dataclasses import dataclass
-from typing import Any
+"""The pieces of lines that a language model learns from."""
 
 import numpy as np
-
-from hilbert_tf.counts.table import Counts
-from hilbert_tf.options import Options, option
-
-BILM = "bilm"
-TOKENS = {"fast": 2_000_000, "default": 8_000_000, "best": 100_000_000}
-MOST_PASSES, FEWEST_TOKENS = 10, 100_000
 
 LONGEST = 32  # tokens of a piece; a longer line is cut
 LENGTHS = (8, 16, 24, LONGEST)  # to which pieces are padded
 TOKENS_A_STEP = 1536
-
-
-@dataclass(frozen=True)
-class BiLM(Options):
-    lstm_size: int = option(
-        None, "With --model=bilm, the size of a state. Default: half of --dim.", between=(1, 4096)
-    )
-    lstm_layers: int = option(
-        None, "With --model=bilm, the LSTMs of each direction. Default: 2.", between=(1, 16)
-    )
-    lstm_tokens: int = option(
-        None,
-        "With --model=bilm, the tokens that the LSTMs learn from. Default: 8 million, 2 if "
-        "--preset=fast and 100 if best, or 10 passes if that is less.",
-        between=(1, 10**12),
-    )
-
-    @classmethod
-    def defaults(cls, counts: Counts, chosen: dict[str, Any]) -> dict[str, Any]:
-        most = max(MOST_PASSES * int(counts.frequencies.sum()), FEWEST_TOKENS)
-        tokens = min(TOKENS[chosen.get("preset", "default")], most)
-        return {"lstm_size": (chosen["dim"] + 1) // 2, "lstm_layers": 2, "lstm_tokens": tokens}
 
 
 class Pieces:

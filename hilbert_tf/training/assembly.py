@@ -1,0 +1,73 @@
+"""From a trainer's arrays to a model: the priors, the default word vector and the metadata."""
+
+from typing import Any
+
+import numpy as np
+
+from hilbert_tf.io.staging import digest
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.stored import new_model
+from hilbert_tf.training.method import diverged
+from hilbert_tf.training.run import Fitted, Run
+from hilbert_tf.training.target import Target, smoothing_gap
+
+
+def assemble(fitted: Fitted, run: Run) -> Embeddings:
+    """The model of the tables, with no parts yet.
+
+    Raises:
+        DivergedError: A weight is not finite.
+    """
+    counts, method = run.counts, run.method
+    counts.release()
+    for array in fitted.arrays.values():
+        if not np.isfinite([array.min(), array.max()]).all():
+            raise diverged("some weights are not finite")
+    arrays = _on_the_scale_of_pmi(fitted.arrays, run)
+    fitted.arrays.clear()  # so that a table that is replaced below is freed
+    arrays["word_centre"] = np.zeros(run.dim)
+    arrays["frequencies"] = counts.frequencies
+
+    word_vector: dict[str, Any] = {"formula": "vector"}
+    if run.word_vector is not None:
+        two_views = run.model == "dual" and method.two_views
+        added, word_vector = run.word_vector.make(arrays, counts, two_views)
+        arrays |= added
+    if run.model == "dual":
+        method.correct(arrays, counts)
+
+    estimates = method.estimates
+    if "context_offset" in arrays and method.smoothing != 1:
+        estimates += ", with smoothed contexts"
+    metadata = {
+        "counts": counts.stored_options,
+        "training": run.stored_options(),
+        "score": {"estimates": estimates, "gives_pmi": method.gives_pmi},
+        "run": digest(run.identity),
+        "curve": fitted.curve,
+        "word_vector": word_vector,
+    }
+    model = new_model(counts.words, arrays, metadata, counts.relations, counts.own_contexts)
+    run.trainer.warn_if_nothing_is_learnt(model, run)
+    return model
+
+
+def _on_the_scale_of_pmi(trained: dict[str, np.ndarray], run: Run) -> dict[str, np.ndarray]:
+    """Adds the priors, and moves any smoothing of the contexts from their biases to the offsets."""
+    counts, method = run.counts, run.method
+    plain = Target.of(counts, base=getattr(run.score, "base", "conditional"))
+    arrays = {
+        "context_bias": np.zeros(len(counts.contexts)),
+        "focal_bias": np.zeros(len(counts.words)),
+        "context_log_prior": np.log(plain.context.prior),
+        "focal_log_prior": np.log(plain.focal.prior),
+    }
+    if counts.relations:
+        arrays["relation_log_prior"] = np.log(plain.slice_prior)
+    arrays |= trained
+    if method.gives_pmi and method.smoothing != 1:
+        gap = smoothing_gap(counts, method.smoothing)
+        arrays["context_bias"] = arrays["context_bias"] + gap[0]
+        if "context_offset" in arrays:
+            arrays["context_offset"] = arrays["context_offset"] - gap
+    return arrays

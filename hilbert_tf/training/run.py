@@ -1,0 +1,218 @@
+"""A run with every option settled, and the two kinds of thing that work on it.
+
+A trainer fits the tables. Each stage then adds to the model.
+"""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.counts.table import Counts
+from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.staging import digest
+from hilbert_tf.log import logger
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.scores import Score
+from hilbert_tf.options import Options, option
+from hilbert_tf.runtime.replicas import Replicas
+from hilbert_tf.runtime.tf_config import cluster_size
+from hilbert_tf.training.method import PRESETS, Method
+from hilbert_tf.training.word_vector.recipe import WordVectorOptions
+
+AnyMethod = TypeVar("AnyMethod", bound=Method)
+
+Curve = list[list[float]]  # [step, loss] pairs
+OptionValues = Mapping[str, Any]  # under the names of their flags
+MemoryNeeds = dict[str, float]  # bytes, each under the remedy that would lower them
+# TensorFlow's `tf.distribute.Strategy`, which cannot be named without importing it.
+Strategy = Any
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What the user asked for, as far as it is known before any text is read.
+
+    Attributes:
+        model: The --model, or None if it is to follow the counts.
+        method_name: The --objective, or the --model if that has a loss of its own.
+        given: The training options that the user set.
+        counting: Those that the counts have, or will have.
+        has_start: Whether there is a --start_from.
+    """
+
+    model: str | None
+    method_name: str
+    method: type[Method]
+    given: OptionValues
+    counting: CountOptions
+    has_start: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Run(Generic[AnyMethod]):
+    """Everything that training needs.
+
+    Attributes:
+        model: The name of the score or of the geometry.
+        score: None for a geometry, as is `word_vector`: its points mean what they are.
+        earlier: The model of --start_from.
+        work_dir: Where checkpoints go. Without it, none are written.
+    """
+
+    counts: Counts
+    model: str
+    objective: str
+    dim: int
+    seed: int
+    method: AnyMethod
+    trainer: "Trainer[AnyMethod]"
+    score: Score | None
+    word_vector: WordVectorOptions | None
+    stages: "tuple[Stage, ...]"
+    earlier: Embeddings | None
+    replicas: Replicas
+    cores: int
+    memory: str | None
+    work_dir: Path | None
+    checkpoint_seconds: float
+    resume: bool
+
+    @property
+    def bilinear_score(self) -> Score:
+        """The score, for a trainer that fits no geometry."""
+        assert self.score is not None
+        return self.score
+
+    def stored_options(self) -> dict[str, Any]:
+        """The options that the model depends on."""
+        values = {
+            "model": self.model,
+            "objective": self.objective,
+            "dim": self.dim,
+            "seed": self.seed,
+        }
+        for owner in self.method, self.trainer, self.score, self.word_vector, *self.stages:
+            if owner is not None:
+                values |= dataclasses.asdict(owner)
+        return values
+
+    @functools.cached_property
+    def identity(self) -> dict[str, Any]:
+        """All that the result depends on. A checkpoint is resumed only by an equal run."""
+        return {
+            "counts": self.counts.digest,
+            "start_from": None if self.earlier is None else digest(self.earlier.metadata),
+            "replicas": self.replicas.count,
+            **self.stored_options(),
+        }
+
+
+class Fitted(NamedTuple):
+    """Arrays under the names of `Tables`. Any smoothing of the contexts is still in the scores."""
+
+    arrays: dict[str, np.ndarray]
+    curve: Curve
+
+
+@dataclass(frozen=True)
+class Trainer(Options, Generic[AnyMethod]):
+    """How a family of methods is fitted. Its fields are options of each of them.
+
+    Attributes:
+        least_gain: The share of the first loss that a sound run takes off.
+    """
+
+    least_gain: ClassVar[float] = 1e-3
+
+    @classmethod
+    def start(cls, method_name: str, strategy: Strategy, threads: int | None) -> Replicas:
+        """Starts whatever does the arithmetic, and joins the other workers if there are any."""
+        if cluster_size() > 1:
+            raise HilbertError(f"{method_name} trains on one machine. Unset TF_CONFIG.")
+        return Replicas()
+
+    @classmethod
+    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: int) -> dict[str, Any]:
+        """Defaults that follow the counts and the options that are already `chosen`."""
+        return {}
+
+    def memory_needs(self, run: Run[AnyMethod]) -> MemoryNeeds:
+        """What it needs beyond the trained tables."""
+        return {}
+
+    def fit(self, run: Run[AnyMethod]) -> Fitted:
+        raise NotImplementedError
+
+    def warn_if_nothing_is_learnt(self, model: Embeddings, run: Run[AnyMethod]) -> bool:
+        """Returns whether it warned."""
+        curve: Curve = model.metadata["curve"]
+        if not curve or run.earlier is not None:
+            return False
+        (_, first_loss), (_, last_loss) = curve[0], curve[-1]
+        if last_loss <= (1 - self.least_gain) * first_loss:
+            return False
+        logger.warning(
+            "The model has learnt nothing: the loss went from %.3g to %.3g. Try the default "
+            "--learning_rate and --steps, or more text.",
+            first_loss,
+            last_loss,
+        )
+        return True
+
+
+@dataclass(frozen=True)
+class IterativeTrainer(Trainer[AnyMethod]):
+    """A trainer that takes steps."""
+
+    preset: str = option("default", "How much time to spend on quality.", choices=PRESETS)
+    steps: int = option(
+        None,
+        "Number of tiles to train on; of 10,000 pairs for a geometry, or tokens for cbow. Default: "
+        "by the counts and the preset.",
+        between=(1, 10**9),
+    )
+    learning_rate: float = option(
+        None,
+        "Peak learning rate. Default: by the method and the preset.",
+        between=(1e-9, 1e9),
+    )
+
+
+@dataclass(frozen=True)
+class Stage(Options):
+    """A step after the tables are trained, which most often adds a `Part`. Its fields are options.
+
+    Attributes:
+        models: Values of --model that ask for it, each with the score that it is built on.
+        needs_tokens: Whether it reads the corpus in order, so that counting must keep the tokens.
+    """
+
+    models: ClassVar[Mapping[str, str]] = {}
+    needs_tokens: ClassVar[bool] = False
+
+    @classmethod
+    def is_wanted(cls, choice: Choice) -> bool:
+        """Whether the run has this stage. Raises if the options that ask for it make no sense."""
+        raise NotImplementedError
+
+    @classmethod
+    def defaults(cls, counts: Counts, chosen: OptionValues) -> dict[str, Any]:
+        """Defaults that follow the counts and the options that are already `chosen`."""
+        return {}
+
+    def check(self, run: Run) -> None:
+        """Raises if it could not be fitted. It is called before any training."""
+
+    def memory_needs(self, run: Run) -> MemoryNeeds:
+        """What it needs beside the trained model."""
+        return {}
+
+    def fit(self, model: Embeddings, run: Run) -> Embeddings:
+        """The model with what this stage adds."""
+        raise NotImplementedError
