@@ -36,7 +36,8 @@ class DualScore(Score):
         **kwargs: Any,
     ) -> None:
         super().__init__(input_dim, output_dim, **kwargs)
-        self.context_dim, self._contexts = context_dim, untracked(contexts)
+        self.context_dim = context_dim
+        self._contexts = untracked(contexts)
 
     def word_ids(self, tokens: Tensor, role: str = "word", *, name: str = "") -> Tensor:
         if role != "context" or self.context_dim is None:
@@ -46,5 +47,7 @@ class DualScore(Score):
         return adapter.checked_ids(tokens, self.context_dim, role)
 
     def get_config(self) -> dict[str, Any]:
-        own = {"context_dim": self.context_dim, "contexts": listed(self._contexts)}
-        return {**super().get_config(), **(own if self.context_dim else {})}
+        config = super().get_config()
+        if self.context_dim:
+            config |= {"context_dim": self.context_dim, "contexts": listed(self._contexts)}
+        return config

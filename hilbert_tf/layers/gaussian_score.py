@@ -13,8 +13,10 @@ from hilbert_tf.model.geometry import Gaussians
 from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.options import check_choice
 
-_MEANS = [Weight(name, ("word", "dim"), "normal") for name in ("covectors", "vectors")]
-_SPREADS = [Weight(name, ("word", "dim")) for name in ("context_log_variances", "log_variances")]
+_CONTEXT_MEANS = Weight("covectors", ("word", "dim"), "normal")
+_FOCAL_MEANS = Weight("vectors", ("word", "dim"), "normal")
+_CONTEXT_LOG_VARIANCES = Weight("context_log_variances", ("word", "dim"))
+_FOCAL_LOG_VARIANCES = Weight("log_variances", ("word", "dim"))
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")
@@ -39,13 +41,18 @@ class GaussianScore(Score):
         check_choice("energy", energy, ["kl", "inner"])
         self.energy = energy
 
-    def _declared(self) -> list[Weight]:
-        return _MEANS + _SPREADS
+    def _declared_weights(self) -> list[Weight]:
+        return [_CONTEXT_MEANS, _FOCAL_MEANS, _CONTEXT_LOG_VARIANCES, _FOCAL_LOG_VARIANCES]
 
     def _scores(self, context: Tensor, focal: Tensor, *relation: Tensor) -> Tensor:
-        sides = map(self._rows, zip(_MEANS, _SPREADS, strict=True), (context, focal))
-        points = [ops.concatenate([mean, ops.exp(spread)], -1)[0] for mean, spread in sides]
-        return Gaussians(self.energy, ops).score(*points)
+        contexts = self._gaussians(context, _CONTEXT_MEANS, _CONTEXT_LOG_VARIANCES)
+        words = self._gaussians(focal, _FOCAL_MEANS, _FOCAL_LOG_VARIANCES)
+        return Gaussians(self.energy, ops).score(contexts, words)
+
+    def _gaussians(self, ids: Tensor, means: Weight, log_variances: Weight) -> Tensor:
+        """[..., 2 * dim]: each id's mean, and then its variances."""
+        mean, log_variance = self._rows([means, log_variances], ids)
+        return ops.squeeze(ops.concatenate([mean, ops.exp(log_variance)], axis=-1), axis=0)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "energy": self.energy}
@@ -55,6 +62,12 @@ class GaussianScore(Score):
         return {"energy": model.metadata["training"]["energy"]}
 
     @classmethod
-    def _arrays_of(cls, model: Embeddings) -> dict[str, Any]:
-        arrays = vars(model.tables)
-        return arrays | {w.name: np.log(arrays[w.name.replace("log_", "")]) for w in _SPREADS}
+    def _arrays_of(cls, model: Embeddings) -> dict[str, np.ndarray]:
+        tables = model.tables
+        assert tables.context_variances is not None and tables.variances is not None
+        return {
+            "covectors": tables.covectors,
+            "vectors": tables.vectors,
+            "context_log_variances": np.log(tables.context_variances),
+            "log_variances": np.log(tables.variances),
+        }

@@ -1,12 +1,13 @@
 """The score of Poincaré embeddings."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import keras
+import numpy as np
 from keras import ops
 
 from hilbert_tf.layers.score import Score
-from hilbert_tf.layers.word_layer import Tensor, adapter
+from hilbert_tf.layers.word_layer import Shape, Tensor, adapter
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.geometry import LONGEST_IN_THE_BALL, PoincareBall
 from hilbert_tf.model.scores.dual import VECTORS
@@ -28,10 +29,10 @@ class PoincareScore(Score):
 
     model_name = "poincare"
 
-    def _declared(self) -> list[Weight]:
+    def _declared_weights(self) -> list[Weight]:
         return [VECTORS]
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Sequence[Shape] | None = None) -> None:
         if not self.built:
             self.vectors = self.add_weight(
                 (self.input_dim, self.output_dim),
@@ -51,5 +52,5 @@ class PoincareScore(Score):
         return fixed + inverse_metric * (points - fixed)  # the same value, and a scaled gradient
 
     @classmethod
-    def _arrays_of(cls, model: Embeddings) -> dict[str, Any]:
+    def _arrays_of(cls, model: Embeddings) -> dict[str, np.ndarray]:
         return {"vectors": model.vectors}

@@ -40,14 +40,18 @@ class TypedScore(DualScore):
         self, input_dim: int, output_dim: int, relations: int | Sequence[str], **kwargs: Any
     ) -> None:
         super().__init__(input_dim, output_dim, **kwargs)
-        self.relations = len(relations) if isinstance(relations, Sequence) else relations
-        self._relations = untracked(relations if isinstance(relations, Sequence) else None)
+        if isinstance(relations, Sequence):
+            self.relations = len(relations)
+            self._relations = untracked(relations)
+        else:
+            self.relations = relations
+            self._relations = None
         # TensorFlow groups the pairs by relation, in shapes that XLA cannot fix.
         self._compilable = self.supports_jit = not ON_TENSORFLOW
 
     def _scores(self, context: Tensor, focal: Tensor, *relation: Tensor) -> Tensor:
-        left = adapter.by_relation(self.context_side, context, *relation, self.relations)
-        return keras.ops.sum(left * self.focal_side(focal), axis=-1)
+        contexts = adapter.by_relation(self.context_side, context, *relation, self.relations)
+        return keras.ops.sum(contexts * self.focal_side(focal), axis=-1)
 
     def word_ids(self, tokens: Tensor, role: str = "word", *, name: str = "") -> Tensor:
         if role != "relation":

@@ -18,6 +18,7 @@ adapter = importlib.import_module(
 )
 
 Tensor = Any  # of the backend in use
+Shape = tuple[int | None, ...]
 
 
 class TokenLayer(keras.layers.Layer):

@@ -1,0 +1,76 @@
+"""What a model's signatures share inside the graph: its arrays, and its words' look-up tables."""
+
+from pathlib import Path
+
+import tensorflow as tf
+
+from hilbert_tf.export.stored_arrays import Arrays, StoredArrays
+from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
+from hilbert_tf.graph.subwords import spelt_vectors
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.folder import ASSETS
+
+# Endings of the names of the arrays that no signature reads.
+_UNSERVED = ("_prior", "_offset", "covector_map", "frequencies")
+
+
+class ServedModel:
+    """A model as TensorFlow resources.
+
+    Attributes:
+        words: Finds the row of a word.
+        contexts: Finds the row of a context. It is `words`, unless contexts have a vocabulary.
+        relations: Finds the place of a relation, if the model has any.
+    """
+
+    def __init__(self, model: Embeddings, folder: Path) -> None:
+        self.model = model
+        stored = sorted(file.stem for file in (folder / ASSETS).glob("*.npy"))
+        served = [name for name in stored if not name.endswith(_UNSERVED)]
+        self._arrays = StoredArrays(folder, served, _with_derived_arrays)
+
+        lowercase = model.vocabulary.lowercase
+        self.words = WordLookup(model.words, lowercase, any_word=model.subwords)
+        self.contexts = self.words
+        if model.context_vocabulary is not model.vocabulary:
+            self.contexts = WordLookup(model.contexts, lowercase)
+        self.relations = WordLookup(model.relations, lowercase=False) if model.relations else None
+
+    def resources(self) -> tf.Module:
+        """The object to save, which keeps all that the signatures use."""
+        module = tf.Module()
+        module.resources = [self._arrays, self.words, self.contexts, self.relations]
+        return module
+
+    @property
+    def arrays(self) -> Arrays:
+        """By the names of their files, in the function that is being traced."""
+        return self._arrays.read()
+
+    def take(self, name: str, rows: tf.Tensor) -> tf.Tensor:
+        """Rows of the array of that name, and zeros for UNKNOWN."""
+        table = self.arrays[name]
+        known = rows != UNKNOWN
+        if table.shape.rank == 2:
+            known = known[..., None]
+        return tf.where(known, tf.gather(table, tf.maximum(rows, 0)), 0.0)
+
+    def word_vectors(self, words: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """The words' rows, and their default vectors."""
+        forms = self.words.forms(words)
+        rows = self.words.rows(forms, words)
+        vectors = self.take("word_vectors", rows)
+        if self.model.subwords:
+            vectors += spelt_vectors(self.arrays["subword_vectors"], forms, rows == UNKNOWN)
+        return rows, vectors
+
+
+def _with_derived_arrays(stored: Arrays) -> Arrays:
+    """Adds what a folder leaves out. It runs once, when the SavedModel is loaded."""
+    arrays = dict(stored)
+    if "covectors" not in arrays:
+        arrays["covectors"] = arrays["vectors"]
+    if "word_vectors" not in arrays:
+        arrays["word_vectors"] = arrays["vectors"] - arrays["word_centre"]
+    arrays["lengths"] = tf.maximum(tf.norm(arrays["word_vectors"], axis=1), 1e-12)
+    return arrays

@@ -1,0 +1,139 @@
+"""The signatures of a model's SavedModel. To add one, write its method and name it in `by_name`."""
+
+from collections.abc import Callable
+
+import numpy as np
+import tensorflow as tf
+
+from hilbert_tf.export.served_model import ServedModel
+from hilbert_tf.export.stored_arrays import Arrays
+from hilbert_tf.graph.lookup import UNKNOWN
+from hilbert_tf.graph.relations import by_relation
+from hilbert_tf.graph.splitting import can_split, splitter
+from hilbert_tf.graph.texts import join_phrases, text_sums
+from hilbert_tf.model.modes import mode_map
+
+# Its parameters are the inputs, by name, and it returns the outputs.
+Signature = Callable[..., Arrays]
+
+
+class Signatures:
+    """An unknown word has `known` false, and gives zeros unless the model has subwords."""
+
+    def __init__(self, served: ServedModel) -> None:
+        self.served = served
+        self.model = served.model
+        self._words = tf.constant(self.model.words)
+
+    def by_name(self) -> dict[str, Signature]:
+        """Those that this model has."""
+        signatures: dict[str, Signature] = {
+            "serving_default": self.embed,
+            "score": self.typed_score if self.model.relations else self.score,
+            "most_similar": self.most_similar,
+        }
+        if can_split(self.model.tokenizer.kind, self.model.tokenizer.language):
+            signatures["encode"] = self.encode
+        return signatures
+
+    def embed(self, tokens: tf.Tensor) -> Arrays:
+        """Each kind of vector, [batch, time, dim], for tokens that are padded with ""."""
+        served = self.served
+        rows, embeddings = served.word_vectors(tokens)
+        mask = tokens != ""
+        known = rows != UNKNOWN
+
+        def raw_vectors(mode: str) -> tf.Tensor:
+            stored = served.take(f"{mode}s", rows)
+            if not self.model.subwords:
+                return stored
+            matrix, shift = mode_map(self.model, mode)
+            unseen = mask & ~known
+            return tf.where(unseen[..., None], embeddings @ matrix + shift, stored)
+
+        outputs = {"embeddings": embeddings, "mask": mask, "known": known}
+        outputs["vectors"] = raw_vectors("vector")
+        if served.contexts is served.words:
+            outputs["covectors"] = raw_vectors("covector")
+        else:  # the covectors belong to the contexts, which are not words
+            outputs["covectors"] = tf.zeros_like(embeddings)
+        if "variances" in served.arrays:
+            outputs["variances"] = served.take("variances", rows)
+        return outputs
+
+    def encode(self, texts: tf.Tensor) -> Arrays:
+        """A unit vector for each raw text, [texts, dim]."""
+        served = self.served
+        split = splitter(self.model.tokenizer.kind, self.model.tokenizer.language)
+        words = join_phrases(split(texts), served.words)
+        unseen_weight = self.model.pooling.unseen_weight if self.model.subwords else 0.0
+
+        def weighted_vectors(distinct_words: tf.Tensor) -> tf.Tensor:
+            rows, vectors = served.word_vectors(distinct_words)
+            weights = tf.where(rows == UNKNOWN, unseen_weight, served.take("text_weights", rows))
+            return weights[:, None] * (vectors - served.arrays["text_centre"])
+
+        mapped = text_sums(words, weighted_vectors) @ served.arrays["text_map"]
+        return {"embeddings": tf.math.l2_normalize(mapped, axis=-1, epsilon=1e-24)}
+
+    def score(self, context: tf.Tensor, focal: tf.Tensor) -> Arrays:
+        """psi_ij = <i|j> + b_i + b_j."""
+        i = self.served.contexts(context)
+        j = self.served.words(focal)
+        return self._psi(self.served.take("covectors", i), i, j)
+
+    def typed_score(self, context: tf.Tensor, focal: tf.Tensor, relation: tf.Tensor) -> Arrays:
+        """psi_ijk = <i|R_k|j> + b_i + b_j + b_k. An unknown relation makes the pair unknown."""
+        served = self.served
+        assert served.relations
+        k = served.relations(relation)
+        i = tf.where(k == UNKNOWN, UNKNOWN, served.contexts(context))
+        j = served.words(focal)
+        covectors = served.arrays["covectors"]
+        maps = served.arrays["relation_maps"]
+
+        def mapped_covectors(rows: tf.Tensor, place: int) -> tf.Tensor:
+            return tf.gather(covectors, rows) @ maps[place]
+
+        mapped = by_relation(mapped_covectors, tf.maximum(i, 0), tf.maximum(k, 0), maps.shape[0])
+        return self._psi(mapped, i, j, relation_bias=served.take("relation_bias", k))
+
+    def most_similar(self, words: tf.Tensor, topn: tf.Tensor) -> Arrays:
+        """The nearest words and their cosines, [words, largest topn], padded with "" and 0."""
+        size = len(self.model)
+        rows, queries = self.served.word_vectors(words)
+        known = rows != UNKNOWN
+        is_query = tf.range(size) == rows[:, None]
+        similarities = tf.where(is_query, -np.inf, self._similarities(rows, queries))
+
+        wanted = tf.reshape(topn, [-1, 1])
+        width = tf.clip_by_value(tf.reduce_max(wanted), 0, size - 1)
+        cosines, nearest = tf.math.top_k(similarities, width)
+
+        has_vector = known | tf.reduce_any(queries != 0, axis=-1)
+        filled = has_vector[:, None] & (tf.range(width) < wanted)
+        return {
+            "words": tf.where(filled, tf.gather(self._words, nearest), ""),
+            "cosines": tf.where(filled, cosines, 0.0),
+            "known": known,
+        }
+
+    def _psi(
+        self, covectors: tf.Tensor, i: tf.Tensor, j: tf.Tensor, relation_bias: tf.Tensor = 0.0
+    ) -> Arrays:
+        take = self.served.take
+        word_biases = take("context_bias", i) + take("focal_bias", j)
+        products = tf.reduce_sum(covectors * take("vectors", j), axis=-1)
+        return pair_outputs(products + (relation_bias + word_biases), i, j)
+
+    def _similarities(self, rows: tf.Tensor, queries: tf.Tensor) -> tf.Tensor:
+        """Of each query with every word, [queries, words]."""
+        arrays = self.served.arrays
+        directions = tf.math.l2_normalize(queries, axis=-1)
+        return tf.matmul(directions, arrays["word_vectors"], transpose_b=True) / arrays["lengths"]
+
+
+def pair_outputs(scores: tf.Tensor, i: tf.Tensor, j: tf.Tensor) -> Arrays:
+    """The scores of the pairs of rows (i, j), with 0 where either is unknown."""
+    known = (i != UNKNOWN) & (j != UNKNOWN)
+    return {"score": tf.where(known, tf.cast(scores, tf.float32), 0.0), "known": known}
