@@ -324,3 +324,9 @@ def free_port():
             return server.getsockname()[1]
 
     return find
+
+
+@pytest.fixture
+def without_graphs(monkeypatch):
+    """Models are saved as under another backend. Tracing a graph takes most of a save's time."""
+    monkeypatch.setattr("hilbert_tf.model.embeddings.backend_name", lambda: "jax")

@@ -41,7 +41,7 @@ def pages():
     changed = [old for old in RELEASED if not any(holds_all_of(page, old) for page in MANUAL)]
     for page in filter(examples, [*MANUAL, *changed]):
         marks = () if page in MANUAL and page.name in QUICK_PAGES else pytest.mark.slow
-        if page.name not in ("tutorial.md", "groups.md"):
+        if page not in MANUAL or page.name not in ("tutorial.md", "groups.md"):
             yield pytest.param(page, id=f"{page.parent.name}/{page.name}", marks=marks)
 
 

@@ -23,7 +23,7 @@ from hilbert_tf.text.tokenizer import Tokenizer
 
 TAGGER_FORMAT = storage.FolderFormat("tagger", 2, MODEL_FORMAT.metadata_file)
 CLASSIFIER_FORMAT = storage.FolderFormat("classifier", 2, MODEL_FORMAT.metadata_file)
-ENCODER = f"{ASSETS}/encoder"  # which version 1 lacks
+ENCODER = f"{ASSETS}/encoder"
 
 
 def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, folder: Path) -> None:

@@ -164,8 +164,6 @@ def _run(
         metadata["labels"] = labels
         if isinstance(start, WordEncoder):
             metadata["encoder"] = {"name": model_dir, "layers": list(network.chosen)}
-        else:  # version 1 holds all of it, and earlier releases read that
-            form = dataclasses.replace(form, version=1)
         with form.writing(output, metadata, overwrite) as folder:
             if isinstance(start, WordEncoder):
                 stored.write_with_encoder(network, start, folder)
