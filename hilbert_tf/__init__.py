@@ -13,6 +13,7 @@ from typing import Any
 if "tensorflow" not in sys.modules:
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
+# The module that defines each public name.
 _HOMES = {
     "Counts": "counts.table",
     "DualEmbedding": "layers",

@@ -1,7 +1,7 @@
 """A scikit-learn transformer from raw strings to vectors."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,11 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     Attributes:
         model_: The model that encodes.
+
+    Example:
+        >>> encoder = ht.sklearn.TextEncoder("saved_models/news")
+        >>> len(encoder.fit_transform(["a red apple", "a wild fox"]))
+        2
     """
 
     def __init__(
@@ -44,18 +49,19 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self.options = options
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
-        """Opens the model, or trains one on the texts `X`. `y` is not used."""
-        named = {"dim": self.dim, "window": self.window, "min_count": self.min_count}
-        options: dict[str, Any] = {n: value for n, value in named.items() if value is not None}
-        options |= self.options or {}
+        """Opens the model, or trains one on the texts `X`. `y` is not used.
+
+        Returns:
+            This encoder.
+
+        Raises:
+            HilbertError: If it has both a model and options for training.
+        """
+        options = self._training_options()
         if self.model is None:
             from hilbert_tf.training.train import train  # imports Keras
 
-            # An iterator, since a list of strings may be taken for paths.
-            given, copy = itertools.tee(one_column(X))
-            checked = itertools.chain.from_iterable(text_batches(copy))
-            texts = (text for _, text in zip(checked, given, strict=True))
-            self.model_ = as_vectors(train(texts, **options))
+            self.model_ = as_vectors(train(_checked_texts(X), **options))
         elif options:
             raise HilbertError(f"{min(options)} is for training. Leave it out, or the model.")
         else:
@@ -64,7 +70,7 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return self
 
     def transform(self, X: Iterable[str]) -> np.ndarray:
-        """float32 [texts, dim]."""
+        """Returns the vector of each text, as float32 [texts, dim]."""
         check_is_fitted(self)
         return self.model_.encode(text for batch in text_batches(X) for text in batch)
 
@@ -75,5 +81,21 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         return tags
+
+    def _training_options(self) -> dict[str, Any]:
+        named = {"dim": self.dim, "window": self.window, "min_count": self.min_count}
+        given = {name: value for name, value in named.items() if value is not None}
+        return given | (self.options or {})
+
+
+def _checked_texts(X: Iterable[str]) -> Iterator[str]:
+    """The texts as they were given, each once it has passed the checks of `encode`.
+
+    It is an iterator, since `train` may take a list of strings for paths.
+    """
+    given, copy = itertools.tee(one_column(X))
+    checked = itertools.chain.from_iterable(text_batches(copy))
+    return (text for _, text in zip(checked, given, strict=True))

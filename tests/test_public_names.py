@@ -1,11 +1,13 @@
 """Everything public is typed and described, and the reference and the stub say what is so."""
 
 import ast
+import dataclasses
 import inspect
 
 import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.options import Options, option, takes
 from tools import public, reference
 
 
@@ -50,3 +52,63 @@ def test_the_stub_has_the_arguments_and_defaults_that_the_functions_have():
             for p in parameters
             if p.kind is p.KEYWORD_ONLY and p.default is not p.empty
         }
+
+
+@dataclasses.dataclass(frozen=True)
+class Sized(Options):
+    size: int = option(3, "How large.")
+
+
+ARGS = "Args:\n    name: What it is\n        called."
+RETURNS = "Returns:\n    A size."
+SIZE = "\n    size: How large."
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ([ARGS, RETURNS], [ARGS + SIZE, RETURNS]),
+        ([RETURNS, ARGS], [RETURNS, ARGS + SIZE]),
+        ([RETURNS], ["Args:" + SIZE, RETURNS]),
+        ([], ["Args:" + SIZE]),
+    ],
+)
+def test_options_are_described_under_args_wherever_that_stands(written, shown):
+    def measure(name, **options): ...
+
+    measure.__doc__ = "\n\n".join(["Measures.", "Then stops.", *written])
+    assert takes(Sized)(measure).__doc__ == "\n\n".join(["Measures.", "Then stops.", *shown])
+
+
+def test_the_sections_of_a_docstring_become_markdown():
+    text = """Sums a < b.
+
+    Returns:
+        One thing: the sum, in a sentence
+        of two lines.
+
+    Raises:
+        ValueError: If it
+            is odd.
+
+    Example:
+        >>> for n in [1]:
+        ...     print(n * 2)
+        2
+
+        Or else:
+
+        >>> 3
+        3
+    """
+    assert reference.markdown(inspect.cleandoc(text)) == [
+        r"Sums a \< b.",
+        "Returns:",
+        "One thing: the sum, in a sentence\nof two lines.",
+        "Raises:",
+        "- `ValueError`: If it is odd.",
+        "Example:",
+        "```pycon\n>>> for n in [1]:\n...     print(n * 2)\n2\n```",
+        "Or else:",
+        "```pycon\n>>> 3\n3\n```",
+    ]

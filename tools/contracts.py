@@ -13,14 +13,17 @@ class NoCycles(Contract):
     late_imports = fields.SetField(subfield=fields.StringField())
 
     def check(self, graph: ImportGraph, verbose: bool, **kwargs: object) -> ContractCheck:
-        importers = {m: graph.find_modules_that_directly_import(m) for m in graph.modules}
+        importers = {
+            module: graph.find_modules_that_directly_import(module) for module in graph.modules
+        }
         for line in cast(set[str], self.late_imports):
             importer, imported = line.split(" -> ")
             importers[imported].remove(importer)
         try:
             graphlib.TopologicalSorter(importers).prepare()
         except graphlib.CycleError as error:
-            return ContractCheck(kept=False, metadata={"cycle": error.args[1]})
+            _, cycle = error.args
+            return ContractCheck(kept=False, metadata={"cycle": cycle})
         return ContractCheck(kept=True)
 
     def render_broken_contract(self, check: ContractCheck) -> None:

@@ -21,32 +21,41 @@ def public_names() -> dict[str, dict[str, Any]]:
     listed: dict[str, dict[str, Any]] = {}
     seen: list[Any] = []
     for module in map(importlib.import_module, MODULES):
-        found = {name: getattr(module, name) for name in module.__all__}
-        listed[module.__name__] = {n: each for n, each in found.items() if each not in seen}
-        seen += found.values()
-    returned = [each.__annotations__.get("return") for each in seen if inspect.isfunction(each)]
-    results = {c for hint in returned for c in _classes_in(hint) if _ours(c) and c not in seen}
-    return listed | {"Results": {cls.__name__: cls for cls in results}}
+        exported = {name: getattr(module, name) for name in module.__all__}
+        listed[module.__name__] = {
+            name: thing for name, thing in exported.items() if thing not in seen
+        }
+        seen += exported.values()
+    listed["Results"] = {}
+    for function in filter(inspect.isfunction, seen):
+        for cls in _classes_in(function.__annotations__.get("return")):
+            if _is_ours(cls) and cls not in seen:
+                listed["Results"][cls.__name__] = cls
+    return listed
 
 
 def members(cls: type) -> Iterator[tuple[str, Any]]:
     """Public methods and properties, inherited too, but for those that Keras or Python define."""
-    theirs = {name for base in cls.__mro__ if not _ours(base) for name in vars(base)}
+    foreign = {name for base in cls.__mro__ if not _is_ours(base) for name in vars(base)}
     for name in dir(cls):
+        if name.startswith("_") or name in foreign:
+            continue
         member = inspect.getattr_static(cls, name)
-        member = getattr(member, "__func__", member)
-        wanted = inspect.isfunction(member) or isinstance(member, PROPERTIES)
-        if wanted and not name.startswith("_") and name not in theirs:
+        if isinstance(member, classmethod | staticmethod):
+            member = member.__func__
+        if inspect.isfunction(member) or isinstance(member, PROPERTIES):
             yield name, member
 
 
 def function_of(thing: Any) -> Callable[..., Any] | None:
     """The function whose signature stands for a class, a property or a function."""
-    if isinstance(thing, PROPERTIES):
-        return getattr(thing, "fget", None) or thing.func  # type: ignore[union-attr]
+    if isinstance(thing, property):
+        return thing.fget
+    if isinstance(thing, functools.cached_property):
+        return thing.func
     if inspect.isclass(thing):
-        made = thing.__new__ if issubclass(thing, tuple) else thing.__init__
-        return made if inspect.isfunction(made) else None
+        constructor = thing.__new__ if issubclass(thing, tuple) else thing.__init__
+        return constructor if inspect.isfunction(constructor) else None
     return thing
 
 
@@ -54,12 +63,19 @@ def docstring(cls: type | None, name: str, thing: Any) -> str:
     """A method without one has that of the method it overrides. A class must have its own."""
     if inspect.isclass(thing):
         text = vars(thing).get("__doc__") or ""
-        return "" if text.startswith(f"{name}(") else inspect.cleandoc(text)  # made by Python
-    versions = [vars(base)[name] for base in cls.__mro__ if name in vars(base)] if cls else [thing]
-    return inspect.cleandoc(next((each.__doc__ for each in versions if each.__doc__), ""))
+        made_by_python = text.startswith(f"{name}(")
+        return "" if made_by_python else inspect.cleandoc(text)
+    if cls is None:
+        return inspect.cleandoc(thing.__doc__ or "")
+    for base in cls.__mro__:
+        if name in vars(base) and vars(base)[name].__doc__:
+            return inspect.cleandoc(vars(base)[name].__doc__)
+    return ""
 
 
 class _Verbatim(str):
+    """Text that a signature shows without quotes."""
+
     __repr__ = str.__str__
 
 
@@ -75,16 +91,18 @@ def signature(thing: Any, module: str = "") -> inspect.Signature:
     written = _written_annotations(function)
 
     def annotation(name: str, value: Any) -> Any:
-        if written.get(name):
-            return _Verbatim(_qualified(module, written[name]))
+        in_source = written.get(name)
+        if in_source is not None:
+            return _Verbatim(_qualified(module, in_source))
         if value is inspect.Signature.empty:
             return value
         whole = inspect.formatannotation(value)
         return _Verbatim(whole if module else re.sub(r"\w+\.", "", whole))
 
     def default(value: Any) -> Any:
-        plain = isinstance(value, int | float | str | tuple | None)
-        return value if plain or value is inspect.Parameter.empty else _Verbatim("...")
+        if isinstance(value, int | float | str | tuple | None) or value is inspect.Parameter.empty:
+            return value
+        return _Verbatim("...")
 
     found = inspect.signature(function)
     parameters = [
@@ -100,44 +118,53 @@ def signature(thing: Any, module: str = "") -> inspect.Signature:
 
 def laid_out(head: str, signature: inspect.Signature) -> str:
     """On one line if it fits, and else a parameter a line."""
-    if len(line := f"{head}{signature}") <= WIDTH:
+    line = f"{head}{signature}"
+    if len(line) <= WIDTH:
         return line
-    for parameter in map(str, signature.parameters.values()):
-        line = re.sub(rf"(\(|, )(\*, )?({re.escape(parameter)})(?=[,)])", _on_a_line, line, count=1)
-    result = str(signature.replace(parameters=[])).removeprefix("(")
-    return f"{line.removesuffix(result)},\n{result}"
+    lines = [f"{head}("]
+    keywords_follow = False
+    for parameter in signature.parameters.values():
+        if parameter.kind is parameter.KEYWORD_ONLY and not keywords_follow:
+            lines.append("    *,")
+        if parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_POSITIONAL):
+            keywords_follow = True
+        lines.append(f"    {parameter},")
+    closing = str(signature.replace(parameters=[])).removeprefix("(")
+    return "\n".join([*lines, closing])
 
 
-def _on_a_line(match: re.Match) -> str:
-    return "\n    ".join([match[1].strip(), *(["*,"] if match[2] else []), match[3]])
-
-
-def _written_annotations(function: Callable[..., Any]) -> dict[str, Any]:
+def _written_annotations(function: Callable[..., Any]) -> dict[str, ast.expr | None]:
+    """By the name of the parameter, or "return"."""
     try:
         (node,) = ast.parse(textwrap.dedent(inspect.getsource(function))).body
     except OSError:  # written by dataclass or NamedTuple
         return {}
     assert isinstance(node, ast.FunctionDef)
-    found = {a.arg: a.annotation for a in ast.walk(node.args) if isinstance(a, ast.arg)}
-    return {
-        name: ast.parse(hint.value, mode="eval").body
-        if isinstance(hint, ast.Constant) and isinstance(hint.value, str)
-        else hint
-        for name, hint in (found | {"return": node.returns}).items()
-    }
+    parameters = [each for each in ast.walk(node.args) if isinstance(each, ast.arg)]
+    written = {parameter.arg: _unquoted(parameter.annotation) for parameter in parameters}
+    return written | {"return": _unquoted(node.returns)}
+
+
+def _unquoted(annotation: ast.expr | None) -> ast.expr | None:
+    if isinstance(annotation, ast.Constant) and isinstance(annotation.value, str):
+        return ast.parse(annotation.value, mode="eval").body
+    return annotation
 
 
 def _qualified(module: str, annotation: ast.expr) -> str:
-    for node in ast.walk(annotation):
-        if module and isinstance(node, ast.Name) and not hasattr(builtins, node.id):
-            node.id = f"{module}.{node.id}"
+    """Its text, with `module.` before every name that is not built in."""
+    if module:
+        for node in ast.walk(annotation):
+            if isinstance(node, ast.Name) and not hasattr(builtins, node.id):
+                node.id = f"{module}.{node.id}"
     return ast.unparse(annotation)
 
 
 def _classes_in(hint: Any) -> list[type]:
-    within = [cls for part in typing.get_args(hint) for cls in _classes_in(part)]
-    return [hint] if inspect.isclass(hint) else within
+    if inspect.isclass(hint):
+        return [hint]
+    return [cls for part in typing.get_args(hint) for cls in _classes_in(part)]
 
 
-def _ours(cls: type) -> bool:
+def _is_ours(cls: type) -> bool:
     return cls.__module__.startswith("hilbert_tf")

@@ -1,6 +1,5 @@
 """Writing a model's vectors for other tools."""
 
-import contextlib
 import re
 from pathlib import Path
 
@@ -41,19 +40,26 @@ def export_vectors(
         format: "savedmodel" writes the whole model with its graph, and needs TensorFlow. Without
             `output`, it adds the graph to the model's own folder.
         mode: Which vector; see `Embeddings.table`.
+
+    Raises:
+        HilbertError: If the format or the mode is unknown, or `output` exists and is not an
+            earlier export that `overwrite` lets it replace.
     """
     check_choice("--format", format, FORMATS)
     if output is None:
         if format != "savedmodel" or isinstance(model, Embeddings):
             raise HilbertError("--output is required, except to add a SavedModel to its folder.")
-        output, overwrite = model, True
+        output = model
+        overwrite = True
     if format == "savedmodel":
         if mode != "word":
             raise HilbertError("A SavedModel holds every table, so leave --mode out.")
         as_model(model).save(output, overwrite, graph=True)
         return
-    check_output = _EXPORT_FOLDER.check_output if format in FOLDER_WRITERS else _check_output
-    check_output(storage.local(output), overwrite)
+    if format in FOLDER_WRITERS:
+        _EXPORT_FOLDER.check_output(storage.local(output), overwrite)
+    else:
+        _check_file_output(storage.local(output), overwrite)
     model = as_model(model)
     table = model.table(mode)
     if model.geometry:
@@ -72,7 +78,7 @@ def export_vectors(
             FILE_WRITERS[format](stream, model.words, table)
 
 
-def _check_output(path: Path, overwrite: bool) -> None:
+def _check_file_output(path: Path, overwrite: bool) -> None:
     if path.suffix.lower() == ".zip":
         raise HilbertError(f"Cannot write {path} as an archive. Name it .gz, .bz2, .xz or .zst.")
     storage.check_file_output(path, lambda: _is_export(path), "a file of word vectors", overwrite)
@@ -82,10 +88,24 @@ def _is_export(path: Path) -> bool:
     """Whether the file starts exactly as `FILE_WRITERS` would have written it."""
     with open_bytes(str(path)) as stream:
         start = stream.read(1 << 20)
-    header = re.match(rb"\d+ (\d+)\n", start)
-    first = start[header.end() if header else 0 :].partition(b" ")[2]
-    numbers = first.partition(b"\n")[0].split(b" ")
-    with contextlib.suppress(ValueError):
-        if all(b"%.9g" % np.float32(number.decode()) == number for number in numbers):
-            return len(numbers) == int(header[1]) if header else b"." in b"".join(numbers)
-    return not start or bool(header and first[4 * int(header[1]) :].startswith(b"\n"))
+    if not start:
+        return True
+    header = re.match(rb"\d+ (?P<dim>\d+)\n", start)
+    rows = start[header.end() :] if header else start
+    _, _, after_word = rows.partition(b" ")
+    first_line, _, _ = after_word.partition(b"\n")
+    numbers = first_line.split(b" ")
+    if all(map(_is_written_number, numbers)):
+        if header:
+            return len(numbers) == int(header["dim"])
+        return b"." in first_line  # whole numbers alone could be anything
+    if header:  # the binary format ends a row with a newline too
+        return after_word[4 * int(header["dim"]) :].startswith(b"\n")
+    return False
+
+
+def _is_written_number(text: bytes) -> bool:
+    try:
+        return b"%.9g" % np.float32(text.decode()) == text
+    except ValueError:
+        return False

@@ -28,4 +28,6 @@ def _capitalised(word: str, lowercase: Case) -> list[str]:
     if lowercase == "turkic":
         upper = word.replace("i", "İ").upper()
         return [upper[:1] + word[1:], upper]
-    return [word.capitalize(), word.title(), word.upper()] if lowercase else []
+    if lowercase:
+        return [word.capitalize(), word.title(), word.upper()]
+    return []

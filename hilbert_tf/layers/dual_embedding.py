@@ -1,5 +1,6 @@
 """The embedding layer for users' own models."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
@@ -7,9 +8,10 @@ import numpy as np
 from keras import ops
 
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.layers.pretrained import Alignment
+from hilbert_tf.layers.pretrained import Alignment, LayerVocabulary
 from hilbert_tf.layers.word_layer import (
     UNKNOWN_ID,
+    Shape,
     Tensor,
     WordLayer,
     adapter,
@@ -50,14 +52,14 @@ class DualEmbedding(WordLayer):
         self,
         input_dim: int,
         output_dim: int,
-        embeddings_initializer: Any = "uniform",
-        embeddings_regularizer: Any = None,
-        embeddings_constraint: Any = None,
+        embeddings_initializer: str | dict | Callable = "uniform",
+        embeddings_regularizer: str | dict | Callable | None = None,
+        embeddings_constraint: str | dict | Callable | None = None,
         *,
         mode: str = "vector",
         subword_buckets: int = 0,
         subword_dim: int | None = None,
-        weights: Any = None,
+        weights: np.ndarray | list[np.ndarray] | None = None,
         input_length: int | None = None,  # Keras accepts and ignores it too
         **kwargs: Any,
     ) -> None:
@@ -66,7 +68,8 @@ class DualEmbedding(WordLayer):
         if mode == "word" and self._words is None:
             raise ValueError("mode 'word' is a trained model's: use DualEmbedding.from_pretrained.")
         self.mode = mode
-        self.subword_buckets, self.subword_dim = subword_buckets, subword_dim or output_dim
+        self.subword_buckets = subword_buckets
+        self.subword_dim = subword_dim or output_dim
         self.embeddings_initializer = keras.initializers.get(embeddings_initializer)
         self.embeddings_regularizer = keras.regularizers.get(embeddings_regularizer)
         self.embeddings_constraint = keras.constraints.get(embeddings_constraint)
@@ -80,10 +83,10 @@ class DualEmbedding(WordLayer):
         model: PathLike | WordVectors,
         mode: str = "word",
         trainable: bool = False,
-        vocabulary: Any = None,
+        vocabulary: LayerVocabulary | None = None,
         **kwargs: Any,
     ) -> "DualEmbedding":
-        """A layer with its own copy of a model's weights.
+        """Makes a layer with its own copy of a model's weights.
 
         Padding is zeros, and so is an unknown word, unless the model has subwords.
 
@@ -91,15 +94,30 @@ class DualEmbedding(WordLayer):
             model: A model, a model folder, or a word2vec or GloVe file.
             vocabulary: Your `TextVectorization`, or its vocabulary, for the ids to follow. The
                 layer's `coverage` is the share of those words that the model knows.
+
+        Returns:
+            A built layer, which takes strings as well as ids, and masks padding.
+
+        Raises:
+            HilbertError: If the model cannot be opened, or has no table for that `mode`.
+
+        Example:
+            >>> layer = DualEmbedding.from_pretrained("saved_models/news")
+            >>> tuple(layer([["red", "apple", ""]]).shape[:2])
+            (1, 3)
         """
         check_choice("mode", mode, MODES)
         model = as_vectors(model)
         aligned = Alignment(model, vocabulary)
-        weights, arguments = [table := aligned(model.table(mode))], aligned.layer_arguments
+        table = aligned(model.table(mode))
+        weights = [table]
+        arguments = dict(aligned.layer_arguments)
         if model.subword_vectors is not None:
-            arguments |= {"subword_buckets": len(model.subword_vectors)}
-            arguments |= {"subword_dim": table.shape[1]}
-        if (arguments := arguments | kwargs).get("subword_buckets"):
+            arguments["subword_buckets"] = len(model.subword_vectors)
+            arguments["subword_dim"] = table.shape[1]
+        arguments |= kwargs
+        if arguments.get("subword_buckets"):
+            # Spelling gives default word vectors, which this map takes to the mode's space.
             matrix, shift = mode_map(model, mode)
             table[UNKNOWN_ID] = shift
             table[aligned.missing_ids] = model[aligned.missing] @ matrix + shift
@@ -108,10 +126,10 @@ class DualEmbedding(WordLayer):
         layer.coverage = aligned.coverage
         return layer
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape | None = None) -> None:
         if not self.built:
             self.embeddings = self.add_weight(
-                self.compute_output_shape([self.input_dim]),
+                self.compute_output_shape((self.input_dim,)),
                 self.embeddings_initializer,
                 regularizer=self.embeddings_regularizer,
                 constraint=self.embeddings_constraint,
@@ -127,7 +145,7 @@ class DualEmbedding(WordLayer):
                     name="subword_vectors",
                 )
 
-    def call(self, inputs: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         tokens = adapter.as_tensor(inputs)
         if is_ragged(tokens):
             return tokens.with_flat_values(self.call(tokens.flat_values))
@@ -136,13 +154,13 @@ class DualEmbedding(WordLayer):
         rows = adapter.take_rows(self.embeddings, self.word_ids(tokens))
         return ops.cast(rows, self.compute_dtype)
 
-    def compute_mask(self, inputs: Any, previous_mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensor, previous_mask: object = None) -> Tensor | None:
         return padding_mask(inputs) if self.mask_zero else None
 
-    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, self.output_dim * (2 if self.mode == "concat" else 1))
 
-    def compute_output_spec(self, inputs: Any) -> keras.KerasTensor:
+    def compute_output_spec(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
         self.expect(inputs)
         shape = self.compute_output_shape(inputs.shape)
         return keras.KerasTensor(shape, self.compute_dtype, ragged=is_ragged(inputs))
@@ -159,18 +177,20 @@ class DualEmbedding(WordLayer):
         }
 
     def load_own_variables(self, store: Any) -> None:
-        """A stored layer may spell only the first half of "concat", and no covector."""
+        """Reads the weights of a `.keras` file, whose keys are their places: "0" and "1"."""
         if self.built and self.subword_buckets:
             store = {name: store[name] for name in store.keys()}  # noqa: SIM118 (not iterable)
-            if self.mode == "covector":
-                store.setdefault("1", np.zeros(self.subword_vectors.shape, np.float32))
-            if (
-                self.mode == "concat"
-                and "1" in store
-                and 2 * store["1"].shape[1] == self.subword_dim
-            ):
-                store["1"] = np.pad(store["1"], [(0, 0), (0, self.subword_dim // 2)])
+            self._upgrade_subwords(store)
         super().load_own_variables(store)
+
+    def _upgrade_subwords(self, store: dict[str, np.ndarray]) -> None:
+        """A file of an earlier release has no n-grams for covectors, which so get zeros."""
+        stored = store.get("1")
+        if stored is None:
+            if self.mode == "covector":
+                store["1"] = np.zeros(self.subword_vectors.shape, np.float32)
+        elif self.mode == "concat" and 2 * stored.shape[1] == self.subword_dim:
+            store["1"] = np.pad(stored, [(0, 0), (0, stored.shape[1])])
 
     def _spelt_rows(self, tokens: Tensor) -> Tensor:
         forms = self.lookup().forms(tokens)

@@ -7,7 +7,7 @@ from keras import ops
 
 from hilbert_tf.layers.score import Score
 from hilbert_tf.layers.sentence_scores import SentenceScores
-from hilbert_tf.layers.word_layer import Tensor
+from hilbert_tf.layers.word_layer import Shape, Tensor
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")
@@ -30,15 +30,15 @@ class NeighbourScores(SentenceScores):
             raise ValueError(f"window must be at least 1, but got {window}.")
         self.window = window
 
-    def _combine(self, left: Tensor, right: Tensor) -> Tensor:
-        right = right[:, :, None]
+    def _combine(self, contexts: Tensor, focals: Tensor) -> Tensor:
+        focals = focals[:, :, None]  # the same under every relation
         scores = []
         for offset in [*range(-self.window, 0), *range(1, self.window + 1)]:
-            scores.append(ops.sum(_shifted(left, offset) * right, axis=-1))
-            scores.append(ops.sum(left * _shifted(right, offset), axis=-1))
+            scores.append(ops.sum(_shifted(contexts, offset) * focals, axis=-1))
+            scores.append(ops.sum(contexts * _shifted(focals, offset), axis=-1))
         return ops.concatenate(scores, -1)
 
-    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         return (*input_shape, 4 * self.window * (self.score.relations or 1))
 
     def get_config(self) -> dict[str, Any]:

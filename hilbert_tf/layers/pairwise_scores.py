@@ -1,11 +1,9 @@
 """Scores of every token with every other."""
 
-from typing import Any
-
 import keras
 
 from hilbert_tf.layers.sentence_scores import SentenceScores
-from hilbert_tf.layers.word_layer import Tensor
+from hilbert_tf.layers.word_layer import Shape, Tensor
 
 
 @keras.saving.register_keras_serializable(package="hilbert_tf")
@@ -22,13 +20,13 @@ class PairwiseScores(SentenceScores):
         (1, 3, 3, 5)
     """
 
-    def _combine(self, left: Tensor, right: Tensor) -> Tensor:
-        scores = keras.ops.einsum("bikd,bjd->bijk", left, right)
+    def _combine(self, contexts: Tensor, focals: Tensor) -> Tensor:
+        scores = keras.ops.einsum("bikd,bjd->bijk", contexts, focals)
         return scores if self.score.relations else scores[..., 0]
 
-    def _ragged_lengths(self, lengths: Tensor) -> Any:
+    def _ragged_lengths(self, lengths: Tensor) -> tuple[Tensor, Tensor]:
         return lengths, keras.ops.repeat(lengths, lengths)
 
-    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
         shape = (*input_shape, input_shape[-1])
         return (*shape, self.score.relations) if self.score.relations else shape

@@ -8,11 +8,12 @@ from keras import ops
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.layers.dual_score import DualScore
+from hilbert_tf.layers.pretrained import LayerVocabulary
 from hilbert_tf.layers.rmap_score import RMapScore
 from hilbert_tf.layers.score import Score
 from hilbert_tf.layers.typed_score import TypedScore
 from hilbert_tf.layers.vector_score import VectorScore
-from hilbert_tf.layers.word_layer import Tensor, TokenLayer, adapter, is_ragged, padding_mask
+from hilbert_tf.layers.word_layer import Shape, Tensor, TokenLayer, adapter, is_ragged, padding_mask
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import as_model
 
@@ -45,14 +46,23 @@ class SentenceScores(TokenLayer):
         model: PathLike | Embeddings,
         *,
         trainable: bool = False,
-        vocabulary: Any = None,
+        vocabulary: LayerVocabulary | None = None,
         **kwargs: Any,
     ) -> Self:
-        """A layer that gives a trained model's scores. See `DualEmbedding.from_pretrained`."""
+        """Makes a layer that gives a trained model's scores.
+
+        The arguments are those of `DualEmbedding.from_pretrained`.
+
+        Returns:
+            A layer that takes strings as well as ids, and masks padding.
+
+        Raises:
+            HilbertError: If the model is of a geometry, or its contexts are not words.
+        """
         model = as_model(model)
         _check_bilinear(model.score_name)
-        kind = _BILINEAR[model.score_name]
-        score = kind.from_pretrained(model, trainable=trainable, vocabulary=vocabulary)
+        score_class = _BILINEAR[model.score_name]
+        score = score_class.from_pretrained(model, trainable=trainable, vocabulary=vocabulary)
         return cls(score, trainable=trainable, **kwargs)
 
     @property
@@ -64,21 +74,21 @@ class SentenceScores(TokenLayer):
         """The token of each id."""
         return self.score.get_vocabulary()
 
-    def _combine(self, left: Tensor, right: Tensor) -> Tensor:
-        """The output, from `left` [batch, time, relations, n] and `right` [batch, time, n].
+    def _combine(self, contexts: Tensor, focals: Tensor) -> Tensor:
+        """The output, from `contexts` [batch, time, relations, n] and `focals` [batch, time, n].
 
-        psi(context=i, focal=j, k) is left[:, i, k] . right[:, j].
+        psi(context=i, focal=j, k) is contexts[:, i, k] . focals[:, j].
         """
         raise NotImplementedError
 
-    def _ragged_lengths(self, lengths: Tensor) -> Any:
+    def _ragged_lengths(self, lengths: Tensor) -> Tensor | tuple[Tensor, ...]:
         """The lengths of the output's ragged axes, given those of the sentences."""
         return lengths
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape | None = None) -> None:
         self.score.build()
 
-    def call(self, inputs: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         tokens = adapter.as_tensor(inputs)
         if len(tokens.shape) != 2:
             raise ValueError(f"The input must be [batch, time], but has shape {tokens.shape}.")
@@ -89,10 +99,10 @@ class SentenceScores(TokenLayer):
         dense = self._dense(tokens.to_tensor(), mask)
         return type(tokens).from_tensor(dense, self._ragged_lengths(lengths))
 
-    def compute_mask(self, inputs: Any, previous_mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensor, previous_mask: object = None) -> Tensor | None:
         return padding_mask(inputs) if self.score.mask_zero else None
 
-    def compute_output_spec(self, inputs: Any) -> keras.KerasTensor:
+    def compute_output_spec(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
         self.score.expect(inputs)
         shape = self.compute_output_shape(inputs.shape)
         return keras.KerasTensor(shape, self.compute_dtype, ragged=is_ragged(inputs))
@@ -107,11 +117,13 @@ class SentenceScores(TokenLayer):
     def _dense(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
         ids = self.score.word_ids(tokens)
         sides = [self.score.context_side(ids, k) for k in range(self.score.relations or 1)]
-        left, right = ops.stack(sides, axis=2), self.score.focal_side(ids)
+        contexts = ops.stack(sides, axis=2)
+        focals = self.score.focal_side(ids)
         if mask is not None:
-            kept = ops.cast(mask, left.dtype)[..., None]
-            left, right = left * kept[..., None], right * kept
-        return ops.cast(self._combine(left, right), self.compute_dtype)
+            kept = ops.cast(mask, contexts.dtype)
+            contexts = contexts * kept[..., None, None]
+            focals = focals * kept[..., None]
+        return ops.cast(self._combine(contexts, focals), self.compute_dtype)
 
 
 def _check_bilinear(model: str) -> None:

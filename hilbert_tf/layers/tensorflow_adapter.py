@@ -44,7 +44,8 @@ def checked_ids(ids: tf.Tensor, size: int, role: str) -> tf.Tensor:
                 None, None, f"{message} [{values.min()}] [{values.max()}]"
             )
         return ids
-    least, most = tf.reduce_min(ids), tf.reduce_max(ids)
+    least = tf.reduce_min(ids)
+    most = tf.reduce_max(ids)
     check = tf.raw_ops.Assert(condition=(least >= 0) & (most < size), data=[message, least, most])
     with tf.control_dependencies([check]):
         return tf.identity(ids)

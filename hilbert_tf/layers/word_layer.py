@@ -9,12 +9,17 @@ import numpy as np
 
 from hilbert_tf.text.normal_form import Case
 
-PADDING_ID, UNKNOWN_ID, FIRST_WORD_ID = 0, 1, 2
+PADDING_ID = 0
+UNKNOWN_ID = 1
+FIRST_WORD_ID = 2
 RESERVED_TOKENS = ["", "[UNK]"]  # as in keras.layers.TextVectorization
 
 ON_TENSORFLOW = keras.backend.backend() == "tensorflow"
+# The two modules have the same functions. TensorFlow need not be installed for the second.
 adapter = importlib.import_module(
-    f"hilbert_tf.layers.{'tensorflow' if ON_TENSORFLOW else 'portable'}_adapter"
+    "hilbert_tf.layers.tensorflow_adapter"
+    if ON_TENSORFLOW
+    else "hilbert_tf.layers.portable_adapter"
 )
 
 Tensor = Any  # of the backend in use
@@ -69,8 +74,10 @@ class WordLayer(TokenLayer):
                 f"input_dim must be {FIRST_WORD_ID + len(words)}, for the words, padding and the "
                 f"unknown word, but got {input_dim}."
             )
-        self.input_dim, self.output_dim = input_dim, output_dim
-        self.mask_zero = self.supports_masking = mask_zero
+        self.input_dim = input_dim
+        self.output_dim = output_dim
+        self.mask_zero = mask_zero
+        self.supports_masking = mask_zero
         self.lowercase = lowercase
         self.coverage: float | None = None
         self._words = untracked(words)
@@ -78,26 +85,38 @@ class WordLayer(TokenLayer):
         self.supports_jit = words is None or not adapter.compiles_unasked()
 
     def get_vocabulary(self) -> list[str]:
-        """The token of each id, as `TextVectorization(vocabulary=...)` takes it."""
+        """Returns the token of each id, as `TextVectorization(vocabulary=...)` takes it.
+
+        Raises:
+            ValueError: If the layer was made without `words`.
+        """
         if self._words is None:
             raise ValueError(f"This layer has no vocabulary: use {self._from_pretrained}.")
         return [*RESERVED_TOKENS, *self._words]
 
     def lookup(self, kind: str = "words") -> Any:
-        """Made when strings first come, so a layer on ids holds nothing that TFLite lacks."""
-        if not hasattr(self, f"{kind}_lookup"):
-            if (names := getattr(self, f"_{kind}")) is None:
+        """Returns the table from strings to rows, for the "words", "contexts" or "relations".
+
+        It is made when strings first come, so a layer on ids holds nothing that TFLite lacks.
+
+        Raises:
+            ValueError: If the layer was made without those names.
+        """
+        attribute = f"{kind}_lookup"
+        if not hasattr(self, attribute):
+            names = getattr(self, f"_{kind}")
+            if names is None:
                 raise ValueError(
                     f"This layer has no names for its {kind}, so it takes ids and not strings. "
                     f"Put TextVectorization before it, or use {self._from_pretrained}."
                 )
-            lowercase = kind != "relations" and self.lowercase
-            made = adapter.WordLookup(names, lowercase, bool(self.subword_buckets))
-            setattr(self, f"{kind}_lookup", made)
+            lowercase = False if kind == "relations" else self.lowercase
+            table = adapter.WordLookup(names, lowercase, bool(self.subword_buckets))
+            setattr(self, attribute, table)
             self._compilable = self.supports_jit = False  # XLA has no strings
-        return getattr(self, f"{kind}_lookup")
+        return getattr(self, attribute)
 
-    def expect(self, *inputs: Any) -> None:
+    def expect(self, *inputs: Tensor) -> None:
         """Notes symbolic inputs, which tell whether the layer can be compiled."""
         if any(map(is_string, inputs)):
             self.lookup()
@@ -126,18 +145,19 @@ class WordLayer(TokenLayer):
 
 def string_ids(rows: Tensor, tokens: Tensor) -> Tensor:
     """From a look-up's rows, where an unknown word is -1 and so gets UNKNOWN_ID."""
-    return (rows + FIRST_WORD_ID) * keras.ops.cast(tokens != "", rows.dtype)
+    is_word = keras.ops.cast(tokens != "", rows.dtype)  # PADDING_ID is 0
+    return (rows + FIRST_WORD_ID) * is_word
 
 
-def is_string(tokens: Any) -> bool:
+def is_string(tokens: Tensor) -> bool:
     return getattr(tokens.dtype, "name", tokens.dtype) == "string"
 
 
-def is_ragged(tokens: Any) -> bool:
+def is_ragged(tokens: Tensor) -> bool:
     return hasattr(tokens, "flat_values") or getattr(tokens, "ragged", False)
 
 
-def padding_mask(tokens: Any) -> Any:
+def padding_mask(tokens: Tensor) -> Tensor | None:
     """True where a token is not padding. A ragged batch has no padding, and so no mask."""
     if is_ragged(tokens):
         return None
