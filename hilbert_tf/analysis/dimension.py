@@ -24,8 +24,15 @@ def recommend_dimension(counts: Counts | PathLike, words: int = 2000, seed: int 
     """The dimension of least PIP loss, for the positive PMI of the most frequent `words`.
 
     With more words it comes out higher. The noise is measured between random halves of the counts.
+
+    Returns:
+        The best dimension, the loss at every dimension, and the deviation of the noise.
+
+    Raises:
+        HilbertError: If `words` is above 10,000, or the counts are too few to show any signal.
     """
-    counts, random = as_counts(counts), np.random.default_rng(seed)
+    counts = as_counts(counts)
+    random = np.random.default_rng(seed)
     if not 2 <= words <= MOST_WORDS:
         raise HilbertError(f"words must be from 2 to {MOST_WORDS:,}, but got {words}.")
     rows, columns = (np.arange(min(words, size)) for size in counts.shards[0].shape)
@@ -44,19 +51,21 @@ def dimension_of(matrix: np.ndarray, noise: float, seed: int = 0) -> Dimension:
     The true singular values are taken to be those above the noise's own, less that. Noise is then
     added to them again, and the vectors that result are compared with the true ones.
     """
-    floor = noise * (np.sqrt(matrix.shape[0]) + np.sqrt(matrix.shape[1]))
-    signal = np.maximum(np.linalg.svd(matrix.astype(np.float32), compute_uv=False) - floor, 0)
+    noise_edge = noise * (np.sqrt(matrix.shape[0]) + np.sqrt(matrix.shape[1]))
+    signal = np.maximum(np.linalg.svd(matrix.astype(np.float32), compute_uv=False) - noise_edge, 0)
     if not signal.any():
         raise HilbertError("The counts are too few: nothing in them stands out from their noise.")
     noisy = noise * np.random.default_rng(seed).standard_normal(matrix.shape, np.float32)
     noisy[np.diag_indices(len(signal))] += signal
     left, values, _ = np.linalg.svd(noisy, full_matrices=False)
-    caught = signal.astype(np.float64) @ left[: len(signal)] ** 2
-    squares = np.sum(signal.astype(np.float64) ** 2) + np.cumsum(values * (values - 2 * caught))
+    # |E E' - F F'|^2 expands to these sums, since the true vectors lie along the axes.
+    captured = signal.astype(np.float64) @ left[: len(signal)] ** 2
+    squares = np.sum(signal.astype(np.float64) ** 2) + np.cumsum(values * (values - 2 * captured))
     losses = np.sqrt(squares.clip(0))
     return Dimension(int(losses.argmin()) + 1, losses, noise)
 
 
 def _ppmi(block: np.ndarray) -> np.ndarray:
+    """max(PMI, 0), by the block's own margins."""
     expected = np.outer(block.sum(axis=1), block.sum(axis=0) / max(block.sum(), 1e-30))
     return np.log(np.maximum(block / np.maximum(expected, 1e-30), 1))

@@ -20,7 +20,9 @@ def shared_tables(models: Sequence[Source], most: int | None) -> tuple[list[str]
 
 
 def trained_model(model: Source, asker: str) -> Embeddings:
-    if not isinstance(found := as_vectors(model), Embeddings) or found.context == "none":
+    """The model, if it has scores. `asker` names the analysis in the refusal."""
+    found = as_vectors(model)
+    if not isinstance(found, Embeddings) or found.context == "none":
         raise HilbertError(f"{asker} needs a model trained by hilbert_tf, and not vectors alone.")
     return found
 
@@ -31,15 +33,18 @@ def count_block(counts: Counts, shard: int, rows: np.ndarray, columns: np.ndarra
 
 
 def top_rows(values: np.ndarray, count: int, without: np.ndarray | None = None) -> np.ndarray:
-    """For each row, the places of its `count` largest values, in order. It spoils `values`.
+    """For each row, the places of its `count` largest values, in order. It overwrites `values`.
 
     Args:
         without: For each row, a place to leave out.
     """
-    if without is not None:
-        within = np.flatnonzero(without < values.shape[1])
+    width = values.shape[1]
+    if without is None:
+        count = min(count, width)
+    else:
+        within = np.flatnonzero(without < width)
         values[within, without[within]] = -np.inf
-    count = min(count, values.shape[1] - (without is not None))
-    top = np.argpartition(values, -count, axis=1)[:, values.shape[1] - count :]
+        count = min(count, width - 1)
+    top = np.argpartition(values, -count, axis=1)[:, width - count :]
     order = np.argsort(-np.take_along_axis(values, top, axis=1), axis=1, kind="stable")
     return np.take_along_axis(top, order, axis=1)

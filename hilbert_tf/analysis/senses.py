@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,13 +27,23 @@ class Sense(NamedTuple):
     words: list[str]
 
 
+class SparseCoder(Protocol):
+    """What is used of scikit-learn's dictionary learning, once it is fitted."""
+
+    components_: np.ndarray
+
+    def transform(self, X: np.ndarray) -> np.ndarray: ...
+
+
 class Atoms:
     """Directions of which each word is a sparse sum. `directions` is [atoms, dim]."""
 
     def __init__(
-        self, space: WordVectors, table: np.ndarray, centre: np.ndarray, coder: Any
+        self, space: WordVectors, table: np.ndarray, centre: np.ndarray, coder: SparseCoder
     ) -> None:
-        self._space, self._centre, self._coder = space, centre, coder
+        self._space = space
+        self._centre = centre
+        self._coder = coder
         self.directions: np.ndarray = coder.components_
         self.closeness: np.ndarray = self.directions @ table.T  # [atoms, words learnt from]
 
@@ -45,19 +55,23 @@ class Atoms:
 
     def senses(self, word: str, topn: int = 6) -> list[Sense]:
         """A word's atoms, the strongest first, each with its `topn` nearest words."""
-        (weights,), itself = self.weights([word]), [self._space.vocabulary.find(word)]
+        (weights,) = self.weights([word])
+        own_row = self._space.vocabulary.find(word)
         return [
-            Sense(atom, float(weights[atom]), self.nearest(atom, topn, itself))
+            Sense(atom, float(weights[atom]), self.nearest(atom, topn, without=[own_row]))
             for atom in strongest(weights)
         ]
 
     def nearest(self, atom: int, topn: int, without: Sequence[int | None] = ()) -> list[str]:
         """The words nearest to an atom, leaving out the rows in `without`."""
-        return [w for w, _ in top_words(self._space.words, self.closeness[atom], topn, without)]
+        ranked = top_words(self._space.words, self.closeness[atom], topn, without)
+        return [word for word, _ in ranked]
 
 
 def strongest(weights: np.ndarray) -> list[int]:
-    return [at for at in np.argsort(-weights)[:MOST_SENSES].tolist() if weights[at] >= LEAST_WEIGHT]
+    """The atoms that count as senses of a word with these weights, the strongest first."""
+    heaviest = np.argsort(-weights)[:MOST_SENSES].tolist()
+    return [atom for atom in heaviest if weights[atom] >= LEAST_WEIGHT]
 
 
 def discourse_atoms(
@@ -68,6 +82,12 @@ def discourse_atoms(
     Args:
         atoms: How many. Default: one for 20 words.
         among: Learn from this many of the most frequent words.
+
+    Returns:
+        The atoms, whose `senses` are those of any word.
+
+    Raises:
+        HilbertError: If there are too few words for two atoms.
     """
     from sklearn.cluster import KMeans
     from sklearn.decomposition import MiniBatchDictionaryLearning

@@ -30,32 +30,42 @@ class Norms(NamedTuple):
 
 
 def cone(model: Source) -> Cone:
-    """How far the raw tables lean one way. In SGNS they lean apart (Mimno and Thompson 2017)."""
+    """How far the raw tables lean one way. In SGNS they lean apart (Mimno and Thompson 2017).
+
+    Returns:
+        The cosine of each vector with the mean vector; and of each covector, if there are any.
+    """
     space = plain_vectors(model)
-    axis = unit((vectors := space.table("vector")).mean(axis=0))
+    vectors = space.table("vector")
+    axis = unit(vectors.mean(axis=0))
     if isinstance(space, Embeddings) and space.covectors is not space.vectors:
         return Cone(unit(vectors) @ axis, unit(space.covectors) @ axis)
     return Cone(unit(vectors) @ axis, None)
 
 
 def spectrum(model: Source, mode: str = "word") -> np.ndarray:
-    """The singular values of the centred `model.table(mode)`, largest first."""
+    """Returns the singular values of the centred `model.table(mode)`, largest first."""
     table = plain_vectors(model).table(mode).astype(np.float64)
     table -= table.mean(axis=0)
-    return np.sqrt(np.linalg.eigvalsh(table.T @ table)[::-1].clip(0))
+    ascending = np.linalg.eigvalsh(table.T @ table)
+    return np.sqrt(ascending[::-1].clip(0))
 
 
 def isotropy(model: Source, mode: str = "word") -> float:
     """The least over the greatest of Z(c) = sum of exp(c . word), for c along the principal axes.
 
-    It is 1 if every direction is alike (Mu and Viswanath 2018). The table is first scaled to a
-    mean squared length of its dimension over 10, so that tools can be compared.
+    The measure is Mu and Viswanath's (2018). The table is first scaled to a mean squared length of
+    its dimension over 10, so that tools can be compared.
+
+    Returns:
+        A number from 0 to 1, which is 1 if every direction is alike.
     """
     table = plain_vectors(model).table(mode).astype(np.float64)
     table /= max(np.sqrt(10 * np.mean(table**2)), 1e-30)
-    along = table @ np.linalg.eigh(table.T @ table)[1]
-    logs = np.concatenate([special.logsumexp(sign * along, axis=0) for sign in (1, -1)])
-    return float(np.exp(logs.min() - logs.max()))
+    _, axes = np.linalg.eigh(table.T @ table)
+    along = table @ axes
+    log_z = np.concatenate([special.logsumexp(sign * along, axis=0) for sign in (1, -1)])
+    return float(np.exp(log_z.min() - log_z.max()))
 
 
 def norm_against_frequency(
@@ -64,15 +74,26 @@ def norm_against_frequency(
     """Squared length against log frequency, which Arora et al. (2016) predict is a straight line.
 
     Without counts, frequency is 1 / rank.
+
+    Returns:
+        Both values for each word, and their correlation.
+
+    Raises:
+        HilbertError: If there are fewer than three words, or either value is constant.
     """
     space = plain_vectors(model)
-    rows, frequencies = np.arange(len(space)), 1 / np.arange(1, len(space) + 1)
-    if counts is not None:
+    if counts is None:
+        rows = np.arange(len(space))
+        frequencies = 1 / (rows + 1)
+    else:
         counts = as_counts(counts)
-        known = [at for at, w in enumerate(counts.words) if w in space and counts.frequencies[at]]
+        known = [
+            at for at, word in enumerate(counts.words) if word in space and counts.frequencies[at]
+        ]
         rows = space.vocabulary.rows(counts.words[at] for at in known)
         frequencies = counts.frequencies[known]
-    x, y = np.log(frequencies), np.sum(space.table(mode)[rows] ** 2, axis=1)
-    if len(rows) < 3 or not (x.std() and y.std()):
+    log_frequency = np.log(frequencies)
+    squared_norm = np.sum(space.table(mode)[rows] ** 2, axis=1)
+    if len(rows) < 3 or log_frequency.std() == 0 or squared_norm.std() == 0:
         raise HilbertError("Too few words differ in frequency and length to relate the two.")
-    return Norms(x, y, float(np.corrcoef(x, y)[0, 1]))
+    return Norms(log_frequency, squared_norm, float(np.corrcoef(log_frequency, squared_norm)[0, 1]))

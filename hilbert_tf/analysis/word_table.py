@@ -23,13 +23,14 @@ def as_text(word: str) -> str:
 
 
 def word_table(models: Mapping[str, WordVectors]) -> bytes:
-    """CSV."""
+    """A CSV file of the first model's words, compared with those of any second model."""
     first, *others = models.values()
     columns = {}
     if others and any(word in others[0] for word in first.words):
         columns["neighbour_overlap"] = neighbour_overlap(first, others[0])
         columns["cosine_after_rotation"] = procrustes(first, others[0]).cosines
-    writer = csv.writer(text := io.StringIO())
+    text = io.StringIO()
+    writer = csv.writer(text)
     writer.writerow(["word", "rank", "length", *columns])
     lengths = np.linalg.norm(first.table("vector"), axis=1).tolist()
     for rank, (word, length) in enumerate(zip(first.words, lengths, strict=True), 1):

@@ -34,7 +34,9 @@ def chart(into: list[str], x: str, y: str, title: str = "", height: float = 3.2)
             if axis.get_scale() == "log":
                 axis.set_major_formatter("{x:,g}")
                 axis.set_minor_formatter("")
-        if len(axes.get_legend_handles_labels()[1]) > 1:
+        _, labels = axes.get_legend_handles_labels()
+        if len(labels) > 1:
             axes.legend(fontsize=9, scatterpoints=5)
-        figure.savefig(text := io.BytesIO(), format="svg", dpi=150, metadata={"Date": None})
-    into.append(f"data:image/svg+xml;base64,{base64.b64encode(text.getvalue()).decode()}")
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
+    into.append(f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}")

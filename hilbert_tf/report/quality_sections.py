@@ -71,7 +71,8 @@ def analogy_rules(subject: Subject, section: Section) -> None:
     "so those on the left should be the easier ones.",
 )
 def supported_analogies(subject: Subject, section: Section) -> None:
-    counts, categories = needed(subject.counts, "counts", "--counts"), subject.analogies
+    counts = needed(subject.counts, "counts", "--counts")
+    categories = subject.analogies
     accuracies = next(iter(subject.answers.values())).by_category()
     rows: list[list[Any]] = []
     with section.chart("deviation of csPMI", "3CosMul accuracy") as axes:
@@ -106,7 +107,8 @@ def training(subject: Subject, section: Section) -> None:
     "perfect fit lies on the line; rare words are shrunk below it on purpose.",
 )
 def fit_to_pmi(subject: Subject, section: Section) -> None:
-    counts, rows = needed(subject.counts, "counts", "--counts"), []
+    counts = needed(subject.counts, "counts", "--counts")
+    rows = []
     for model, bands in subject.each(section, lambda m: fit.pmi_fit(m, counts)).items():
         with section.chart("true PMI", "learnt score", model) as axes:
             for band in bands:

@@ -37,12 +37,27 @@ class Section:
     def __post_init__(self) -> None:
         self.chart = functools.partial(chart, self.pictures)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.pictures and not self.tables
 
-class Outline(list[tuple[Callable[..., None], str, str]]):
-    """The functions that fill sections, in order, each with its title and how to read it."""
 
-    def add(self, title: str, reading: str) -> Callable[[Callable[..., None]], None]:
-        return lambda fill: self.append((fill, title, reading))
+Fill = Callable[["Subject", Section], None]
+
+
+class Plan(NamedTuple):
+    """A section to come: the function that fills it, its title, and how to read it."""
+
+    fill: Fill
+    title: str
+    reading: str
+
+
+class Outline(list[Plan]):
+    """Sections in their order. `add` decorates the function that fills the next one."""
+
+    def add(self, title: str, reading: str) -> Callable[[Fill], None]:
+        return lambda fill: self.append(Plan(fill, title, reading))
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,10 @@ class Subject:
     held_out: Counts | None
     suite: Suite | None
 
+    @property
+    def first(self) -> WordVectors:
+        return next(iter(self.models.values()))
+
     @functools.cached_property
     def answers(self) -> dict[str, Answers]:
         suite = needed(self.suite, "benchmark files", "--similarity or --analogy")
@@ -61,18 +80,20 @@ class Subject:
 
     @property
     def analogies(self) -> dict[str, Any]:
-        return needed(self.suite and self.suite.categories or None, "analogies", "--analogy")
+        categories = self.suite.categories if self.suite else {}
+        return needed(categories or None, "analogies", "--analogy")
 
     def each(self, section: Section, analyse: Callable[[WordVectors], Found]) -> dict[str, Found]:
         """The result for each model that has one. If none has, it raises the last reason."""
-        results, reasons = {}, {}
+        results = {}
+        reasons = {}
         for name, model in self.models.items():
             try:
                 results[name] = analyse(model)
             except HilbertError as error:
                 reasons[name] = error
         if not results:
-            raise reasons.popitem()[1]
+            raise list(reasons.values())[-1]
         section.left_out += [f"{name}: {reason}" for name, reason in reasons.items()]
         return results
 

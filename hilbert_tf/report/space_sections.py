@@ -10,7 +10,8 @@ from hilbert_tf.report.sections import Outline, Section, Subject, Table
 MOST_POINTS = 5000
 LISTED_WORDS = 15
 TRANSPORTED_WORDS = 500
-SECTIONS, COMPARISONS = Outline(), Outline()
+SECTIONS = Outline()
+COMPARISONS = Outline()  # for a report of two models
 
 
 @SECTIONS.add(

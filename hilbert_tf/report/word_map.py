@@ -9,8 +9,11 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.word_vectors import WordVectors
 
 WORDS = 700
-WIDTH, HEIGHT, MARGIN = 1000, 720, 50
-LETTER_WIDTH, LINE_HEIGHT, LONGEST_LABEL = 6.8, 12, 14
+WIDTH, HEIGHT = 1000, 720
+MARGIN = 50
+LETTER_WIDTH = 6.8
+LINE_HEIGHT = 12
+LONGEST_LABEL = 14
 
 
 class Place(NamedTuple):
@@ -26,18 +29,28 @@ def word_map(model: WordVectors, seed: int = 0) -> list[Place]:
     """By t-SNE, which keeps neighbours together. Long distances on it mean little."""
     from sklearn.manifold import TSNE
 
-    words, table = model.words[:WORDS], unit(model.word_vectors[:WORDS])
+    words = model.words[:WORDS]
+    table = unit(model.word_vectors[:WORDS])
     if len(words) < 5 or not table.std(axis=0).any():
         raise HilbertError("A map needs five words or more that differ.")
     perplexity = min(20, (len(words) - 1) / 3)
     points = TSNE(perplexity=perplexity, init="random", random_state=seed).fit_transform(table)
     points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
     points = MARGIN + points * [WIDTH - 2 * MARGIN, HEIGHT - 2 * MARGIN]
-    taken, places = np.empty((0, 3)), []
+    places: list[Place] = []
     for word, (x, y) in zip(words, points.round(1).tolist(), strict=True):
-        half = LETTER_WIDTH * min(len(word), LONGEST_LABEL) / 2 + 1
-        clashes = (abs(taken[:, 0] - x) < taken[:, 2] + half) & (abs(taken[:, 1] - y) < LINE_HEIGHT)
-        if named := not clashes.any():
-            taken = np.vstack([taken, [x, y, half]])
-        places.append(Place(word, x, y, named))
+        place = Place(word, x, y, named=True)
+        if any(earlier.named and _names_overlap(earlier, place) for earlier in places):
+            place = place._replace(named=False)
+        places.append(place)
     return places
+
+
+def _names_overlap(one: Place, other: Place) -> bool:
+    if abs(one.y - other.y) >= LINE_HEIGHT:
+        return False
+    return abs(one.x - other.x) < _half_width(one.word) + _half_width(other.word)
+
+
+def _half_width(word: str) -> float:
+    return LETTER_WIDTH * min(len(word), LONGEST_LABEL) / 2 + 1
