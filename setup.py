@@ -7,6 +7,8 @@ from setuptools import find_packages, setup
 BENCHMARKS = ["conllu", "gensim>=4.4"]
 CLUSTER = ["dask[distributed]>=2024.1"]
 DISTIL = ["huggingface_hub>=0.34", "safetensors>=0.4", "tokenizers>=0.20"]
+TRANSPORT = ["pot>=0.9.3"]
+REPORT = ["jinja2>=3.1", "matplotlib>=3.7", *TRANSPORT]
 
 setup(
     name="hilbert-tf",
@@ -34,14 +36,11 @@ setup(
         "bm25s>=0.2",
         "filelock>=3.21",
         "importlib_resources>=6.0",  # tensorflow-datasets needs it and does not say so
-        "jinja2>=3.1",
         "keras>=3.9",
         "loky>=3.4",
-        "matplotlib>=3.7",
         "more-itertools>=10.0",
         "numba>=0.60",
         "numpy>=1.26",
-        "pot>=0.9.3",
         "proclimits>=0.2,<0.3",
         "psutil>=5.9",
         "pystemmer>=2.2.0.3",
@@ -54,13 +53,16 @@ setup(
         "tensorflow-datasets>=4.9.9",
     ],
     extras_require={
-        "benchmarks": [*BENCHMARKS, "model2vec"],
+        "benchmarks": [*BENCHMARKS, *REPORT, "model2vec"],
         "cluster": CLUSTER,
         "distil": DISTIL,
+        "report": REPORT,
+        "transport": TRANSPORT,
         "test": [
             *BENCHMARKS,
             *CLUSTER,
             *DISTIL,
+            *REPORT,
             "hypothesis",
             "jax",
             "jieba",

@@ -1,6 +1,7 @@
 """hilbert report"""
 
 import functools
+import os
 
 from .command import Command
 
@@ -24,6 +25,8 @@ COMMAND.corpus_flag("A grouped model's own, for example sentences.")
 def run(arguments: list[str]) -> None:
     from hilbert_tf.analysis import write_report
 
+    for library in "TENSORFLOW", "PYTORCH", "JAX":  # POT would import each that it finds
+        os.environ.setdefault(f"POT_BACKEND_DISABLE_{library}", "1")
     flags = COMMAND.flags
     write_report(
         COMMAND.paths("model_dir", required=True),

@@ -10,6 +10,7 @@ from typing import Any
 
 from hilbert_tf.distilling.transformer import FIRST_POSITION, Transformer
 from hilbert_tf.errors import HilbertError, MissingFileError
+from hilbert_tf.extras import require
 from hilbert_tf.io.storage import PathLike
 
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
@@ -32,14 +33,7 @@ class EncoderFiles:
     other_way: str = ""
 
     def __post_init__(self) -> None:
-        try:
-            import huggingface_hub  # noqa: F401
-            import safetensors  # noqa: F401
-            import tokenizers  # noqa: F401
-        except ImportError:
-            raise HilbertError(
-                f'The {self.role} needs an extra. Run: pip install "hilbert-tf[distil]"'
-            ) from None
+        require("distil", f"The {self.role}", "huggingface_hub", "safetensors", "tokenizers")
 
     def folder(self, *files: str) -> Path:
         """The user's own folder, or the hub's cache with those of these files that it has."""

@@ -5,14 +5,15 @@ import math
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from hilbert_tf.analysis import word_table
-from hilbert_tf.analysis.senses import Atoms, discourse_atoms
+from hilbert_tf.analysis.senses import discourse_atoms
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.suite import Sources, Suite
+from hilbert_tf.extras import require
 from hilbert_tf.groups.changes import grouped_model
 from hilbert_tf.io import storage
 from hilbert_tf.io.storage import PathLike
@@ -28,6 +29,8 @@ from hilbert_tf.runtime.progress import progress_bar
 
 START = b'<!DOCTYPE html>\n<html lang="en" data-generator="hilbert_tf">'
 ATOM_WORDS = 10_000
+
+Found = TypeVar("Found")
 
 
 def write_report(
@@ -54,20 +57,26 @@ def write_report(
         table: A CSV file to write as well, with a row of figures for each word.
         groups, corpus: For a first model that has groups, as in `compare_groups`.
         words: Those whose paths through its groups to draw. Default: the most changed.
+
+    Raises:
+        HilbertError: If the `report` extra is not installed, there are more than two models, or an
+            output exists and is not an earlier one that `overwrite` lets it replace.
     """
+    require("report", "The report", "jinja2", "matplotlib")
     given: list[Any] = list(models) if isinstance(models, list | tuple) else [models]
     if len(given) not in (1, 2):
         raise HilbertError(f"A report is of one model or two, but got {len(given)}.")
-    outputs = {output: START, **({table: word_table.START} if table else {})}
-    for path, start in outputs.items():
-        _check_output(Path(path).expanduser(), start, overwrite)
+    _check_output(Path(output).expanduser(), START, overwrite)
+    if table:
+        _check_output(Path(table).expanduser(), word_table.START, overwrite)
     subject = Subject(
-        dict(zip(_names(given), map(as_vectors, given), strict=True)),
-        None if counts is None else as_counts(counts),
-        None if held_out is None else as_counts(held_out),
-        Suite(similarity, analogy) if similarity or analogy else None,
+        models=dict(zip(_names(given), map(as_vectors, given), strict=True)),
+        counts=None if counts is None else as_counts(counts),
+        held_out=None if held_out is None else as_counts(held_out),
+        suite=Suite(similarity, analogy) if similarity or analogy else None,
     )
-    first, of_groups = next(iter(subject.models.values())), []
+    first = subject.first
+    of_groups = []
     if groups or words or corpus is not None or getattr(first, "groups", ()):
         of_groups = group_sections(grouped_model(first)[0], groups, words, corpus)
     with storage.staged(output) as file:
@@ -80,24 +89,27 @@ def write_report(
 def _page(subject: Subject, of_groups: list[Section]) -> str:
     import jinja2
 
-    comparisons: list = space_sections.COMPARISONS if len(subject.models) == 2 else []
-    plans = [*comparisons, *quality_sections.SECTIONS, *space_sections.SECTIONS]
-    sections, indexes = list(of_groups), {}
-    senses, mapping = Section("Senses", ""), Section("Map", "")
+    plans = [*quality_sections.SECTIONS, *space_sections.SECTIONS]
+    if len(subject.models) == 2:
+        plans = [*space_sections.COMPARISONS, *plans]
+    sections = list(of_groups)
+    senses = Section("Senses", "")
+    mapping = Section("Map", "")
+    indexes = {}
     with progress_bar("Analysing", len(plans) + len(subject.models) + 1) as advance:
-        for fill, title, reading in plans:
-            sections.append(section := Section(title, reading))
-            _attempt(section, fill, subject, section)
-            advance(note=title)
+        for plan in plans:
+            section = Section(plan.title, plan.reading)
+            _attempt(section, plan.fill, subject, section)
+            sections.append(section)
+            advance(note=plan.title)
         for name, model in subject.models.items():
             among = ATOM_WORDS // len(subject.models)
-            atoms: Atoms | None = _attempt(senses, discourse_atoms, model, None, among)
+            atoms = _attempt(senses, discourse_atoms, model, None, among)
             indexes[name] = search_index(model, atoms, 1 / len(subject.models))
             advance(note="Search")
-        places = _attempt(
-            mapping, word_map.word_map, plain_vectors(next(iter(subject.models.values())))
-        )
-        advance(note=f"{sum(bool(s.pictures or s.tables) for s in sections)} analyses")
+        places = _attempt(mapping, word_map.word_map, plain_vectors(subject.first))
+        filled = [section for section in sections if not section.is_empty]
+        advance(note=f"{len(filled)} analyses")
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "page"), autoescape=True, trim_blocks=True
     )
@@ -106,17 +118,16 @@ def _page(subject: Subject, of_groups: list[Section]) -> str:
     index = json.dumps(list(indexes.items()), separators=(",", ":")).replace("<", "\\u003c")
     return environment.get_template("report.html").render(
         models={name: _facts(model) for name, model in subject.models.items()},
-        sections=[section for section in sections if section.pictures or section.tables],
-        missing=[
-            s for s in (senses, mapping, *sections) if s.left_out and not (s.pictures or s.tables)
-        ],
+        sections=filled,
+        missing=[each for each in (senses, mapping, *sections) if each.left_out and each.is_empty],
         places=places,
         map=word_map,
         index=index,
     )
 
 
-def _attempt(section: Section, analyse: Callable[..., Any], *arguments: Any) -> Any:
+def _attempt(section: Section, analyse: Callable[..., Found], *arguments: object) -> Found | None:
+    """If the analysis is refused, the section keeps the reason."""
     try:
         return analyse(*arguments)
     except HilbertError as error:
@@ -148,10 +159,12 @@ def _facts(model: WordVectors) -> str:
     return ", ".join(facts)
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.3f}"
-    return "" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+    if isinstance(value, int):
+        return f"{value:,}"
+    return "" if value is None else str(value)
 
 
 def _check_output(path: Path, start: bytes, overwrite: bool) -> None:

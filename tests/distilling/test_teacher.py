@@ -85,5 +85,5 @@ def test_a_missing_folder_network_or_extra_is_named(tmp_path, monkeypatch):
     with pytest.raises(ht.HilbertError, match="cannot be reached.*sentence-transformers/small"):
         load_teacher("small")
     monkeypatch.setitem(sys.modules, "tokenizers", None)
-    with pytest.raises(ht.HilbertError, match=r'pip install "hilbert-tf\[distil\]"'):
+    with pytest.raises(ht.HilbertError, match=r'pip install "\.\[distil\]"'):
         load_teacher(TEACHERS / "bert")
