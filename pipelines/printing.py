@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rich import box
 from rich.console import Console
@@ -15,12 +15,14 @@ if TYPE_CHECKING:
     from hilbert_tf.evaluation.suite import Report
 
 
-def print_json(value: Any) -> None:
-    print(
-        json.dumps(
-            value, indent=2, default=lambda result: {**vars(result), "coverage": result.coverage}
-        )
-    )
+Value = TypeVar("Value")
+
+PIPE_WIDTH = 10_000  # a pipe has no width, so there each row stays on one line
+
+
+def print_json(value: object) -> None:
+    """Plain values, among which there may be the `Result`s of benchmarks."""
+    print(json.dumps(value, indent=2, default=_result_fields))
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -29,53 +31,43 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     for head in heads:
         table.add_column(Text(plain(head)), overflow="fold")
     for row in rows:
-        table.add_row(*map(Text, map(plain, row)))
-    # A pipe has no width, so there each row stays on one line.
-    console = Console(width=None if sys.stdout.isatty() else 10_000)
+        cells = [Text(plain(cell)) for cell in row]
+        table.add_row(*cells)
+    console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
     with console.capture() as capture:
         console.print(table)
     print("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
 def print_selection(table: Mapping[str, Mapping[str, list[str]]], key: str = "word") -> None:
-    heads = list(next(iter(table.values())))
-    rows = ([name, *map(", ".join, columns.values())] for name, columns in table.items())
-    print_table([key, *heads], rows)
+    """A row for each word or relation, with `key` as the head of their column."""
+    rows = []
+    for name, columns in table.items():
+        cells = [", ".join(words) for words in columns.values()]
+        rows.append([name, *cells])
+    print_table([key, *_first_value(table)], rows)
 
 
 def print_results(reports: Mapping[str, "Report"]) -> None:
     """A column for each model, and a row for each benchmark of the first."""
-
-    def cell(result: "Result | None") -> str:
-        if result is None:
-            return ""
-        score = "no score" if result.score is None else f"{result.score:.3f}"
-        return f"{score} (coverage {result.coverage:.0%})"
-
-    rows = (
-        [task, name, *(cell(report.get(task, {}).get(name)) for report in reports.values())]
-        for task, results in next(iter(reports.values())).items()
-        for name in results
-    )
+    rows = []
+    for task, benchmarks in _first_value(reports).items():
+        for benchmark in benchmarks:
+            results = [report.get(task, {}).get(benchmark) for report in reports.values()]
+            rows.append([task, benchmark, *map(_result_text, results)])
     print_table(["task", "benchmark", *reports], rows)
 
 
 def print_details(details: Mapping[str, Mapping[str, Any]]) -> None:
-    def shown(value: float | None) -> str:
-        return "" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.3f}"
-
+    """For each model: its intervals, its differences from the first, and its analogies by kind."""
     for name, parts in details.items():
-        tables = {name: parts["intervals"], f"{name} against the first": parts["against_first"]}
+        _print_figures(name, parts["intervals"])
+        _print_figures(f"{name} against the first", parts["against_first"])
         for benchmark, categories in parts["categories"].items():
-            tables[f"{name}, {benchmark}"] = {
-                category: {rule: result.score for rule, result in results.items()}
-                for category, results in categories.items()
-            }
-        for title, rows in tables.items():
-            if rows:
-                print()
-                heads = [title, *next(iter(rows.values()))]
-                print_table(heads, ([key, *map(shown, row.values())] for key, row in rows.items()))
+            scores = {}
+            for category, results in categories.items():
+                scores[category] = {rule: result.score for rule, result in results.items()}
+            _print_figures(f"{name}, {benchmark}", scores)
 
 
 def plain(text: str) -> str:
@@ -83,3 +75,34 @@ def plain(text: str) -> str:
     shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
     encoding = sys.stdout.encoding or "utf-8"
     return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def _print_figures(title: str, figures: Mapping[str, Mapping[str, float | None]]) -> None:
+    if not figures:
+        return
+    rows = [[name, *map(_figure_text, row.values())] for name, row in figures.items()]
+    print()
+    print_table([title, *_first_value(figures)], rows)
+
+
+def _figure_text(value: float | None) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:.3f}"
+
+
+def _result_text(result: "Result | None") -> str:
+    if result is None:
+        return ""
+    score = "no score" if result.score is None else f"{result.score:.3f}"
+    return f"{score} (coverage {result.coverage:.0%})"
+
+
+def _result_fields(result: "Result") -> dict[str, object]:
+    return {**vars(result), "coverage": result.coverage}
+
+
+def _first_value(mapping: Mapping[str, Value]) -> Value:
+    return next(iter(mapping.values()))

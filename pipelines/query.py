@@ -1,13 +1,12 @@
 """hilbert query"""
 
 import functools
-from typing import Any
 
 import hilbert_tf as ht
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import AMONG, TOPN
 from hilbert_tf.model.foreign.loading import as_embeddings
-from hilbert_tf.model.queries.selection import RANKINGS
+from hilbert_tf.model.queries.selection import RANKINGS, Row
 
 from .command import Command
 from .printing import print_json, print_selection
@@ -34,7 +33,10 @@ COMMAND.flag(
 )
 COMMAND.flag("topn", TOPN, "Words in each column.")
 COMMAND.flag(
-    "among", AMONG, "Rank only this many frequent words. If left out, salience ranks all.", int
+    "among",
+    AMONG,
+    "Rank only this many frequent words. If left out, similar words and salience rank all.",
+    int,
 )
 COMMAND.flag("json", False, "Print JSON.")
 
@@ -44,27 +46,52 @@ def run(words: list[str]) -> None:
     if not words:
         raise HilbertError(f"Give at least one word. Example: {COMMAND.example}")
     flags = COMMAND.flags
-    model = model.group(flags.group) if flags.group else model
+    if flags.group:
+        model = model.group(flags.group)
     among = flags.among if flags["among"].present else AMONG
-    ranking = {"topn": flags.topn, "among": among, "rank_by": flags.rank_by}
-    show(model, words, flags.relation, flags.json, **ranking)
+    show(
+        model,
+        words,
+        relation=flags.relation,
+        as_json=flags.json,
+        topn=flags.topn,
+        among=among,
+        rank_by=flags.rank_by,
+    )
 
 
 def show(
-    model: ht.Embeddings, words: list[str], relation: str | None, as_json: bool, **ranking: Any
+    model: ht.Embeddings,
+    words: list[str],
+    relation: str | None,
+    as_json: bool,
+    topn: int = TOPN,
+    among: int = AMONG,
+    rank_by: str | None = None,
 ) -> None:
     """The selection table or, for a typed model with no relation given, each word's profile."""
     if relation or not model.relations:
-        table = model.selection_table(words, relation=relation, **ranking)
-        (print_json if as_json else print_selection)(table)
+        table = model.selection_table(words, topn, among, relation, rank_by)
+        if as_json:
+            print_json(table)
+        elif model.symmetric:
+            print_selection({word: _one_side(row) for word, row in table.items()})
+        else:
+            print_selection(table)
         return
-    profiles = {word: model.profile(word, **ranking) for word in words}
+    profiles = {word: model.profile(word, topn, among, rank_by) for word in words}
     if as_json:
         print_json(profiles)
         return
     for word, profile in profiles.items():
         print_selection(profile, key=word)
         print()
+
+
+def _one_side(row: Row) -> Row:
+    """A symmetric model's first two columns hold the same words, so one is shown."""
+    nearby, *_ = row.values()
+    return {"occurs near": nearby, "similar": row["similar"]}
 
 
 main = functools.partial(COMMAND.main, run)

@@ -24,6 +24,7 @@ from .printing import print_json, print_results, print_selection
 MODELS = ("sc", "rc", "lc", "sr", "sv", "sc-naive", "scg", "dcg")
 ON_PARSES = ("scg", "dcg")
 PAPER_WORDS = ("company", "president", "florida", "small", "arrived")
+PAPER_AMONG = 2000  # its tables rank so many frequent words, in every column
 
 COMMAND = Command(
     "reproduce",
@@ -60,7 +61,8 @@ def run(words: list[str]) -> None:
         known = [word for word in words or PAPER_WORDS if word in model] or model.words[:5]
         if missing := [word for word in words if word not in model]:
             logger.warning("%s does not know %s.", name.upper(), ", ".join(map(repr, missing)))
-        tables[name.upper()] = model.selection_table(known)
+        model.symmetric = False  # the paper shows what each of the two tables selects
+        tables[name.upper()] = model.selection_table(known, among=PAPER_AMONG)
     if COMMAND.flags.json:
         print_json({"scores": reports, "selection": tables})
         return

@@ -14,7 +14,6 @@ from hilbert_tf.evaluation.analogy_files import Analogy
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign.loading import Source
-from hilbert_tf.model.queries.conditionals import log_conditionals
 from hilbert_tf.text.vocabulary import Vocabulary
 
 BAND_EDGES = (0, 100, 1000, 10_000, 2**62)
@@ -146,7 +145,7 @@ def held_out_likelihood(
     aligned = _aligned(model, counts, "A likelihood")
     if aligned.model.context == "document":
         raise HilbertError("A model of documents has no covectors for those of other text.")
-    tables = aligned.model.tables
+    conditionals = aligned.model.conditionals
     contexts = aligned.contexts
     _, focal_sums = aligned.counts.margins
     masses = focal_sums[np.ix_(aligned.relations.counted, aligned.words.counted)]
@@ -156,14 +155,14 @@ def held_out_likelihood(
     by_model = by_frequency = total_mass = 0.0
     for shard, relation, weights in zip(*aligned.relations, sample_weights, strict=True):
         sampled = np.flatnonzero(weights)
-        log_prior = tables.context_log_prior[relation, contexts.modelled]
+        log_prior = conditionals.log_prior(relation, "focal")[contexts.modelled]
         for start in range(0, len(sampled), batch_size):
             batch = sampled[start : start + batch_size]
             focal = aligned.words.take(batch)
             block = count_block(aligned.counts, shard, contexts.counted, focal.counted)
             i, j = np.nonzero(block)
             mass = block[i, j] * weights[batch][j]
-            log_probs = log_conditionals(tables, focal.modelled, relation, reverse=False)
+            log_probs = conditionals.one_hop(focal.modelled, relation, "focal")
             by_model += float(mass @ log_probs[j, contexts.modelled[i]])
             by_frequency += float(mass @ log_prior[i])
             total_mass += float(mass.sum())

@@ -13,7 +13,6 @@ from hilbert_tf.evaluation.rated_pairs import RatedPair
 from hilbert_tf.evaluation.result import Result, rank_correlation
 from hilbert_tf.io.files import plain_name
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.queries.conditionals import pair_log_conditionals
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.relations import TWIN_LABELS, relation_path
 from hilbert_tf.text.vocabulary import Vocabulary
@@ -52,8 +51,8 @@ def _modelled(model: WordVectors, relation: str) -> Rater:
     ):
         table = unit(model.word_vectors)
         return lambda heads, dependents: np.sum(table[heads] * table[dependents], axis=1)
-    tables, path = model.tables, _path(model.relations, model.context, relation)
-    return lambda heads, dependents: pair_log_conditionals(tables, dependents, heads, path, False)
+    path = _path(model.relations, model.context, relation)
+    return lambda heads, dependents: model.conditionals.of_pairs(dependents, heads, path, "focal")
 
 
 def _counted(counts: Counts, relation: str) -> Rater:

@@ -24,19 +24,15 @@ class GeometricSignatures(Signatures):
     def by_name(self) -> dict[str, Signature]:
         return {**super().by_name(), "entailment": self.entailment}
 
-    def score(self, context: tf.Tensor, focal: tf.Tensor) -> Arrays:
-        """The score that the model was trained with."""
-        i = self.served.words(context)
-        j = self.served.words(focal)
-        scores = self.geometry.score(self._context_points(i), self._word_points(j))
-        return pair_outputs(scores, i, j)
-
     def entailment(self, specific: tf.Tensor, general: tf.Tensor) -> Arrays:
         """Higher where the first word is a kind of the second."""
         i = self.served.words(specific)
         j = self.served.words(general)
         scores = self.geometry.entailment(self._word_points(i), self._word_points(j))
         return pair_outputs(scores, i, j)
+
+    def _ordered_scores(self, i: tf.Tensor, j: tf.Tensor) -> tf.Tensor:
+        return self.geometry.score(self._context_points(i), self._word_points(j))
 
     def _similarities(self, rows: tf.Tensor, queries: tf.Tensor) -> tf.Tensor:
         all_words = self._word_points(tf.range(len(self.model)))

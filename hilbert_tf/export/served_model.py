@@ -1,5 +1,6 @@
 """What a model's signatures share inside the graph: its arrays, and its words' look-up tables."""
 
+import re
 from pathlib import Path
 
 import tensorflow as tf
@@ -10,8 +11,8 @@ from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.folder import ASSETS
 
-# Endings of the names of the arrays that no signature reads.
-_UNSERVED = ("_prior", "_offset", "covector_map", "frequencies")
+# The names of the arrays that no signature reads.
+_UNSERVED = re.compile(r".*_prior|.*_offset|counted_.*|covector_map|frequencies|keep_rates")
 
 
 class ServedModel:
@@ -26,7 +27,7 @@ class ServedModel:
     def __init__(self, model: Embeddings, folder: Path) -> None:
         self.model = model
         stored = sorted(file.stem for file in (folder / ASSETS).glob("*.npy"))
-        served = [name for name in stored if not name.endswith(_UNSERVED)]
+        served = [name for name in stored if not _UNSERVED.fullmatch(name)]
         self._arrays = StoredArrays(folder, served, _with_derived_arrays)
 
         lowercase = model.vocabulary.lowercase

@@ -77,10 +77,13 @@ class Signatures:
         return {"embeddings": tf.math.l2_normalize(mapped, axis=-1, epsilon=1e-24)}
 
     def score(self, context: tf.Tensor, focal: tf.Tensor) -> Arrays:
-        """psi_ij = <i|j> + b_i + b_j."""
+        """That of each pair or, for symmetric counts, the mean of both its orders."""
         i = self.served.contexts(context)
         j = self.served.words(focal)
-        return self._psi(self.served.take("covectors", i), i, j)
+        scores = self._ordered_scores(i, j)
+        if self.model.symmetric:
+            scores = (scores + self._ordered_scores(j, i)) / 2
+        return pair_outputs(scores, i, j)
 
     def typed_score(self, context: tf.Tensor, focal: tf.Tensor, relation: tf.Tensor) -> Arrays:
         """psi_ijk = <i|R_k|j> + b_i + b_j + b_k. An unknown relation makes the pair unknown."""
@@ -96,18 +99,18 @@ class Signatures:
             return tf.gather(covectors, rows) @ maps[place]
 
         mapped = by_relation(mapped_covectors, tf.maximum(i, 0), tf.maximum(k, 0), maps.shape[0])
-        return self._psi(mapped, i, j, relation_bias=served.take("relation_bias", k))
+        scores = self._psi(mapped, i, j, relation_bias=served.take("relation_bias", k))
+        return pair_outputs(scores, i, j)
 
     def most_similar(self, words: tf.Tensor, topn: tf.Tensor) -> Arrays:
         """The nearest words and their cosines, [words, largest topn], padded with "" and 0."""
         size = len(self.model)
         rows, queries = self.served.word_vectors(words)
         known = rows != UNKNOWN
-        is_query = tf.range(size) == rows[:, None]
-        similarities = tf.where(is_query, -np.inf, self._similarities(rows, queries))
+        similarities = tf.where(self._left_out(rows), -np.inf, self._similarities(rows, queries))
 
         wanted = tf.reshape(topn, [-1, 1])
-        width = tf.clip_by_value(tf.reduce_max(wanted), 0, size - 1)
+        width = tf.clip_by_value(tf.reduce_max(wanted), 0, size - len(self.model.twins) - 1)
         cosines, nearest = tf.math.top_k(similarities, width)
 
         has_vector = known | tf.reduce_any(queries != 0, axis=-1)
@@ -118,13 +121,27 @@ class Signatures:
             "known": known,
         }
 
+    def _left_out(self, rows: tf.Tensor) -> tf.Tensor:
+        """Each query under all its spellings, and every hidden twin, [queries, words]."""
+        all_rows = tf.range(len(self.model))
+        twins = self.model.twins
+        if not twins:
+            return all_rows == rows[:, None]
+        shown = tf.tensor_scatter_nd_update(all_rows, [[row] for row in twins], [*twins.values()])
+        shown_queries = tf.where(rows == UNKNOWN, rows, tf.gather(shown, tf.maximum(rows, 0)))
+        return (shown != all_rows) | (all_rows == shown_queries[:, None])
+
+    def _ordered_scores(self, i: tf.Tensor, j: tf.Tensor) -> tf.Tensor:
+        """psi_ij = <i|j> + b_i + b_j."""
+        return self._psi(self.served.take("covectors", i), i, j)
+
     def _psi(
         self, covectors: tf.Tensor, i: tf.Tensor, j: tf.Tensor, relation_bias: tf.Tensor = 0.0
-    ) -> Arrays:
+    ) -> tf.Tensor:
         take = self.served.take
         word_biases = take("context_bias", i) + take("focal_bias", j)
         products = tf.reduce_sum(covectors * take("vectors", j), axis=-1)
-        return pair_outputs(products + (relation_bias + word_biases), i, j)
+        return products + (relation_bias + word_biases)
 
     def _similarities(self, rows: tf.Tensor, queries: tf.Tensor) -> tf.Tensor:
         """Of each query with every word, [queries, words]."""

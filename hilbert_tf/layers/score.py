@@ -28,6 +28,7 @@ class Score(WordLayer):
 
     Args:
         seed: Seed of the initial weights.
+        symmetric: Give the mean of both orders of a pair, as a model of symmetric counts does.
         **kwargs: Those of `WordLayer`. With `mask_zero`, a pair is masked if either word is.
     """
 
@@ -37,10 +38,17 @@ class Score(WordLayer):
     relations = 0
 
     def __init__(
-        self, input_dim: int, output_dim: int, *, seed: int | None = None, **kwargs: Any
+        self,
+        input_dim: int,
+        output_dim: int,
+        *,
+        seed: int | None = None,
+        symmetric: bool = False,
+        **kwargs: Any,
     ) -> None:
         super().__init__(input_dim, output_dim, **kwargs)
         self.seed = seed
+        self.symmetric = symmetric
 
     @classmethod
     def from_pretrained(
@@ -70,6 +78,7 @@ class Score(WordLayer):
         words = Alignment(model, vocabulary)
         contexts = words
         arguments = words.layer_arguments | cls._arguments_of(model)
+        arguments["symmetric"] = model.symmetric
         if model.context_vocabulary is not model.vocabulary:
             contexts = Alignment(WordVectors(model.context_vocabulary, model.covectors))
             arguments |= {"context_dim": len(contexts), "contexts": model.contexts}
@@ -119,8 +128,11 @@ class Score(WordLayer):
             raise ValueError(f"{type(self).__name__} takes a list: [{', '.join(self.roles)}].")
 
         def scores(*tokens: Tensor) -> Tensor:
-            ids = map(self.word_ids, tokens, self.roles)
-            return ops.cast(self._scores(*ids), self.compute_dtype)
+            context, focal, *relation = map(self.word_ids, tokens, self.roles)
+            psi = self._scores(context, focal, *relation)
+            if self.symmetric:
+                psi = (psi + self._scores(focal, context, *relation)) / 2
+            return ops.cast(psi, self.compute_dtype)
 
         return adapter.map_tokens(scores, *map(adapter.as_tensor, inputs))
 
@@ -144,7 +156,7 @@ class Score(WordLayer):
         return keras.KerasTensor(shape, self.compute_dtype, ragged=any(map(is_ragged, inputs)))
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), "seed": self.seed}
+        return {**super().get_config(), "seed": self.seed, "symmetric": self.symmetric}
 
     def _declared_weights(self) -> list[Weight]:
         """In the order in which `.keras` files hold them."""

@@ -119,6 +119,10 @@ class SentenceScores(TokenLayer):
         sides = [self.score.context_side(ids, k) for k in range(self.score.relations or 1)]
         contexts = ops.stack(sides, axis=2)
         focals = self.score.focal_side(ids)
+        if self.score.symmetric:  # the product of these is the mean of both orders
+            as_context = ops.squeeze(contexts, axis=2)
+            contexts = ops.concatenate([as_context, focals], axis=-1)[:, :, None] / 2
+            focals = ops.concatenate([focals, as_context], axis=-1)
         if mask is not None:
             kept = ops.cast(mask, contexts.dtype)
             contexts = contexts * kept[..., None, None]

@@ -3,7 +3,8 @@
 import dataclasses
 import functools
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -18,7 +19,8 @@ from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT, StoredModel, write_ass
 from hilbert_tf.model.migrations import from_attributes, upgrade
 from hilbert_tf.model.part import Change, Part
 from hilbert_tf.model.pooling import Pooling, fit_pooling
-from hilbert_tf.model.queries.selection import Row, UsualAmong, selection_row, word_profile
+from hilbert_tf.model.queries.counted_pairs import with_counted_pairs_moved
+from hilbert_tf.model.queries.selection import Ranking, Row, UsualAmong, selection_row, word_profile
 from hilbert_tf.model.scored_vectors import ScoredVectors
 from hilbert_tf.model.tables import Rows, Tables
 from hilbert_tf.model.word_vectors import MODES, Words
@@ -33,8 +35,11 @@ if TYPE_CHECKING:
     from hilbert_tf.composition.part import Composition
     from hilbert_tf.groups.part import Shifts
 
-TOPN, AMONG = 5, UsualAmong(2000)  # the paper's selection tables
-NEIGHBOURS = 10
+# As in the paper's selection tables.
+TOPN = 5
+AMONG = UsualAmong(2000)
+
+NEIGHBOURS = 10  # the old words from which a new one takes its scores
 VECTORS_AT_ONCE = 64
 
 
@@ -48,6 +53,7 @@ class Embeddings(ScoredVectors):
         metadata: The options of counting and training, and how the default word vector is made.
         relations: The names of the relations; empty if untyped.
         context: What was counted: "symmetric", "right", and so on.
+        symmetric: Whether the counts know no order, so that `score` is the same in both.
         score_name: The `--model` that was trained: "dual", "typed", and so on.
         estimates: What the objective's own score estimates.
         gives_pmi: Whether `score` converts that to PMI.
@@ -89,12 +95,16 @@ class Embeddings(ScoredVectors):
         return list(self.shifts.labels) if self.shifts else []
 
     def group(self, label: str | float) -> "Embeddings":
-        """The model of one group. Its words, covectors and space are those of every other."""
+        """The model of one group. Its words, covectors and space are those of every other.
+
+        Raises:
+            HilbertError: The model has no such group.
+        """
         number = group_number(self.groups, label)
         assert self.shifts
-        tables = self.shifts.tables(
-            self.tables.with_pooling(self.pooling), self.word_vectors, number
-        )
+        overall = self.tables.with_pooling(self.pooling)
+        tables = self.shifts.tables(overall, self.word_vectors, number)
+        tables = with_counted_pairs_moved(tables, overall, self.symmetric)
         metadata = derived_metadata(self.metadata, lost=[self.shifts])
         metadata["training"] = {**metadata["training"], "model": "dual"}
         metadata["group"] = self.groups[number]
@@ -110,10 +120,9 @@ class Embeddings(ScoredVectors):
     def pooling(self) -> Pooling:
         """The weights, centre and map of `encode`: the model's own, or else fitted to its words."""
         tables = self.tables
-        weights, centre, to = tables.text_weights, tables.text_centre, tables.text_map
-        if weights is None or centre is None or to is None:
+        if tables.text_weights is None or tables.text_centre is None or tables.text_map is None:
             return fit_pooling(self.words, self.word_vectors, self.frequencies)
-        return Pooling(weights, centre, to)
+        return Pooling(tables.text_weights, tables.text_centre, tables.text_map)
 
     def selection_table(
         self,
@@ -123,21 +132,40 @@ class Embeddings(ScoredVectors):
         relation: str | None = None,
         rank_by: str | None = None,
     ) -> dict[str, Row]:
-        """{word: {column head: its `topn` words}}, among the `among` most frequent.
+        """The words that each word occurs with, on either side, and the words most like it.
+
+        >>> list(ht.load("saved_models/news").selection_table("apple")["apple"])
+        ['comes after', 'comes before', 'similar']
 
         Args:
-            among: If it is left out, "salience" ranks every word.
+            among: Rank only this many of the most frequent words. If it is left out, the similar
+                words and a ranking by "salience" come from the whole vocabulary.
             rank_by: "score", "log_prob", or "salience", which is probability times PMI. The
                 default is "salience" for a typed model and "score" for the others.
+
+        Returns:
+            {word: {column head: its `topn` words}}.
+
+        Raises:
+            KeyError: A word or the relation is unknown.
+            HilbertError: The model cannot rank by `rank_by`.
         """
-        listed = listed_words(words)
-        return {word: selection_row(self, word, topn, among, relation, rank_by) for word in listed}
+        ranking = Ranking(topn, among, rank_by)
+        return {word: selection_row(self, word, relation, ranking) for word in listed_words(words)}
 
     def profile(
         self, word: str, topn: int = TOPN, among: int | None = AMONG, rank_by: str | None = None
     ) -> dict[str, Row]:
-        """{relation: {column head: words}} for the relations that a word takes part in most."""
-        return word_profile(self, word, topn, among, rank_by)
+        """The selection table of a word under each relation that it takes part in most.
+
+        Returns:
+            {relation: {column head: words}}, the commonest relation first.
+
+        Raises:
+            KeyError: The word is unknown.
+            HilbertError: The model is not typed.
+        """
+        return word_profile(self, word, Ranking(topn, among, rank_by))
 
     def compose(
         self, dependent: Words | np.ndarray, head: Words | np.ndarray, relation: str
@@ -149,6 +177,13 @@ class Embeddings(ScoredVectors):
 
         Args:
             relation: "amod", "compound", "dobj" (or "obj") or "nsubj".
+
+        Returns:
+            [dim] for two parts, or [n, dim] if either is a list.
+
+        Raises:
+            KeyError: A word is unknown.
+            HilbertError: The model has not learnt to compose, or not under this relation.
         """
         composition = cast("Composition | None", self.parts.get("composition"))
         if composition is None:
@@ -158,10 +193,16 @@ class Embeddings(ScoredVectors):
         return composition.compose(self, dependent, head, relation)
 
     def table(self, mode: str = "word") -> np.ndarray:
-        """A row for each word. "concat" is the vector followed by the covector."""
+        """A row for each word. "concat" is the vector followed by the covector.
+
+        Raises:
+            HilbertError: The mode needs covectors, and the model's contexts are not words.
+        """
         check_choice("mode", mode, MODES)
-        if mode in ("word", "vector"):
-            return self.word_vectors if mode == "word" else self.vectors
+        if mode == "word":
+            return self.word_vectors
+        if mode == "vector":
+            return self.vectors
         if self.context_vocabulary is not self.vocabulary:
             raise HilbertError(
                 f"mode {mode!r} needs a covector for each word, but those of a {self.context} "
@@ -169,7 +210,9 @@ class Embeddings(ScoredVectors):
             )
         if mode == "concat":
             return np.hstack([self.vectors, self.covectors])
-        return self.covectors if mode == "covector" else self.vectors + self.covectors
+        if mode == "sum":
+            return self.vectors + self.covectors
+        return self.covectors
 
     def save(self, path: storage.PathLike, overwrite: bool = False, graph: bool = False) -> None:
         """Writes a folder that both `load` and `tf.saved_model.load` open.
@@ -178,12 +221,16 @@ class Embeddings(ScoredVectors):
 
         Args:
             graph: Write the graph whatever the backend, and fail if there is no TensorFlow.
+
+        Raises:
+            HilbertError: `path` is taken and `overwrite` is false, or it cannot be written.
         """
         check_nothing_is_lost(self.metadata, path)
         stored = self._stored(self.tables.with_pooling(self.pooling))
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
             write_assets(stored, folder / ASSETS)
-            if write_graph := _graph_writer(path, graph):
+            write_graph = _graph_writer(path, graph)
+            if write_graph is not None:
                 write_graph(self, folder)
 
     def __repr__(self) -> str:
@@ -194,7 +241,8 @@ class Embeddings(ScoredVectors):
         return vars(self._stored(self.tables))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        stored = upgrade(StoredModel(**state) if "version" in state else from_attributes(state))
+        stored = StoredModel(**state) if "version" in state else from_attributes(state)
+        stored = upgrade(stored)
         Embeddings.__init__(
             self,
             stored.words,
@@ -269,7 +317,8 @@ def carried_over(model: Embeddings, change: Change | None) -> tuple[list[Part], 
     Args:
         change: None if the copy keeps no scores, and so no part.
     """
-    kept, lost = [], []
+    kept = []
+    lost = []
     for part in model.parts.values():
         changed = None if change is None else part.after(change)
         if changed is None:
@@ -282,7 +331,10 @@ def carried_over(model: Embeddings, change: Change | None) -> tuple[list[Part], 
     return kept, derived_metadata(model.metadata, lost)
 
 
-def _graph_writer(path: storage.PathLike, needed: bool) -> Any:
+def _graph_writer(
+    path: storage.PathLike, needed: bool
+) -> Callable[[Embeddings, Path], None] | None:
+    """What adds the SavedModel to a folder. None, with a warning, if it is to be left out."""
     try:
         if needed or backend_name() == "tensorflow":
             start_tensorflow()

@@ -5,13 +5,25 @@ queries, layers and the SavedModel share each formula.
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from hilbert_tf.model.scores.score import Array
+
 LONGEST_IN_THE_BALL = 1 - 1e-5
 IS_A_PENALTY = 1000.0  # alpha of Nickel and Kiela 2017
+
+
+# NumPy, `keras.ops`, or anything else that has their `sum`, `log`, `log1p` and `sqrt`.
+Ops = Any
+
+
+class _Moments(NamedTuple):
+    mean: Array
+    variance: Array
 
 
 class _Picklable:
@@ -25,37 +37,42 @@ class Gaussians(_Picklable):
     """A point is a mean and then a diagonal variance (Vilnis and McCallum 2015)."""
 
     energy: str = "kl"
-    ops: Any = np
+    ops: Ops = np
 
     lost_in_export = "their means alone: the variances, and so entailment, are left out"
 
-    def score(self, context: Any, focal: Any) -> Any:
+    def score(self, context: Array, focal: Array) -> Array:
         """-KL(context || focal), or the logarithm of the densities' inner product."""
-        return (self.entailment if self.energy == "kl" else self._log_inner)(context, focal)
+        if self.energy == "kl":
+            return self.entailment(context, focal)
+        return self._log_inner(context, focal)
 
-    def similarity(self, one: Any, other: Any) -> Any:
+    def similarity(self, one: Array, other: Array) -> Array:
         """The logarithm of the cosine of two densities: 0 for equal ones."""
         lengths = self._log_inner(one, one) + self._log_inner(other, other)
         return self._log_inner(one, other) - lengths / 2
 
-    def entailment(self, specific: Any, general: Any) -> Any:
+    def entailment(self, specific: Array, general: Array) -> Array:
         """-KL(specific || general)."""
-        (mean, inner), (centre, outer) = _halves(specific), _halves(general)
-        terms = (inner + (mean - centre) ** 2) / outer - 1 + self.ops.log(outer / inner)
+        inner = _moments(specific)
+        outer = _moments(general)
+        spread = (inner.variance + (inner.mean - outer.mean) ** 2) / outer.variance
+        terms = spread - 1 + self.ops.log(outer.variance / inner.variance)
         return -self.ops.sum(terms, axis=-1) / 2
 
-    def generality(self, points: Any) -> Any:
+    def generality(self, points: Array) -> Array:
         """The logarithm of the variance's determinant."""
-        return self.ops.sum(self.ops.log(_halves(points)[1]), axis=-1)
+        return self.ops.sum(self.ops.log(_moments(points).variance), axis=-1)
 
     def flattened(self, points: np.ndarray) -> np.ndarray:
         """The nearest thing to plain vectors: the means."""
-        return _halves(points)[0]
+        return _moments(points).mean
 
-    def _log_inner(self, one: Any, other: Any) -> Any:
-        (mean, variance), (centre, spread) = _halves(one), _halves(other)
-        both = variance + spread
-        terms = (mean - centre) ** 2 / both + self.ops.log(2 * math.pi * both)
+    def _log_inner(self, one: Array, other: Array) -> Array:
+        first = _moments(one)
+        second = _moments(other)
+        variance = first.variance + second.variance
+        terms = (first.mean - second.mean) ** 2 / variance + self.ops.log(2 * math.pi * variance)
         return -self.ops.sum(terms, axis=-1) / 2
 
 
@@ -63,11 +80,11 @@ class Gaussians(_Picklable):
 class PoincareBall(_Picklable):
     """Hyperbolic space, with general words near the centre (Nickel and Kiela 2017)."""
 
-    ops: Any = np
+    ops: Ops = np
 
     lost_in_export = "coordinates in the Poincaré ball: cosines and sums of them mean little"
 
-    def score(self, context: Any, focal: Any) -> Any:
+    def score(self, context: Array, focal: Array) -> Array:
         """The negative of arcosh(1 + 2 |u - v|^2 / ((1 - |u|^2) (1 - |v|^2)))."""
         room = (1 - self._square(context)) * (1 - self._square(focal))
         excess = 2 * self._square(context - focal) / room
@@ -75,12 +92,12 @@ class PoincareBall(_Picklable):
 
     similarity = score
 
-    def entailment(self, specific: Any, general: Any) -> Any:
+    def entailment(self, specific: Array, general: Array) -> Array:
         """The is-a score, -(1 + alpha (|general| - |specific|)) * distance."""
         outwards = self.generality(specific) - self.generality(general)
         return (1 + IS_A_PENALTY * outwards) * self.score(specific, general)
 
-    def generality(self, points: Any) -> Any:
+    def generality(self, points: Array) -> Array:
         """The negative of the length."""
         return -self.ops.sqrt(self._square(points))
 
@@ -89,20 +106,22 @@ class PoincareBall(_Picklable):
         lengths = np.maximum(-self.generality(points), 1e-12)[..., None]
         return points * np.arctanh(lengths) / lengths
 
-    def _square(self, points: Any) -> Any:
+    def _square(self, points: Array) -> Array:
         return self.ops.sum(points * points, axis=-1)
 
 
 Geometry = Gaussians | PoincareBall
 
 
-def geometry_of(training: dict[str, Any]) -> Geometry | None:
+def geometry_of(training: Mapping[str, Any]) -> Geometry | None:
     """That of a model with these training options."""
     if training.get("model") == "gaussian":
         return Gaussians(training["energy"])
-    return PoincareBall() if training.get("model") == "poincare" else None
+    if training.get("model") == "poincare":
+        return PoincareBall()
+    return None
 
 
-def _halves(points: Any) -> tuple[Any, Any]:
+def _moments(points: Array) -> _Moments:
     dim = points.shape[-1] // 2
-    return points[..., :dim], points[..., dim:]
+    return _Moments(mean=points[..., :dim], variance=points[..., dim:])

@@ -13,9 +13,11 @@ def mode_map(model: WordVectors, mode: str) -> tuple[np.ndarray, np.ndarray]:
     """The matrix and the shift that take a word vector nearest to its row of `table(mode)`."""
     if mode == "word":
         return np.eye(model.dim, dtype=np.float32), np.zeros(model.dim, np.float32)
-    known, wanted = (model.table(m)[:FITTED_WORDS].astype(np.float64) for m in ("word", mode))
+    known = model.word_vectors[:FITTED_WORDS].astype(np.float64)
+    wanted = model.table(mode)[:FITTED_WORDS].astype(np.float64)
     centred = known - known.mean(axis=0)
-    matrix = np.linalg.pinv(centred.T @ centred, 1e-8, hermitian=True) @ (centred.T @ wanted)
+    inverse_gram = np.linalg.pinv(centred.T @ centred, 1e-8, hermitian=True)
+    matrix = inverse_gram @ (centred.T @ wanted)
     shift = wanted.mean(axis=0) - known.mean(axis=0) @ matrix
     return matrix.astype(np.float32), shift.astype(np.float32)
 

@@ -1,13 +1,14 @@
 """A trained model whose queries use a geometry of its own."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.geometry import Geometry
+from hilbert_tf.model.queries.ranking import WeightedTerm
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.model.word_vectors import Values, Words, in_step
 
@@ -19,10 +20,15 @@ class GeometricEmbeddings(Embeddings):
 
     def points(self, rows: Rows = slice(None), as_context: bool = False) -> np.ndarray:
         """In float64, which distances near the edge of the ball need."""
-        context = self.covectors, self.tables.context_variances
-        focal = self.vectors, self.tables.variances
-        parts = [part[rows] for part in (context if as_context else focal) if part is not None]
-        return np.concatenate(parts, axis=-1, dtype=np.float64)
+        if as_context:
+            centres = self.covectors
+            variances = self.tables.context_variances
+        else:
+            centres = self.vectors
+            variances = self.tables.variances
+        if variances is None:
+            return centres[rows].astype(np.float64)
+        return np.concatenate([centres[rows], variances[rows]], axis=-1, dtype=np.float64)
 
     def similarity(self, first: Words, second: Words) -> Values:
         """The geometry's own: at most 0, which is for a word and itself."""
@@ -36,23 +42,28 @@ class GeometricEmbeddings(Embeddings):
         """Greater for a broader word. Takes a list too."""
         return self._between(self.geometry.generality, words)
 
-    def pair_scores(self, context: np.ndarray, focal: np.ndarray, relation: int) -> np.ndarray:
-        return self.geometry.score(self.points(context, as_context=True), self.points(focal))
-
-    def tile_scores(self, context: Rows, focal: Rows, relation: int) -> np.ndarray:
-        return self.geometry.score(self.points(context, True)[:, None], self.points(focal))
-
     def with_words(self, words: object) -> NoReturn:
         """Refused: a point of a geometry cannot be made by adding others."""
         raise HilbertError("Words cannot be added in this geometry. Apply ht.transform first.")
 
-    def _closeness(self, terms: list[tuple[Any, float]], among: int | None) -> np.ndarray:
-        (word, weight), *others = terms
-        if others or weight < 0 or isinstance(word, np.ndarray):
+    def _ordered_pair_scores(
+        self, context: np.ndarray, focal: np.ndarray, relation: int
+    ) -> np.ndarray:
+        return self.geometry.score(self.points(context, as_context=True), self.points(focal))
+
+    def _ordered_tile_scores(self, context: Rows, focal: Rows, relation: int) -> np.ndarray:
+        contexts = self.points(context, as_context=True)
+        return self.geometry.score(contexts[:, None], self.points(focal))
+
+    def _closeness(self, terms: list[WeightedTerm], among: int | None) -> np.ndarray:
+        query, *others = terms
+        if others or query.weight < 0 or not isinstance(query.term, str):
             raise HilbertError("Words cannot be added in this geometry. Give one word.")
-        point = self.points(self.vocabulary.rows(word))
+        point = self.points(self.vocabulary.rows(query.term))
         return self.geometry.similarity(point, self.points(slice(among)))
 
-    def _between(self, formula: Callable[..., np.ndarray], *words: Words) -> Values:
-        values = formula(*in_step(*(self.points(self.vocabulary.rows(given)) for given in words)))
+    def _between(self, formula: Callable[..., np.ndarray], *arguments: Words) -> Values:
+        """The formula of the points of some words, or of some lists of words taken in step."""
+        points = [self.points(self.vocabulary.rows(words)) for words in arguments]
+        values = formula(*in_step(*points))
         return values if np.ndim(values) else float(values)

@@ -1,13 +1,15 @@
 """Scores and probabilities of pairs of words."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.geometry import geometry_of
-from hilbert_tf.model.queries.conditionals import check_path, pair_log_conditionals
+from hilbert_tf.model.queries.conditionals import ROLES, Conditionals, check_path
 from hilbert_tf.model.tables import Rows, Tables
 from hilbert_tf.model.word_vectors import Values, Words, WordVectors
 from hilbert_tf.options import check_choice
@@ -15,13 +17,12 @@ from hilbert_tf.text.normal_form import case_of
 from hilbert_tf.text.relations import relation_path
 from hilbert_tf.text.vocabulary import Vocabulary
 
+# From the rows of some contexts, those of their focal words and a path, to a value for each pair.
+PairValues = Callable[[np.ndarray, np.ndarray, list[int]], np.ndarray]
+
 
 class ScoredVectors(WordVectors):
     """The part of `Embeddings` that scores pairs. It reads the metadata into typed attributes."""
-
-    context: str = "none"
-    estimates: str = "PMI"
-    gives_pmi: bool = True
 
     def __init__(
         self,
@@ -31,18 +32,24 @@ class ScoredVectors(WordVectors):
         relations: Sequence[str] = (),
         own_contexts: Sequence[str] | None = None,
     ) -> None:
-        counted, score = metadata["counts"], metadata.get("score", {})
-        vocabulary = Vocabulary(words, case_of(counted))
+        vocabulary = Vocabulary(words, case_of(metadata["counts"]))
         super().__init__(vocabulary, tables.vectors, tables.subword_vectors, tables.frequencies)
-        self.context_vocabulary = (
-            Vocabulary(own_contexts, vocabulary.lowercase) if own_contexts else vocabulary
-        )
-        self.tables, self.metadata, self.relations = tables, metadata, list(relations)
-        self.context = counted["context"]
-        self.estimates = score.get("estimates", self.estimates)
-        self.gives_pmi = score.get("gives_pmi", self.gives_pmi)
-        self.score_name: str = metadata.get("training", {}).get("model", "dual")
-        self.geometry = geometry_of(metadata.get("training", {}))
+        self.context_vocabulary = vocabulary
+        if own_contexts:
+            self.context_vocabulary = Vocabulary(own_contexts, vocabulary.lowercase)
+        self.tables = tables
+        self.metadata = metadata
+        self.relations = list(relations)
+
+        score = metadata.get("score", {})
+        training = metadata.get("training", {})
+        self.context: str = metadata["counts"]["context"]
+        self.symmetric: bool = self.context in CONTEXTS and CONTEXTS[self.context].symmetric
+        self.estimates: str = score.get("estimates", "PMI")
+        self.gives_pmi: bool = score.get("gives_pmi", True)
+        self.score_name: str = training.get("model", "dual")
+        self.geometry = geometry_of(training)
+        self._checked_paths: set[str] = set()
 
     @property
     def vectors(self) -> np.ndarray:
@@ -62,42 +69,74 @@ class ScoredVectors(WordVectors):
     def score(
         self, context: Words, focal: Words, relation: Words | None = None, raw: bool = False
     ) -> Values:
-        """The estimate of PMI: a float for two words, or an array if either is a list.
+        """The estimate of PMI or, unless the model `gives_pmi`, of what `estimates` describes.
 
-        For a two-hop path it is `log_prob` minus the context's log prior under the second hop.
-        With `raw`, or unless the model `gives_pmi`, it is the score that `estimates` describes.
+        Symmetric counts know no order, so their model gives the mean of both orders. For a two-hop
+        path it is `log_prob` minus the context's log prior under the second hop.
+
+        >>> model = ht.load("saved_models/news")  # its contexts are on the right
+        >>> model.score(context="apple", focal="red") > model.score(context="red", focal="apple")
+        True
+
+        Args:
+            raw: Give the objective's own score, in this order alone.
+
+        Returns:
+            A float for two words, or an array if any argument is a list.
+
+        Raises:
+            KeyError: A word or a relation is unknown.
+            HilbertError: The lists differ in length.
         """
-        offsets = self.tables.context_offset, self.tables.focal_offset
 
-        def along(path: list[int], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-            if len(path) == 1:
-                scores = self.pair_scores(rows, columns, path[0])
-                for offset, words in zip(offsets, (rows, columns), strict=True):
-                    if raw and offset is not None:
-                        scores = scores + offset[path[0], words]
-                return scores
-            log_prob = pair_log_conditionals(self.tables, rows, columns, path, reverse=False)
-            return log_prob - self.tables.context_log_prior[path[-1], rows]
+        def scores(contexts: np.ndarray, words: np.ndarray, path: list[int]) -> np.ndarray:
+            if len(path) > 1:
+                log_probs = self.conditionals.of_pairs(contexts, words, path, "focal")
+                return log_probs - self.conditionals.log_prior(path[-1], "focal")[contexts]
+            (hop,) = path
+            if raw:
+                return self._raw_scores(contexts, words, hop)
+            return self.pair_scores(contexts, words, hop)
 
-        return self._for_pairs(along, context, focal, relation)
+        return self._for_pairs(scores, context, focal, relation)
 
     def log_prob(
         self, context: Words, focal: Words, relation: Words | None = None, given: str = "focal"
     ) -> Values:
-        """ln p(context | focal[, relation]), normalised over the vocabulary. Takes lists too.
+        """ln p(context | focal[, relation]) in the text as it was given, before subsampling.
 
-        With `given="context"` it is ln p(focal | context). A relation such as "dobj_amod" is a
-        two-hop path from the focal word: the adjectives of a verb's objects.
+        It is normalised over the vocabulary. A relation such as "dobj_amod" is a two-hop path from
+        the focal word: the adjectives of a verb's objects.
+
+        >>> model = ht.load("saved_models/news")
+        >>> round(float(np.exp(model.log_prob(model.words, focal="red")).sum()), 3)
+        1.0
+
+        Args:
+            given: With "context", it is ln p(focal | context).
+
+        Returns:
+            A float for two words, or an array if any argument is a list.
+
+        Raises:
+            KeyError: A word or a relation is unknown.
+            HilbertError: The lists differ in length, or the model's scores do not estimate PMI.
         """
-        check_choice("given", given, ["focal", "context"])
+        check_choice("given", given, ROLES)
         self.check_pmi("log_prob")
 
-        def along(path: list[int], rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        def log_probs(contexts: np.ndarray, words: np.ndarray, path: list[int]) -> np.ndarray:
             if given == "context":
-                return pair_log_conditionals(self.tables, columns, rows, path, reverse=True)
-            return pair_log_conditionals(self.tables, rows, columns, path, reverse=False)
+                return self.conditionals.of_pairs(words, contexts, path, "context")
+            return self.conditionals.of_pairs(contexts, words, path, "focal")
 
-        return self._for_pairs(along, context, focal, relation)
+        return self._for_pairs(log_probs, context, focal, relation)
+
+    @functools.cached_property
+    def conditionals(self) -> Conditionals:
+        """`log_prob` for rows, and for whole distributions."""
+        contexts_are_words = self.context_vocabulary is self.vocabulary
+        return Conditionals(self.tables, self.tile_scores, contexts_are_words)
 
     def check_pmi(self, asker: str) -> None:
         """Raises, naming `asker`, unless the model `gives_pmi`."""
@@ -110,35 +149,60 @@ class ScoredVectors(WordVectors):
     def path_of(self, relation: str | None) -> list[int]:
         """The place of a relation, or the two of a path that was not counted."""
         path = relation_path(self.relations, relation)
-        checked = vars(self).setdefault("_checked_paths", set())  # so that it warns once
-        if len(path) > 1 and relation not in checked:
+        if len(path) > 1 and relation not in self._checked_paths:  # so that it warns once
             check_path(self.tables, self.contexts, path, str(relation))
-            checked.add(relation)
+            self._checked_paths.add(str(relation))
         return path
 
     def pair_scores(self, context: np.ndarray, focal: np.ndarray, relation: int) -> np.ndarray:
-        """The scores of rows that broadcast against each other."""
-        return self.tables.pair_scores(context, focal, relation)
+        """`score` for rows that broadcast against each other."""
+        scores = self._ordered_pair_scores(context, focal, relation)
+        if not self.symmetric:
+            return scores
+        return (scores + self._ordered_pair_scores(focal, context, relation)) / 2
 
     def tile_scores(self, context: Rows, focal: Rows, relation: int) -> np.ndarray:
-        """The scores of every pair of some rows, [context, focal]."""
+        """`score` for every pair of some rows, [context, focal]."""
+        scores = self._ordered_tile_scores(context, focal, relation)
+        if not self.symmetric:
+            return scores
+        return (scores + self._ordered_tile_scores(focal, context, relation).T) / 2
+
+    def _ordered_pair_scores(
+        self, context: np.ndarray, focal: np.ndarray, relation: int
+    ) -> np.ndarray:
+        return self.tables.pair_scores(context, focal, relation)
+
+    def _ordered_tile_scores(self, context: Rows, focal: Rows, relation: int) -> np.ndarray:
         return self.tables.tile_scores(context, focal, relation)
 
+    def _raw_scores(self, context: np.ndarray, focal: np.ndarray, relation: int) -> np.ndarray:
+        scores = self._ordered_pair_scores(context, focal, relation)
+        if self.tables.context_offset is not None:
+            scores = scores + self.tables.context_offset[relation, context]
+        if self.tables.focal_offset is not None:
+            scores = scores + self.tables.focal_offset[relation, focal]
+        return scores
+
     def _for_pairs(
-        self, along: Callable[..., np.ndarray], context: Words, focal: Words, relation: Words | None
+        self, values_of: PairValues, context: Words, focal: Words, relation: Words | None
     ) -> Values:
-        """Calls along(path, context rows, focal rows) for the pairs of each relation."""
-        listed = relation if isinstance(relation, str | int | None) else list(relation)
-        names = np.array(listed, object)
-        parts = self.context_vocabulary.rows(context), self.vocabulary.rows(focal), names
-        if len({part.size for part in parts} - {1}) > 1:
+        """Looks the words up, and calls `values_of` for the pairs of each relation."""
+        contexts = self.context_vocabulary.rows(context)
+        words = self.vocabulary.rows(focal)
+        if isinstance(relation, str | int | None):
+            relations = np.array(relation, object)
+        else:
+            relations = np.array(list(relation), object)
+        if len({contexts.size, words.size, relations.size} - {1}) > 1:
             raise HilbertError(
-                f"Got {parts[0].size} context words and {parts[1].size} focal words, under "
-                f"{names.size} relations. Give lists of one length, or single values."
+                f"Got {contexts.size} context words and {words.size} focal words, under "
+                f"{relations.size} relations. Give lists of one length, or single values."
             )
-        rows, columns, each = np.broadcast_arrays(*parts)
-        values = np.empty(rows.shape, np.float32)
-        for name in dict.fromkeys(names.flat):
-            here = each == name
-            values[here] = along(self.path_of(name), rows[here], columns[here])
+        names = dict.fromkeys(relations.flat)
+        contexts, words, relations = np.broadcast_arrays(contexts, words, relations)
+        values = np.empty(contexts.shape, np.float32)
+        for name in names:
+            here = relations == name
+            values[here] = values_of(contexts[here], words[here], self.path_of(name))
         return values if values.ndim else float(values)

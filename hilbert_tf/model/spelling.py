@@ -1,8 +1,8 @@
 """What spelling says about a word's vector: a ridge regression on its character n-grams."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,23 +11,32 @@ from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.normal_form import Case
 from hilbert_tf.text.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 RIDGE = 1.0
 # An n-gram that n words share is scaled by n to this power. So a common ending is trusted less
 # than a rare stem, and the system is well enough conditioned for a few iterations.
 SHARING_POWER = -0.25
 ITERATIONS = 4
-COLUMNS_AT_ONCE, VALUES_AT_ONCE = 25, 1 << 22
+COLUMNS_AT_ONCE = 25
+VALUES_AT_ONCE = 1 << 22
 WORDS_AT_ONCE = 1 << 16
 
 THIN = 30  # the prediction counts twice for a word seen so often, and up to three times below
 
-HELD_OUT_EVERY, SAMPLE_COLUMNS = 10, 32
+HELD_OUT_EVERY = 10
+SAMPLE_COLUMNS = 32
 LEAST_CORRELATION = 0.05
 LEAST_STANDARD_ERRORS = 5
 
-BUCKETS_A_WORD, FEWEST_BUCKETS = 4, 4096
+BUCKETS_A_WORD = 4
+FEWEST_BUCKETS = 4096
 UNSTORED_BUCKETS = 8  # times as many, since they cost little where no table is kept
-MISSPELT_SHARE, SHORTEST_MISSPELT = 0.2, 5
+MOST_UNSTORED_BUCKETS = 1 << 23
+MISSPELT_SHARE = 0.2  # of the words, the most frequent
+SHORTEST_MISSPELT = 5
+MEASURED_WORDS = 2000  # whose lengths set the scale of the subwords
 
 
 def add_spelling(
@@ -41,10 +50,11 @@ def add_spelling(
 
     Returns `amount`, or 0 if spelling predicts nothing of held-out words, as with codes and ids.
     """
-    buckets = min(1 << 23, UNSTORED_BUCKETS * usual_buckets(len(table)))
+    buckets = min(MOST_UNSTORED_BUCKETS, UNSTORED_BUCKETS * usual_buckets(len(table)))
     ngrams = _ngrams(vocabulary.words, buckets, vocabulary.lowercase)
     lengths = row_lengths(table)
-    if not _predicts(ngrams, (table[:WORDS_AT_ONCE, :SAMPLE_COLUMNS] / lengths[:WORDS_AT_ONCE])):
+    sample = table[:WORDS_AT_ONCE, :SAMPLE_COLUMNS] / lengths[:WORDS_AT_ONCE]
+    if not _predicts(ngrams, sample):
         return 0.0
     regression = Regression(ngrams)
     weights = (amount * (1 + 2 * THIN / (THIN + frequencies))).astype(np.float32)[:, None]
@@ -53,12 +63,13 @@ def add_spelling(
         directions = table[:, columns] / lengths
         table[:, columns] = directions + weights * regression.fitted(directions)
 
-    _by_columns(turn, table.shape, threads)
+    _by_columns(turn, rows=len(table), columns=table.shape[1], threads=threads)
     table *= lengths / row_lengths(table)
     return amount
 
 
 def usual_buckets(words: int) -> int:
+    """How many rows the n-grams of so many words are hashed into."""
     return max(FEWEST_BUCKETS, BUCKETS_A_WORD * words)
 
 
@@ -73,16 +84,26 @@ def subword_table(
     slips = dict(_slips(vocabulary))
     rows = np.concatenate([np.arange(len(table)), list(slips.values())]).astype(int)
     ngrams = _ngrams([*vocabulary.words, *slips], buckets, vocabulary.lowercase)
-    regression, lengths = Regression(ngrams), row_lengths(table)
+    regression = Regression(ngrams)
+    lengths = row_lengths(table)
     subwords = np.empty((buckets, table.shape[1]), np.float32)
 
     def fill(columns: slice) -> None:
-        subwords[:, columns] = regression.coefficients((table[:, columns] / lengths)[rows])
+        directions = table[:, columns] / lengths
+        subwords[:, columns] = regression.coefficients(directions[rows])
 
-    _by_columns(fill, (max(buckets, len(rows)), table.shape[1]), threads)
-    made = row_lengths(ngrams[: len(table) : len(table) // 2000 + 1] @ subwords)
-    subwords *= lengths.mean() / made.mean()
+    _by_columns(fill, rows=max(buckets, len(rows)), columns=table.shape[1], threads=threads)
+    stride = len(table) // MEASURED_WORDS + 1
+    spelt_lengths = row_lengths(ngrams[: len(table) : stride] @ subwords)
+    subwords *= lengths.mean() / spelt_lengths.mean()
     return subwords
+
+
+class _Solved(NamedTuple):
+    """(X X' + RIDGE I) solution = targets - residual."""
+
+    solution: np.ndarray
+    residual: np.ndarray
 
 
 class Regression:
@@ -91,17 +112,23 @@ class Regression:
     Most n-grams are in one word alone, and so add only to the diagonal of X X'.
     """
 
-    def __init__(self, ngrams: Any) -> None:
+    def __init__(self, ngrams: "csr_array") -> None:
+        words, buckets = ngrams.shape
         sharers = np.bincount(ngrams.indices)
-        scale = (np.maximum(sharers, 1) ** SHARING_POWER).astype(np.float32)[ngrams.indices]
-        self._ngrams, self._scale = ngrams, scale
-        shared = sharers[ngrams.indices] > 1
-        own = _like(ngrams, ngrams.data**2 * ~shared) @ np.ones(ngrams.shape[1], np.float32)
-        self._diagonal = own[:, None] + np.float32(RIDGE)
-        columns = (np.cumsum(sharers > 1) - 1).astype(np.int32)[ngrams.indices[shared]]
-        offsets = np.append(0, np.cumsum(shared))[ngrams.indptr].astype(np.int32)
-        parts = (ngrams.data * scale)[shared], columns, offsets
-        self._shared = type(ngrams)(parts, (len(own), columns.max(initial=0) + 1))
+        self._ngrams = ngrams
+        self._scale = (np.maximum(sharers, 1) ** SHARING_POWER).astype(np.float32)[ngrams.indices]
+        is_shared = sharers[ngrams.indices] > 1
+
+        own_squares = _with_data(ngrams, np.where(is_shared, 0, ngrams.data**2))
+        self._diagonal = (own_squares @ np.ones(buckets, np.float32))[:, None] + np.float32(RIDGE)
+
+        # The matrix of the shared n-grams alone, which are numbered anew.
+        numbers = (np.cumsum(sharers > 1) - 1).astype(np.int32)
+        columns = numbers[ngrams.indices[is_shared]]
+        offsets = np.append(0, np.cumsum(is_shared))[ngrams.indptr].astype(np.int32)
+        values = (ngrams.data * self._scale)[is_shared]
+        shape = (words, columns.max(initial=0) + 1)
+        self._shared = type(ngrams)((values, columns, offsets), shape)
 
     def fitted(self, targets: np.ndarray) -> np.ndarray:
         """X B."""
@@ -110,11 +137,13 @@ class Regression:
 
     def coefficients(self, targets: np.ndarray) -> np.ndarray:
         """B, for the n-grams as they were before scaling."""
-        return _like(self._ngrams, self._ngrams.data * self._scale**2).T @ self._solve(targets)[0]
+        scaled = _with_data(self._ngrams, self._ngrams.data * self._scale**2)
+        return scaled.T @ self._solve(targets).solution
 
-    def _solve(self, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _solve(self, targets: np.ndarray) -> _Solved:
         residual = np.array(targets, np.float32, order="C")
-        solution, direction = np.zeros_like(residual), residual.copy()
+        solution = np.zeros_like(residual)
+        direction = residual.copy()
         size = _dot(residual, residual)
         for _ in range(ITERATIONS):
             if size < 1e-12:
@@ -123,21 +152,22 @@ class Regression:
             step = size / _dot(direction, image)
             solution += step * direction
             residual -= step * image
-            size, before = _dot(residual, residual), size
-            direction = residual + size / before * direction
-        return solution, residual
+            size_before = size
+            size = _dot(residual, residual)
+            direction = residual + size / size_before * direction
+        return _Solved(solution, residual)
 
 
-def _predicts(ngrams: Any, sample: np.ndarray) -> bool:
+def _predicts(ngrams: "csr_array", sample: np.ndarray) -> bool:
     """Whether a fit to most of the frequent words foretells the others."""
     ngrams = ngrams[: len(sample)]
     used, columns = np.unique(ngrams.indices, return_inverse=True)
     ngrams = type(ngrams)((ngrams.data, columns, ngrams.indptr), (len(sample), len(used)))
-    held, sample = np.arange(len(sample)) % HELD_OUT_EVERY == 0, sample - sample.mean(axis=0)
-    guess, truth = (
-        ngrams[held] @ Regression(ngrams[~held]).coefficients(sample[~held]),
-        sample[held],
-    )
+    centred = sample - sample.mean(axis=0)
+    is_held_out = np.arange(len(sample)) % HELD_OUT_EVERY == 0
+    coefficients = Regression(ngrams[~is_held_out]).coefficients(centred[~is_held_out])
+    guess = ngrams[is_held_out] @ coefficients
+    truth = centred[is_held_out]
     correlation = np.vdot(guess, truth) / max(np.linalg.norm(guess) * np.linalg.norm(truth), 1e-30)
     return bool(correlation > max(LEAST_CORRELATION, LEAST_STANDARD_ERRORS / truth.size**0.5))
 
@@ -146,28 +176,30 @@ def _slips(vocabulary: Vocabulary) -> Iterator[tuple[str, int]]:
     """Frequent words with two neighbouring letters swapped, and their rows, the commonest last."""
     for row in reversed(range(int(MISSPELT_SHARE * len(vocabulary)))):
         word = vocabulary.words[row]
-        for at in (
-            range(1, len(word) - 1) if word.isalpha() and len(word) >= SHORTEST_MISSPELT else ()
-        ):
-            if (slip := word[:at] + word[at + 1] + word[at] + word[at + 2 :]) not in vocabulary:
+        if not word.isalpha() or len(word) < SHORTEST_MISSPELT:
+            continue
+        for at in range(1, len(word) - 1):
+            slip = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+            if slip not in vocabulary:
                 yield slip, row
 
 
-def _ngrams(words: Sequence[str], buckets: int, lowercase: Case) -> Any:
+def _ngrams(words: Sequence[str], buckets: int, lowercase: Case) -> "csr_array":
     from scipy import sparse  # a query never needs it
 
     parts = (words[rows] for rows in row_blocks(len(words), WORDS_AT_ONCE))
     return sparse.vstack([ngram_matrix(part, buckets, lowercase) for part in parts], "csr")
 
 
-def _like(matrix: Any, data: np.ndarray) -> Any:
+def _with_data(matrix: "csr_array", data: np.ndarray) -> "csr_array":
     return type(matrix)((data, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _by_columns(work: Any, shape: Sequence[int], threads: int) -> None:
-    width = max(4, min(COLUMNS_AT_ONCE, VALUES_AT_ONCE // shape[0]))
+def _by_columns(work: Callable[[slice], None], rows: int, columns: int, threads: int) -> None:
+    """Calls `work` on runs of columns, few enough that so many rows of them take little memory."""
+    width = max(4, min(COLUMNS_AT_ONCE, VALUES_AT_ONCE // rows))
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, row_blocks(shape[1], width)))
+        list(pool.map(work, row_blocks(columns, width)))
 
 
 def _dot(one: np.ndarray, other: np.ndarray) -> float:

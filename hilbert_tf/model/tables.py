@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from hilbert_tf.model.pooling import Pooling
 
 Rows = np.ndarray | slice
-POOLING_ARRAYS = ("text_weights", "text_centre", "text_map")
+
+_INTEGER_ARRAYS = ("frequencies", "counted_contexts", "counted_words")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,20 +33,26 @@ class Factors:
 
     def pair_scores(self, context: np.ndarray, focal: np.ndarray, relation: int) -> np.ndarray:
         """psi for rows that broadcast against each other."""
-        rows = self.covectors[context]
-        rows = rows if self.relation_maps is None else rows @ self.relation_maps[relation]
-        product = np.sum(rows * self.vectors[focal], axis=-1)
+        covectors = self.covectors[context]
+        if self.relation_maps is not None:
+            covectors = covectors @ self.relation_maps[relation]
+        product = np.sum(covectors * self.vectors[focal], axis=-1)
         return product + self._context_bias(context, relation) + self.focal_bias[focal]
 
     def tile_scores(self, context: Rows, focal: Rows, relation: int) -> np.ndarray:
         """psi for every pair, [context, focal]."""
-        maps = [] if self.relation_maps is None else [self.relation_maps[relation]]
-        product = np.linalg.multi_dot([self.covectors[context], *maps, self.vectors[focal].T])
+        covectors = self.covectors[context]
+        vectors = self.vectors[focal]
+        if self.relation_maps is None:
+            product = covectors @ vectors.T
+        else:  # the map is applied to whichever side has fewer rows
+            product = np.linalg.multi_dot([covectors, self.relation_maps[relation], vectors.T])
         return product + self._context_bias(context, relation)[:, None] + self.focal_bias[focal]
 
     def _context_bias(self, context: Rows, relation: int) -> np.ndarray:
-        bias = self.context_bias[context]
-        return bias if self.relation_bias is None else bias + self.relation_bias[relation]
+        if self.relation_bias is None:
+            return self.context_bias[context]
+        return self.context_bias[context] + self.relation_bias[relation]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +62,21 @@ class Priors:
     context_log_prior: np.ndarray  # ln p_i in the denominator of PMI, [relations, contexts]
     focal_log_prior: np.ndarray  # ln p_j, [relations, words]
     _: KW_ONLY
+    keep_rates: np.ndarray | None = None  # the share of each word that subsampling kept
     relation_log_prior: np.ndarray | None = None  # ln p_k
     context_offset: np.ndarray | None = None  # what the objective's score adds; as the priors
     focal_offset: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class CountedPairs:
+    """Pairs that occur often enough to take their probabilities from counts. Each is [pairs]."""
+
+    _: KW_ONLY
+    counted_contexts: np.ndarray | None = None  # the row of each pair's context
+    counted_words: np.ndarray | None = None  # that of its focal word
+    counted_given_focal: np.ndarray | None = None  # p(context | focal)
+    counted_given_context: np.ndarray | None = None  # p(focal | context)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,36 +101,59 @@ class TextTables:
 
 
 @dataclass(frozen=True, eq=False)
-class Tables(TextTables, WordTables, Priors, Factors):
+class Tables(TextTables, WordTables, CountedPairs, Priors, Factors):
     """Every array of a model."""
 
     def with_pooling(self, pooling: Pooling | None) -> Self:
         """A copy that holds this pooling, or none."""
-        weights, centre, text_map = pooling or (None, None, None)
-        return replace(self, text_weights=weights, text_centre=centre, text_map=text_map)
+        if pooling is None:
+            return replace(self, text_weights=None, text_centre=None, text_map=None)
+        return replace(self, **pooling_arrays(pooling))
 
     def with_rows(self, neighbours: np.ndarray, as_contexts: bool) -> Self:
-        """A copy with more words, each the mean of some rows, [new, k], and the least prior."""
-        arrays: dict[str, Any] = {}
-        for table, side in [("vectors", "focal"), ("covectors", "context")][: 1 + as_contexts]:
-            for name, axis in {table: 0, f"{side}_bias": 0, f"{side}_offset": 1}.items():
-                if (old := getattr(self, name)) is not None:
-                    new = old.take(neighbours, axis).mean(axis + 1)
-                    arrays[name] = np.concatenate([old, new], axis)
-            name, added = f"{side}_log_prior", ((0, 0), (0, len(neighbours)))
-            arrays[name] = np.pad(getattr(self, name), added, "minimum")
+        """A copy with more words. Each has the mean of some rows, and the least prior.
+
+        Args:
+            neighbours: The rows for each new word, [new words, k].
+            as_contexts: Whether the new words are contexts too.
+        """
+        added = len(neighbours)
+
+        def extended(array: np.ndarray, axis: int = 0) -> np.ndarray:
+            means = array.take(neighbours, axis).mean(axis + 1)
+            return np.concatenate([array, means], axis)
+
+        def extended_prior(log_prior: np.ndarray) -> np.ndarray:
+            return np.pad(log_prior, ((0, 0), (0, added)), "minimum")
+
+        arrays = {
+            "vectors": extended(self.vectors),
+            "focal_bias": extended(self.focal_bias),
+            "focal_log_prior": extended_prior(self.focal_log_prior),
+        }
+        if self.focal_offset is not None:
+            arrays["focal_offset"] = extended(self.focal_offset, axis=1)
+        if self.keep_rates is not None:
+            arrays["keep_rates"] = np.pad(self.keep_rates, (0, added), "maximum")
+        if as_contexts:
+            arrays["covectors"] = extended(self.covectors)
+            arrays["context_bias"] = extended(self.context_bias)
+            arrays["context_log_prior"] = extended_prior(self.context_log_prior)
+            if self.context_offset is not None:
+                arrays["context_offset"] = extended(self.context_offset, axis=1)
         if self.covectors is self.vectors:
             arrays["covectors"] = arrays["vectors"]
         return replace(self, **arrays)
 
     @classmethod
     def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """All but "frequencies" become float32. Without "covectors", the vectors serve as both."""
-        cast = {}
+        """All but integers become float32. Without "covectors", the vectors serve as both."""
+        fields = {}
         for name, array in arrays.items():
-            cast[name] = np.asarray(array, None if name == "frequencies" else np.float32)
-        cast.setdefault("covectors", cast["vectors"])
-        return cls(**cast)
+            dtype = None if name in _INTEGER_ARRAYS else np.float32
+            fields[name] = np.asarray(array, dtype)
+        fields.setdefault("covectors", fields["vectors"])
+        return cls(**fields)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The inverse of `of`."""
@@ -119,3 +161,8 @@ class Tables(TextTables, WordTables, Priors, Factors):
         if self.covectors is self.vectors:
             del arrays["covectors"]
         return arrays
+
+
+def pooling_arrays(pooling: Pooling) -> dict[str, np.ndarray]:
+    """Its arrays, under the names of `Tables`."""
+    return {"text_weights": pooling.weights, "text_centre": pooling.centre, "text_map": pooling.map}

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from hilbert_tf.model.part import Change
 from hilbert_tf.model.point_embeddings import GeometricEmbeddings
 from hilbert_tf.model.pooling import COMMON_WORDS, Pooling
 from hilbert_tf.model.stored import as_model, plain_model
-from hilbert_tf.model.tables import POOLING_ARRAYS, Tables
+from hilbert_tf.model.tables import Tables, pooling_arrays
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import Options, option, takes
 from hilbert_tf.text.vocabulary import Vocabulary
@@ -37,6 +37,23 @@ class TransformOptions(Options):
     )
     subwords: bool = option(False, "Fit character n-grams, so that unseen words get vectors.")
 
+    @property
+    def centres(self) -> bool:
+        """Every option implies `centre`."""
+        return any(dataclasses.astuple(self))
+
+
+class Transformed(NamedTuple):
+    """The word vectors of a transformed model, and what goes with them.
+
+    Attributes:
+        pooling: None if it is to be fitted anew.
+    """
+
+    word_vectors: np.ndarray
+    subword_vectors: np.ndarray | None
+    pooling: Pooling | None
+
 
 @takes(TransformOptions)
 def transform(*models: Source, **options: Any) -> Embeddings:
@@ -45,52 +62,99 @@ def transform(*models: Source, **options: Any) -> Embeddings:
     One model keeps its scores, as closely as `dim` allows. The result of several, of a geometry,
     of another tool's vectors or of a reduced typed model scores by the dot product of its words.
 
+    >>> ht.transform("saved_models/news", remove_top=1, dim=4).dim
+    4
+
+    Returns:
+        A new model. Those that were given are left as they are.
+
+    Raises:
+        HilbertError: The models share no word, have too few dimensions, or are damaged.
+
     Args:
         *models: Models, model folders, or word2vec or GloVe files.
     """
-    settings, sources = TransformOptions(**options), list(map(_verified, models))
+    settings = TransformOptions(**options)
+    sources = [_verified(model) for model in models]
     if not sources:
         raise HilbertError("There is no model to transform. Give at least one.")
     if any(source.geometry for source in sources):
         logger.warning("The model's geometry is lost: its points are taken as plain vectors.")
-    joined = flattened(sources[0]) if len(sources) == 1 else _concatenated(sources)
+    first = sources[0]
+    joined = flattened(first) if len(sources) == 1 else _concatenated(sources)
     if settings.remove_top + (settings.dim or 1) > joined.dim:
         raise HilbertError(
             f"The vectors have {joined.dim} dimensions, too few to remove {settings.remove_top} "
             f"and keep {settings.dim or 'any'}. Lower --remove_top or --dim."
         )
-    table, subwords = np.array(joined.word_vectors, np.float32), joined.subword_vectors
-    table -= (mean := table.mean(axis=0) * any(vars(settings).values()))
-    projection = np.eye(joined.dim, dtype=np.float32)
-    if settings.remove_top or settings.dim:
-        axes = np.linalg.eigh(table.T.astype(np.float64) @ table)[1][:, ::-1].astype(np.float32)
-        axes = axes[:, settings.remove_top :]
-        projection = axes[:, : settings.dim] if settings.dim else axes @ axes.T
-        table, subwords = table @ projection, None if subwords is None else subwords @ projection
-    pooling = None
-    if joined is sources[0] and joined.pooling.is_even:  # any other is fitted anew
-        weights, centre, to = joined.pooling
-        pooling = Pooling(weights, (centre - mean) @ projection, projection.T @ to @ projection)
-    frequencies = sources[0].frequencies[sources[0].vocabulary.rows(joined.words)]
-    cores, buckets = SourceOptions().cores, spelling.usual_buckets(len(table))
+    table, subwords, pooling = _projected(joined, settings, keeps_pooling=joined is first)
+    frequencies = first.frequencies[first.vocabulary.rows(joined.words)]
+    cores = SourceOptions().cores
     if settings.spelling:
-        # Another tool's file gives only ranks. Its rarest word is taken to be thinly attested.
-        times = frequencies * (1 if isinstance(sources[0], Embeddings) else spelling.THIN)
-        if not spelling.add_spelling(table, joined.vocabulary, times, settings.spelling, cores):
+        evidence = frequencies
+        if not (first.knows_frequencies or isinstance(first, Embeddings)):
+            evidence = frequencies * spelling.THIN  # only ranks: the last is thinly attested
+        if not spelling.add_spelling(table, joined.vocabulary, evidence, settings.spelling, cores):
             logger.warning("Spelling predicts nothing of these vectors, so it is left out.")
     lost_subwords = subwords is None and any(source.subwords for source in sources)
     if settings.subwords or lost_subwords:
+        buckets = spelling.usual_buckets(len(table))
         subwords = spelling.subword_table(table, joined.vocabulary, buckets, cores)
-    step = {**dataclasses.asdict(settings), "models": len(sources)}
+
+    result = Transformed(table, subwords, pooling)
     if isinstance(joined, Embeddings) and not (joined.relations and settings.dim):
-        return _with_scores(joined, table, subwords, pooling, step)
-    arrays = {"vectors": table, "subword_vectors": subwords, "frequencies": frequencies}
-    arrays |= dict(zip(POOLING_ARRAYS, pooling or (), strict=False))
-    notes: dict[str, Any] = {"transforms": [step]}
+        return _with_scores(joined, result, settings)
+    return _without_scores(joined.words, frequencies, result, settings, sources)
+
+
+def _projected(model: WordVectors, settings: TransformOptions, keeps_pooling: bool) -> Transformed:
+    """Centres the vectors, removes their leading components and reduces them, as asked."""
+    table = np.array(model.word_vectors, np.float32)
+    subwords = model.subword_vectors
+    mean = table.mean(axis=0) if settings.centres else np.zeros(model.dim, np.float32)
+    table -= mean
+    projection = np.eye(model.dim, dtype=np.float32)
+    if settings.remove_top or settings.dim:
+        axes = _principal_axes(table)[:, settings.remove_top :]
+        projection = axes[:, : settings.dim] if settings.dim else axes @ axes.T
+        table = table @ projection
+        if subwords is not None:
+            subwords = subwords @ projection
+    pooling = None
+    if keeps_pooling and model.pooling.is_even:
+        pooling = model.pooling._replace(
+            centre=(model.pooling.centre - mean) @ projection,
+            map=projection.T @ model.pooling.map @ projection,
+        )
+    return Transformed(table, subwords, pooling)
+
+
+def _principal_axes(centred: np.ndarray) -> np.ndarray:
+    """As columns, that of the largest variance first."""
+    _, ascending = np.linalg.eigh(centred.T.astype(np.float64) @ centred)
+    return np.flip(ascending, axis=1).astype(np.float32)
+
+
+def _without_scores(
+    words: list[str],
+    frequencies: np.ndarray,
+    result: Transformed,
+    settings: TransformOptions,
+    sources: Sequence[WordVectors],
+) -> Embeddings:
+    arrays = {
+        "vectors": result.word_vectors,
+        "subword_vectors": result.subword_vectors,
+        "frequencies": frequencies,
+    }
+    if result.pooling is not None:
+        arrays |= pooling_arrays(result.pooling)
+    step = {**dataclasses.asdict(settings), "models": len(sources)}
+    notes: dict[str, object] = {"transforms": [step]}
     losses = _parts_left_behind(sources)
     if losses:
         notes["lost_parts"] = losses
-    return plain_model(joined.words, arrays, sources[0].tokenizer, **notes)
+    return plain_model(words, arrays, sources[0].tokenizer, **notes)
 
 
 def _parts_left_behind(sources: Sequence[WordVectors]) -> dict[str, list[str]]:
@@ -104,6 +168,7 @@ def _parts_left_behind(sources: Sequence[WordVectors]) -> dict[str, list[str]]:
 
 
 def plain_vectors(model: Source) -> WordVectors:
+    """Whatever `load_vectors` takes, as vectors that can be added."""
     return flattened(as_vectors(model))
 
 
@@ -124,7 +189,8 @@ def _verified(model: Source) -> WordVectors:
 
 def shared_words(models: Sequence[WordVectors]) -> list[str]:
     """In the order of the first."""
-    words = [word for word in models[0].words if all(word in other for other in models[1:])]
+    first, *others = models
+    words = [word for word in first.words if all(word in other for other in others)]
     if not words:
         raise HilbertError("The models have no words in common. Give models of one language.")
     return words
@@ -133,24 +199,25 @@ def shared_words(models: Sequence[WordVectors]) -> list[str]:
 def _concatenated(models: Sequence[WordVectors]) -> WordVectors:
     """Each is scaled to a mean squared length of 1, so that each counts as much as the others."""
     words = shared_words(models)
-    if left_out := len(models[0]) - len(words):
+    left_out = len(models[0]) - len(words)
+    if left_out:
         logger.info("Left out %d words of the first model, which not all others have.", left_out)
-    parts = [flattened(model)[words] for model in models]
-    scaled = [part / max(np.linalg.norm(part) / len(words) ** 0.5, 1e-12) for part in parts]
+    scaled = []
+    for model in models:
+        table = flattened(model)[words]
+        typical_length = np.linalg.norm(table) / len(words) ** 0.5
+        scaled.append(table / max(typical_length, 1e-12))
     return WordVectors(Vocabulary(words, models[0].vocabulary.lowercase), np.hstack(scaled))
 
 
-def _with_scores(
-    model: Embeddings,
-    table: np.ndarray,
-    subwords: np.ndarray | None,
-    pooling: Pooling | None,
-    step: dict[str, Any],
-) -> Embeddings:
-    tables = dataclasses.replace(model.tables, word_vectors=table, subword_vectors=subwords)
-    tables = tables.with_pooling(pooling)
-    if step["dim"]:
-        tables = _of_lower_rank(tables, step["dim"])
+def _with_scores(model: Embeddings, result: Transformed, settings: TransformOptions) -> Embeddings:
+    table = result.word_vectors
+    tables = dataclasses.replace(
+        model.tables, word_vectors=table, subword_vectors=result.subword_vectors
+    )
+    tables = tables.with_pooling(result.pooling)
+    if settings.dim:
+        tables = _of_lower_rank(tables, settings.dim)
     change = Change(
         neighbours=np.zeros((0, 1), int),
         vector_map=_vector_map(model.word_vectors, table),
@@ -158,11 +225,16 @@ def _with_scores(
         vectors=tables.vectors,
     )
     parts, metadata = carried_over(model, change)
+    step = {**dataclasses.asdict(settings), "models": 1}
     metadata["transforms"] = [*metadata.get("transforms", []), step]
     described = metadata["word_vector"].get("formula", "vector")
     metadata["word_vector"] = {**metadata["word_vector"], "formula": f"{described}, transformed"}
-    if step["dim"]:
-        metadata["training"] = {**metadata.get("training", {}), "model": "dual", "dim": step["dim"]}
+    if settings.dim:
+        metadata["training"] = {
+            **metadata.get("training", {}),
+            "model": "dual",
+            "dim": settings.dim,
+        }
     own_contexts = None if model.context_vocabulary is model.vocabulary else model.contexts
     return Embeddings(model.words, tables, metadata, model.relations, own_contexts, parts)
 
@@ -171,23 +243,31 @@ def _vector_map(old: np.ndarray, new: np.ndarray) -> np.ndarray | None:
     """By least squares, which is exact unless spelling was added. None if nothing has moved."""
     if np.array_equal(old, new):
         return None
-    old, new = old[:COMMON_WORDS].astype(np.float64), new[:COMMON_WORDS].astype(np.float64)
+    old = old[:COMMON_WORDS].astype(np.float64)
+    new = new[:COMMON_WORDS].astype(np.float64)
     solution, *_ = np.linalg.lstsq(old - old.mean(axis=0), new - new.mean(axis=0), rcond=1e-6)
     return solution.astype(np.float32)
 
 
 def _of_lower_rank(tables: Tables, dim: int) -> Tables:
     """The closest scores that `dim` dimensions and the biases can give."""
-    sides = [np.asarray(side, np.float64) for side in (tables.covectors, tables.vectors)]
-    context_mean, focal_mean = (side.mean(axis=0) for side in sides)
-    (left, first), (right, second) = (np.linalg.qr(side - side.mean(axis=0)) for side in sides)
-    u, values, v = np.linalg.svd(first @ second.T, full_matrices=False)
-    roots, padding = np.sqrt(values[:dim]), ((0, 0), (0, max(0, dim - len(values))))
+    covectors = np.asarray(tables.covectors, np.float64)
+    vectors = np.asarray(tables.vectors, np.float64)
+    context_mean = covectors.mean(axis=0)
+    focal_mean = vectors.mean(axis=0)
+    # The SVD of the centred product, by way of each side's QR, so that it is never formed.
+    context_basis, context_factor = np.linalg.qr(covectors - context_mean)
+    focal_basis, focal_factor = np.linalg.qr(vectors - focal_mean)
+    left, singular_values, right = np.linalg.svd(
+        context_factor @ focal_factor.T, full_matrices=False
+    )
+    roots = np.sqrt(singular_values[:dim])
+    padding = ((0, 0), (0, dim - len(roots)))
     arrays = {
-        "covectors": np.pad(left @ u[:, :dim] * roots, padding),
-        "vectors": np.pad(right @ v[:dim].T * roots, padding),
-        "context_bias": tables.context_bias + (sides[0] - context_mean) @ focal_mean,
-        "focal_bias": tables.focal_bias + sides[1] @ context_mean,
+        "covectors": np.pad(context_basis @ left[:, :dim] * roots, padding),
+        "vectors": np.pad(focal_basis @ right[:dim].T * roots, padding),
+        "context_bias": tables.context_bias + (covectors - context_mean) @ focal_mean,
+        "focal_bias": tables.focal_bias + vectors @ context_mean,
         "word_centre": np.zeros(dim),
     }
     arrays = {name: array.astype(np.float32) for name, array in arrays.items()}

@@ -3,10 +3,9 @@
 import dataclasses
 import functools
 import numbers
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
-from typing import TYPE_CHECKING, Any, Self, TypeGuard
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,12 +13,20 @@ from hilbert_tf.arrays import unit
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
 from hilbert_tf.model.geometry import Geometry
+from hilbert_tf.model.given_vectors import check_shapes, given_vectors
 from hilbert_tf.model.pooling import Pooling, fit_pooling
-from hilbert_tf.model.queries.ranking import Terms, check_ranking, top_words, weighted_terms
+from hilbert_tf.model.queries.ranking import (
+    Terms,
+    WeightedTerm,
+    check_ranking,
+    checked_vector,
+    top_words,
+    weighted_terms,
+)
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.tokenizer import Tokenizer
-from hilbert_tf.text.values import as_tokens, as_word, checked_word, is_id, listed_words
+from hilbert_tf.text.values import as_word, checked_word, is_id, listed_words
 from hilbert_tf.text.vocabulary import Vocabulary, normalise, spaceless
 from hilbert_tf.texts.encoding import Encoder, text_batches
 from hilbert_tf.texts.inducing import PLACE, Inducer
@@ -28,7 +35,6 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 MODES = ("word", "vector", "covector", "sum", "concat")
-MARKER = re.compile(r"<.+>|\[.+\]")  # such as <UNK>, which says nothing of the words' case
 
 Words = str | int | Iterable[str | int]  # an integer is the word that its digits spell
 Values = float | np.ndarray  # a float for single words, and an array for lists
@@ -37,10 +43,19 @@ Values = float | np.ndarray  # a float for single words, and an array for lists
 class WordVectors:
     """Look-up, cosine similarity and text vectors. Row r of `word_vectors` belongs to `words[r]`.
 
-    With `subword_vectors`, a word outside the vocabulary gets a vector from its spelling.
+    With `subword_vectors`, a word outside the vocabulary gets a vector from its spelling. In a list
+    of words, one whose vector is all zeros is unknown, and is left out.
+
+    >>> vectors = ht.WordVectors(["tea", "coffee", "stone"], [[1, 0], [2, 1], [0, 1]])
+    >>> [word for word, cosine in vectors.most_similar("tea")]
+    ['coffee', 'stone']
+
+    Raises:
+        HilbertError: The vectors are not finite, or the words do not have a row each.
     """
 
     geometry: Geometry | None = None  # cosines and dot products
+    knows_frequencies: bool = False
 
     def __init__(
         self,
@@ -49,32 +64,18 @@ class WordVectors:
         subword_vectors: np.ndarray | None = None,
         frequencies: np.ndarray | Sequence[float] | None = None,
     ) -> None:
-        word_vectors = np.asarray(word_vectors)
-        if not isinstance(vocabulary, Vocabulary):
-            words = [w.encode(errors="replace").decode() for w in as_tokens(vocabulary, "words")]
-            lowercase = all(word == word.lower() or MARKER.fullmatch(word) for word in words)
-            vocabulary = Vocabulary(words, lowercase)
-            if word_vectors.dtype.kind not in "fiu" or not np.isfinite(
-                word_vectors.sum(dtype=float)
-            ):
-                raise HilbertError("The vectors must be finite numbers. Leave out the other rows.")
-            if word_vectors.dtype.kind != "f":
-                word_vectors = word_vectors.astype(np.float32)
-        if word_vectors.ndim != 2 or len(word_vectors) != len(vocabulary):
-            raise HilbertError(
-                f"{len(vocabulary):,} words need a row each, but the vectors have the shape "
-                f"{word_vectors.shape}."
-            )
-        self.vocabulary = vocabulary
+        table = np.asarray(word_vectors)
+        counts = None if frequencies is None else np.asanyarray(frequencies)
+        if isinstance(vocabulary, Vocabulary):
+            check_shapes(len(vocabulary), table, counts)
+        else:
+            vocabulary, table, counts = given_vectors(vocabulary, table, counts)
+        self.vocabulary: Vocabulary = vocabulary
         self.subword_vectors = subword_vectors
-        self._table = word_vectors
-        if frequencies is not None:
-            self.frequencies = times = np.asanyarray(frequencies)
-            if times.shape != (len(vocabulary),) or times.dtype.kind not in "fiu":
-                raise HilbertError(
-                    f"frequencies must be a number for each of the {len(vocabulary):,} words, but "
-                    f"got {times.dtype} of the shape {times.shape}."
-                )
+        self._table = table
+        if counts is not None:
+            self.frequencies = counts
+            self.knows_frequencies = True
 
     @functools.cached_property
     def frequencies(self) -> np.ndarray:
@@ -122,16 +123,23 @@ class WordVectors:
         return word in self.vocabulary
 
     def __getitem__(self, words: Words) -> np.ndarray:
-        """The default vector of a word, [dim], or of several, [n, dim]."""
+        """The default vector of a word, [dim], or of several, [n, dim].
+
+        Raises:
+            KeyError: A word is unknown, and the model has no subwords.
+        """
         if self.subword_vectors is None:
             return self._word_vectors_at(self.vocabulary.rows(words))
         listed = listed_words(words)
-        unseen = np.array([word not in self for word in listed], bool)
+        is_known = np.array([word in self for word in listed], bool)
+        known = list(compress(listed, is_known))
+        unseen = list(compress(listed, ~is_known))
         vectors = np.empty((len(listed), self.dim), np.float32)
-        vectors[~unseen] = self._word_vectors_at(self.vocabulary.rows(compress(listed, ~unseen)))
-        if unseen.any():
-            vectors[unseen] = self._spelt(list(compress(listed, unseen)), self.subword_vectors)
-        return vectors if as_word(words) is None else vectors[0]
+        vectors[is_known] = self._word_vectors_at(self.vocabulary.rows(known))
+        if unseen:
+            vectors[~is_known] = self._spelt(unseen, self.subword_vectors)
+        is_one_word = as_word(words) is not None
+        return vectors[0] if is_one_word else vectors
 
     def table(self, mode: str = "word") -> np.ndarray:
         """A row for each word."""
@@ -142,19 +150,37 @@ class WordVectors:
         return self.word_vectors
 
     def similarity(self, first: Words, second: Words) -> Values:
-        """The cosine of two words. Lists are taken in step, or against a single word."""
+        """The cosine of two words. Lists are taken in step, or against a single word.
+
+        Returns:
+            A float for two words, or an array if either is a list.
+
+        Raises:
+            KeyError: A word is unknown.
+            HilbertError: The lists differ in length.
+        """
         one, other = in_step(unit(self[first]), unit(self[second]))
         cosines = np.sum(one * other, axis=-1)
         return cosines if cosines.ndim else float(cosines)
 
     def n_similarity(self, first: Iterable[str], second: Iterable[str]) -> float:
-        """The cosine of the plain means of two lists of words. For texts, `encode` is better."""
-        one, other = (unit(self[self._known(words)].mean(axis=0)) for words in (first, second))
-        return float(one @ other)
+        """The cosine of the plain means of two lists of words. For texts, `encode` is better.
+
+        Raises:
+            HilbertError: A list has no known word. Other unknown words are left out.
+        """
+        one = self[self._known(first)].mean(axis=0)
+        other = self[self._known(second)].mean(axis=0)
+        return float(unit(one) @ unit(other))
 
     def doesnt_match(self, words: Iterable[str]) -> str:
-        """The word that lies furthest from the mean direction of them all."""
-        directions = unit(self[known := self._known(words)])
+        """The word that lies furthest from the mean direction of them all.
+
+        Raises:
+            HilbertError: No word is known. Other unknown words are left out.
+        """
+        known = self._known(words)
+        directions = unit(self[known])
         return known[np.argmin(directions @ directions.mean(axis=0))]
 
     def entailment(self, specific: Words, general: Words) -> Values:
@@ -173,7 +199,13 @@ class WordVectors:
         among: int | None = None,
         restrict_vocab: int | None = None,
     ) -> list[tuple[str, float]]:
-        """The words nearest to a sum of unit vectors, with their cosines, leaving out those given.
+        """The words nearest to a sum of terms, leaving out those that are given.
+
+        As in gensim, a word adds its vector at length 1, and a vector is added as it is.
+
+        >>> model = ht.load("saved_models/news")
+        >>> len(model.most_similar(positive=["apple", "wild"], negative=["red"], topn=3))
+        3
 
         Args:
             positive: A word or vector to add, or a list of them or of (term, weight) pairs.
@@ -181,8 +213,17 @@ class WordVectors:
             topn: How many words to give. None gives them all.
             among: Rank only this many of the most frequent words.
             restrict_vocab: gensim's name for `among`.
+
+        Returns:
+            (word, cosine) pairs, the nearest first.
+
+        Raises:
+            KeyError: A word is unknown.
+            HilbertError: There is no term, a vector has the wrong length, or the terms cancel.
         """
-        check_ranking(topn, among := restrict_vocab if among is None else among)
+        if among is None:
+            among = restrict_vocab
+        check_ranking(topn, among)
         if is_id(negative):
             raise HilbertError(
                 f"Pass topn by name, as topn={negative}. To subtract an id, put it in a list."
@@ -191,9 +232,29 @@ class WordVectors:
         terms += weighted_terms(negative, -1, self, self.dim)
         if not terms:
             raise HilbertError("most_similar needs at least one positive or negative word.")
-        given = [self.vocabulary.row(term) for term, _ in terms if term in self]
-        given += [self._twins[row] for row in given if row in self._twins] + list(self._twins)
-        return top_words(self.words, self._closeness(terms, among), topn or len(self), given)
+        given = [self.vocabulary.row(str(term)) for term, _ in terms if term in self]
+        shown_twins = [self.twins[row] for row in given if row in self.twins]
+        left_out = [*given, *shown_twins, *self.twins]
+        return top_words(self.words, self._closeness(terms, among), topn or len(self), left_out)
+
+    @functools.cached_property
+    def twins(self) -> dict[int, int]:
+        """From the row of "wi - fi", which `with_words` adds for texts, to that of "wi-fi".
+
+        The first of each pair is never shown as a neighbour.
+        """
+        index = self.vocabulary.index
+        twins = {}
+        tightest: dict[str, int] = {}  # the row of the spelling with the fewest spaces
+        phrases = [word for word in self.words if " " in word]
+        for phrase in sorted(phrases, key=len):
+            row = index[phrase]
+            letters = phrase.replace(" ", "")
+            other = tightest.setdefault(letters, index.get(letters, row))
+            vector, other_vector = self._word_vectors_at(np.array([row, other]))
+            if other != row and np.array_equal(vector, other_vector):
+                twins[row] = other
+        return twins
 
     def tokenize(self, text: str) -> list[str]:
         """The words of a text, split and normalised as the corpus was, with phrases joined."""
@@ -226,12 +287,19 @@ class WordVectors:
         Args:
             contexts: The texts. ___ marks the word's place.
             word: The word, if the texts spell it out. With subwords, its spelling counts too.
+
+        Returns:
+            A vector, [dim], as long as a typical word's.
+
+        Raises:
+            HilbertError: The texts hold no other word that the model knows.
         """
         texts = [contexts] if isinstance(contexts, str) else contexts
         word = None if word is None else checked_word(word)
         directions = self._inducer(texts, word)
         if word and self.subword_vectors is not None:  # worth as much as one text
-            directions = np.vstack([directions, unit(self._spelt([word], self.subword_vectors))])
+            spelt = unit(self._spelt([word], self.subword_vectors))
+            directions = np.vstack([directions, spelt])
         if not directions.any():
             raise HilbertError(
                 f"The texts for {word or PLACE!r} hold no other word that the model knows. "
@@ -243,39 +311,40 @@ class WordVectors:
         """A copy that also knows these words, each from texts for `induce`, or from its vector.
 
         A known word gets the new vector. Texts without these words encode as before.
+
+        >>> model = ht.load("saved_models/news")
+        >>> "quince" in model.with_words({"quince": ["The ripe quince falls."]})
+        True
+
+        Raises:
+            HilbertError: A name is no word, its texts have no known word, or its vector is amiss.
         """
         if not hasattr(words, "items"):
             raise HilbertError(
                 f"with_words takes a dict from each word to its texts or vector, but got "
                 f"{words!r:.60}. For pairs, pass dict(pairs)."
             )
-        given = {}
+        vectors = {}
         for name, evidence in words.items():
-            word = " ".join(checked_word(name).encode(errors="replace").decode().split())
-            vector: Any = evidence
-            if not _holds_numbers(vector):
-                vector = self.induce(vector, word)
-            if not (tokens := self.tokenize(word)):
-                raise HilbertError(f"{word!r} is not a word. Give each vector a name.")
-            # A name such as "covid-19" is looked up whole, but met in a text as its tokens.
-            for form in normalise(word, self.vocabulary.lowercase), " ".join(tokens):
-                ((given[form], _),) = weighted_terms(np.ravel(vector) * 1.0, 1, (), self.dim)
-        vocabulary = Vocabulary(
-            list(dict.fromkeys([*self.words, *given])), self.vocabulary.lowercase
-        )
-        added = (0, len(vocabulary) - len(self))
-        table = np.pad(self.word_vectors, (added, (0, 0)))
-        table[vocabulary.rows(given)] = np.reshape(list(given.values()), (-1, self.dim))
-        weights = np.pad(self.pooling.weights, added, constant_values=self.pooling.unseen_weight)
-        frequencies = np.pad(self.frequencies, added, "minimum")
-        return self._with_table(
-            vocabulary, table, frequencies, self.pooling._replace(weights=weights)
-        )
+            vectors |= self._new_entries(name, evidence)
+        all_words = list(dict.fromkeys([*self.words, *vectors]))
+        vocabulary = Vocabulary(all_words, self.vocabulary.lowercase)
+        padding = (0, len(vocabulary) - len(self))
+        table = np.pad(self.word_vectors, (padding, (0, 0)))
+        for word, vector in vectors.items():
+            table[vocabulary.row(word)] = vector
+        weights = np.pad(self.pooling.weights, padding, constant_values=self.pooling.unseen_weight)
+        frequencies = np.pad(self.frequencies, padding, "minimum")
+        pooling = self.pooling._replace(weights=weights)
+        return self._with_table(vocabulary, table, frequencies, pooling)
 
     def to_gensim(self) -> "KeyedVectors":
         """A copy of the default vectors, as gensim's class. `load_vectors` is the way back.
 
         Its files cannot hold white space in a word, so "new york" becomes "new_york".
+
+        Raises:
+            HilbertError: gensim is not installed.
         """
         try:
             from gensim.models import KeyedVectors
@@ -283,11 +352,27 @@ class WordVectors:
             raise HilbertError("to_gensim needs gensim. Run: pip install gensim") from None
         keyed = KeyedVectors(self.dim)
         keyed.add_vectors(spaceless(self.words), self.word_vectors)
+        if self.knows_frequencies:
+            keyed.expandos["count"] = np.array(self.frequencies)
         return keyed
 
     def __getstate__(self) -> dict[str, Any]:
         """Without the tables that are only kept for speed."""
-        return {n: v for n, v in vars(self).items() if n not in ("_encoder", "_unit_vectors")}
+        caches = ("_encoder", "_unit_vectors")
+        return {name: value for name, value in vars(self).items() if name not in caches}
+
+    def _new_entries(self, name: str, evidence: Iterable) -> dict[str, np.ndarray]:
+        """A name such as "covid-19" is looked up whole, but met in a text as its tokens."""
+        encodable = checked_word(name).encode(errors="replace").decode()
+        word = " ".join(encodable.split())
+        if _holds_numbers(evidence):
+            vector = checked_vector(np.asarray(evidence).ravel(), self.dim)
+        else:
+            vector = self.induce(evidence, word)
+        tokens = self.tokenize(word)
+        if not tokens:
+            raise HilbertError(f"{word!r} is not a word. Give each vector a name.")
+        return {normalise(word, self.vocabulary.lowercase): vector, " ".join(tokens): vector}
 
     def _with_table(
         self, vocabulary: Vocabulary, table: np.ndarray, frequencies: np.ndarray, pooling: Pooling
@@ -296,10 +381,15 @@ class WordVectors:
         phrases = frozenset(word for word in vocabulary.words if " " in word)
         model.tokenizer = dataclasses.replace(self.tokenizer, phrases=phrases)
         model.pooling = pooling
+        model.knows_frequencies = self.knows_frequencies
         return model
 
-    def _closeness(self, terms: list[tuple[Any, float]], among: int | None) -> np.ndarray:
-        target = np.sum([w * unit(t if _is_vector(t) else self[t]) for t, w in terms], axis=0)
+    def _closeness(self, terms: list[WeightedTerm], among: int | None) -> np.ndarray:
+        """How near each of the first `among` words is to the sum of the terms."""
+        target = np.zeros(self.dim, np.float32)
+        for term, weight in terms:
+            vector = unit(self[term]) if isinstance(term, str) else term
+            target += weight * vector
         if not target.any():
             raise HilbertError("The terms add up to zero, which is near no word. Give others.")
         candidates = self._unit_vectors if among is None else self._unit_vectors_at(slice(among))
@@ -314,29 +404,21 @@ class WordVectors:
 
     @functools.cached_property
     def _inducer(self) -> Inducer:
-        tables = *self._sides(), self.word_vectors
-        return Inducer(self.tokenizer, self.vocabulary, self.frequencies, *tables)
-
-    @functools.cached_property
-    def _twins(self) -> dict[int, int]:
-        """From the row of "wi - fi", which `with_words` adds for texts, to that of "wi-fi"."""
-        index, twins = self.vocabulary.index, {}
-        tightest: dict[str, int] = {}
-        for phrase in sorted((word for word in self.words if " " in word), key=len):
-            letters, row = phrase.replace(" ", ""), index[phrase]
-            other = tightest.setdefault(letters, index.get(letters, row))
-            if other != row and np.array_equal(*self._word_vectors_at(np.array([row, other]))):
-                twins[row] = other
-        return twins
+        covectors, vectors = self._sides()
+        return Inducer(
+            self.tokenizer, self.vocabulary, self.frequencies, covectors, vectors, self.word_vectors
+        )
 
     def _known(self, words: Iterable[str]) -> list[str]:
         listed = listed_words(words)
-        if not (known := [word for word in listed if self.subwords or word in self]):
+        known = [word for word in listed if self.subwords or word in self]
+        if not known:
             raise HilbertError(
                 f"None of {listed!r:.80} is in the vocabulary. Give a list of words."
             )
         if len(known) < len(listed):
-            logger.warning("Left out unknown words: %s", [w for w in listed if w not in known])
+            unknown = [word for word in listed if word not in self]
+            logger.warning("Left out unknown words: %s", unknown)
         return known
 
     @functools.cached_property
@@ -357,7 +439,8 @@ class WordVectors:
 
 def in_step(*sides: np.ndarray) -> tuple[np.ndarray, ...]:
     """The rows of some lists of words, or of single words, once they are known to pair up."""
-    if len(lengths := {len(side) for side in sides if side.ndim > 1} - {1}) > 1:
+    lengths = {len(side) for side in sides if side.ndim > 1} - {1}
+    if len(lengths) > 1:
         raise HilbertError(f"Give lists of one length, or single words, not {sorted(lengths)}.")
     return sides
 
@@ -365,8 +448,4 @@ def in_step(*sides: np.ndarray) -> tuple[np.ndarray, ...]:
 def _holds_numbers(value: object) -> bool:
     if isinstance(value, list | tuple):
         return bool(value) and all(isinstance(item, numbers.Real) for item in value)
-    return hasattr(value, "shape") and _is_vector(np.asarray(value))
-
-
-def _is_vector(value: object) -> TypeGuard[np.ndarray]:
-    return isinstance(value, np.ndarray) and value.dtype.kind in "fi"
+    return hasattr(value, "shape") and np.asarray(value).dtype.kind in "fi"

@@ -11,6 +11,7 @@ from hilbert_tf.analysis.senses import Atoms, strongest
 from hilbert_tf.arrays import unit
 from hilbert_tf.model.embeddings import AMONG, TOPN, Embeddings
 from hilbert_tf.model.point_embeddings import GeometricEmbeddings
+from hilbert_tf.model.queries.conditionals import ROLES
 from hilbert_tf.model.queries.selection import SMALLEST_SHARE, column_heads, selection_values
 from hilbert_tf.model.word_vectors import WordVectors
 
@@ -18,6 +19,8 @@ from hilbert_tf.model.word_vectors import WordVectors
 MOST_WORDS, MOST_COSTLY_WORDS = 50_000, 3000
 CELLS_AT_ONCE = 1 << 23
 WORDS_AN_ATOM = 7
+MOST_COSINES = 5e9  # so fewer words of a huge vocabulary can be looked up
+SHORTLIST = 1000  # a geometry ranks so many words, those nearest in its plain vectors
 
 
 def search_index(model: WordVectors, atoms: Atoms | None, share: float) -> dict[str, Any]:
@@ -35,6 +38,7 @@ def search_index(model: WordVectors, atoms: Atoms | None, share: float) -> dict[
     size = min(
         len(model), int(share * (MOST_COSTLY_WORDS if relations or model.geometry else MOST_WORDS))
     )
+    size = min(size, max(MOST_COSTLY_WORDS, int(MOST_COSINES / len(model))))
     rows: list[list[list[Any]]] = [[] for _ in range(size)]
     if trained and heads:
         shares = _shares(trained, size) if relations else np.ones((1, 2, size))
@@ -49,15 +53,18 @@ def search_index(model: WordVectors, atoms: Atoms | None, share: float) -> dict[
         for word, found in enumerate(rows):
             found.sort(key=lambda row: -shares[row[0], :, word].sum())  # noqa: B023
     own_contexts = trained and heads and trained.context_vocabulary is not trained.vocabulary
+    # The page lists the frequent words, and then those others that are some word's neighbour.
+    similar = np.concatenate(list(_similar(model, size)))
+    listed = np.union1d(np.arange(min(len(model), max(size, AMONG))), similar)
     return {
-        "words": model.words[: max(size, AMONG)],
+        "words": [model.words[row] for row in listed],
         "contexts": trained.contexts[:AMONG] if trained and own_contexts else None,
         "lowercase": model.vocabulary.lowercase,
         "vocabulary": len(model),
         "relations": relations,
         "heads": heads,
         "rows": rows,
-        "similar": [row for part in _similar(model, size) for row in part.tolist()],
+        "similar": np.searchsorted(listed, similar).tolist(),
         **(_senses(model, atoms, size) if atoms else {"atoms": [], "senses": []}),
     }
 
@@ -72,7 +79,7 @@ def _selected(model: Embeddings, words: np.ndarray, relation: int, side: int) ->
     width = len(model) if model.relations else AMONG * (model.dim if model.geometry else 1)
     found: dict[int, list] = {}
     for part in _parts(words, width):
-        values = np.ascontiguousarray(selection_values(model, part, [relation], bool(side), AMONG))
+        values = np.ascontiguousarray(selection_values(model, part, [relation], ROLES[side], AMONG))
         best = top_rows(values, TOPN, part if own else None)
         found.update(zip(part.tolist(), best.tolist(), strict=True))
     return found
@@ -93,13 +100,33 @@ def _shares(model: Embeddings, size: int) -> np.ndarray:
 
 
 def _similar(model: WordVectors, size: int) -> Iterator[np.ndarray]:
-    top = slice(AMONG)
-    for part in _parts(np.arange(size), AMONG * (model.dim if model.geometry else 1)):
-        if isinstance(model, GeometricEmbeddings):
-            near = model.geometry.similarity(model.points(part)[:, None], model.points(top))
-        else:
-            near = unit(model.word_vectors[part]) @ unit(model.word_vectors[top]).T
-        yield top_rows(near, TOPN, part)
+    """The rows of each word's neighbours in the whole vocabulary, for some words at a time."""
+    if isinstance(model, GeometricEmbeddings):
+        yield from _similar_points(model, size)
+        return
+    directions = unit(model.word_vectors)
+    hidden = list(model.twins)
+    count = min(TOPN, len(model) - len(hidden) - 1)
+    for part in _parts(np.arange(size), len(model)):
+        cosines = directions[part] @ directions.T
+        queries = np.arange(len(part))
+        cosines[:, hidden] = -np.inf
+        cosines[queries, [model.twins.get(row, row) for row in part.tolist()]] = -np.inf
+        nearest = np.empty((len(part), count), int)
+        for place in range(count):  # a few maxima are found far faster than a partition
+            nearest[:, place] = cosines.argmax(axis=1)
+            cosines[queries, nearest[:, place]] = -np.inf
+        yield nearest
+
+
+def _similar_points(model: GeometricEmbeddings, size: int) -> Iterator[np.ndarray]:
+    points = model.points()
+    plain = model.geometry.flattened(points).astype(np.float32)
+    half_squares = np.sum(plain**2, axis=1) / 2
+    for part in _parts(np.arange(size), max(len(model), SHORTLIST * points.shape[1])):
+        shortlist = top_rows(plain[part] @ plain.T - half_squares, SHORTLIST, part)
+        near = model.geometry.similarity(points[part, None], points[shortlist])
+        yield np.take_along_axis(shortlist, top_rows(near, TOPN), axis=1)
 
 
 def _senses(model: WordVectors, atoms: Atoms, size: int) -> dict[str, Any]:

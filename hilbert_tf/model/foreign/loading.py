@@ -13,9 +13,10 @@ from hilbert_tf.io.storage import PathLike
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign.vector_files import read_vector_file
 from hilbert_tf.model.stored import load, plain_model
-from hilbert_tf.model.tables import POOLING_ARRAYS
+from hilbert_tf.model.tables import pooling_arrays
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.values import is_id
+from hilbert_tf.text.vocabulary import Vocabulary
 
 
 @runtime_checkable
@@ -32,30 +33,36 @@ Source = WordVectors | KeyedVectors | PathLike
 def load_vectors(path: PathLike | KeyedVectors, limit: int | None = None) -> WordVectors:
     """Opens a model folder of ours, a word2vec, GloVe or fastText file, or gensim's vectors.
 
+    A word whose vector is all zeros, as other tools mark an unknown one, is left out.
+
+    >>> len(ht.load_vectors("saved_models/news", limit=10))
+    10
+
     Args:
         limit: Keep only this many of the first words, and of a model only their default vectors.
+
+    Returns:
+        `Embeddings` for a whole model of ours, and else `WordVectors`.
+
+    Raises:
+        HilbertError: The file is missing or damaged, or is not one of vectors.
     """
     if limit is not None and not (is_id(limit) and limit >= 1):
         raise HilbertError(f"limit must be at least 1, and whole, but got {limit!r}.")
-    if isinstance(keyed := getattr(path, "wv", path), KeyedVectors):
-        return WordVectors(list(map(str, keyed.index_to_key[:limit])), keyed.vectors[:limit])
-    if not isinstance(keyed, str | os.PathLike):
+    source = getattr(path, "wv", path)  # a gensim model holds its vectors there
+    if isinstance(source, KeyedVectors):
+        return _from_gensim(source, limit)
+    if not isinstance(source, str | os.PathLike):
         raise HilbertError(
             f"A model is a folder, a vector file or gensim's vectors, but got {path!r:.60}. For "
             "your own vectors, pass ht.WordVectors(words, matrix)."
         )
-    if not (place := Path(keyed).expanduser()).is_dir():
-        return WordVectors(*read_vector_file(_one_file(os.fspath(keyed)), limit))
+    place = Path(source).expanduser()
+    if not place.is_dir():
+        words, vectors = read_vector_file(_one_file(os.fspath(source)), limit)
+        return WordVectors(words, vectors)
     model = load(place)
-    if limit is None:
-        return model
-    words = model.words[:limit]
-    first = WordVectors(words, model[words], model.subword_vectors, model.frequencies[:limit])
-    first.vocabulary.lowercase = model.vocabulary.lowercase
-    phrases = model.tokenizer.phrases.intersection(words)
-    first.tokenizer = dataclasses.replace(model.tokenizer, phrases=phrases)
-    first.pooling = model.pooling._replace(weights=model.pooling.weights[:limit])
-    return first
+    return model if limit is None else _first_words(model, limit)
 
 
 def as_vectors(model: Source) -> WordVectors:
@@ -65,12 +72,44 @@ def as_vectors(model: Source) -> WordVectors:
 
 def as_embeddings(model: Source) -> Embeddings:
     """The same, with plain vectors made into a model that can be saved."""
-    if isinstance(model := as_vectors(model), Embeddings):
+    model = as_vectors(model)
+    if isinstance(model, Embeddings):
         return model
-    arrays = {"vectors": model.word_vectors, "subword_vectors": model.subword_vectors}
+    arrays = {
+        "vectors": model.word_vectors,
+        "subword_vectors": model.subword_vectors,
+        "frequencies": model.frequencies,
+    }
     if "pooling" in vars(model):  # it may be its own
-        arrays |= dict(zip(POOLING_ARRAYS, model.pooling, strict=True))
-    return plain_model(model.words, arrays | {"frequencies": model.frequencies}, model.tokenizer)
+        arrays |= pooling_arrays(model.pooling)
+    return plain_model(model.words, arrays, model.tokenizer)
+
+
+def _from_gensim(keyed: KeyedVectors, limit: int | None) -> WordVectors:
+    words = [str(key) for key in keyed.index_to_key[:limit]]
+    counts = _gensim_counts(keyed)
+    frequencies = None if counts is None else counts[: len(words)]
+    return WordVectors(words, keyed.vectors[:limit], frequencies=frequencies)
+
+
+def _gensim_counts(keyed: KeyedVectors) -> np.ndarray | None:
+    """None if it has none. For a file without counts, gensim makes up n, n - 1, ..., 1."""
+    counts = getattr(keyed, "expandos", {}).get("count")
+    if counts is None or len(counts) < len(keyed.index_to_key):
+        return None
+    given = counts[counts > 0].astype(np.float64)  # words that were added later have 0
+    are_made_up = np.all(np.diff(given) == -1)
+    return None if are_made_up else np.array(counts)
+
+
+def _first_words(model: Embeddings, limit: int) -> WordVectors:
+    words = model.words[:limit]
+    vocabulary = Vocabulary(words, model.vocabulary.lowercase)
+    first = WordVectors(vocabulary, model[words], model.subword_vectors, model.frequencies[:limit])
+    phrases = model.tokenizer.phrases.intersection(words)
+    first.tokenizer = dataclasses.replace(model.tokenizer, phrases=phrases)
+    first.pooling = model.pooling._replace(weights=model.pooling.weights[:limit])
+    return first
 
 
 def _one_file(path: str) -> str:

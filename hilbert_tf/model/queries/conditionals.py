@@ -1,12 +1,21 @@
-"""Conditional probabilities, from p(i, j, k) proportional to p_k p_i p_j exp(psi_ijk)."""
+"""Conditional probabilities in the text as it was given, before subsampling.
 
-from collections.abc import Sequence
+The scores say that p(i, j, k) is proportional to p_k p_i p_j exp(psi_ijk). They underrate the
+strongest pairs, and were fitted to windows that subsampling widened. So a pair that occurs often
+takes its counted probability, and the scores share out what is left (Katz's back-off).
+"""
+
+import functools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from hilbert_tf.arrays import row_blocks
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
-from hilbert_tf.model.tables import Tables
+from hilbert_tf.model.tables import Rows, Tables
 
 CELLS_AT_ONCE = 1 << 24
 
@@ -14,89 +23,157 @@ CELLS_AT_ONCE = 1 << 24
 MIDDLE_WORDS = 1000
 ONE_MIDDLE_WORD = 0.8  # the share at which a path has little else to go through
 
+Role = Literal["focal", "context"]
+ROLES: tuple[Role, Role] = ("focal", "context")
 
-def log_conditionals(tables: Tables, given: np.ndarray, relation: int, reverse: bool) -> np.ndarray:
-    """ln p(context | focal) for each given focal word, [given, contexts].
 
-    With `reverse`, ln p(focal | context) for each given context, [given, words].
+class _Counted(NamedTuple):
+    """p(wanted | given) of the counted pairs, in the order of `given`."""
+
+    given: np.ndarray
+    wanted: np.ndarray
+    probability: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Conditionals:
+    """Each method takes the `role` of the given words, and predicts words in the other role.
+
+    Attributes:
+        tile_scores: The model's, for some contexts, some focal words and a relation.
+        contexts_are_words: Whether the contexts are the vocabulary, and were subsampled with it.
     """
-    logits = _logits(tables, given, relation, reverse)
-    logits -= _log_sum_exp(logits)[:, None]
-    return logits
 
+    tables: Tables
+    tile_scores: Callable[[Rows, Rows, int], np.ndarray]
+    contexts_are_words: bool
 
-def path_log_conditionals(
-    tables: Tables, given: np.ndarray, path: Sequence[int], reverse: bool
-) -> np.ndarray:
-    """The same along a path of relations that starts at the focal word.
+    def log_prior(self, relation: int, role: Role) -> np.ndarray:
+        """ln p(wanted), before anything is given."""
+        tables = self.tables
+        if role == "focal":
+            log_prior = tables.context_log_prior[relation]
+        else:
+            log_prior = tables.focal_log_prior[relation]
+        wants_words = role == "context" or self.contexts_are_words
+        if tables.keep_rates is None or not wants_words:
+            return log_prior
+        unthinned = log_prior - np.log(tables.keep_rates)
+        return unthinned - _log_sum_exp(unthinned[None])
 
-    For two hops, p(end | start) = sum over middle of p(end | middle) p(middle | start).
-    """
-    first, *others = path[::-1] if reverse else path
-    result = log_conditionals(tables, given, first, reverse)
-    for relation in others:
-        last = -min(MIDDLE_WORDS, result.shape[1])
-        likely = result >= np.partition(result, last, axis=1)[:, [last]]
-        middle = np.flatnonzero(likely.any(axis=0))
-        weights = np.exp(result[:, middle]) * likely[:, middle]
-        total = np.zeros_like(result)
-        for part in _batches(len(middle), result.shape[1]):
-            onward = log_conditionals(tables, middle[part], relation, reverse)
-            total += weights[:, part] @ np.exp(onward)
+    def one_hop(self, given: np.ndarray, relation: int, role: Role) -> np.ndarray:
+        """ln p(wanted | given), [given, wanted]."""
+        if role == "focal":
+            scores = self.tile_scores(slice(None), given, relation).T
+        else:
+            scores = self.tile_scores(given, slice(None), relation)
+        log_probs = np.add(scores, self.log_prior(relation, role), order="C")
+        log_probs -= _log_sum_exp(log_probs)[:, None]
+        if role in self._counted:
+            counted = self._counted[role]
+            starts = np.searchsorted(counted.given, given, side="left")
+            ends = np.searchsorted(counted.given, given, side="right")
+            for row, start, end in zip(log_probs, starts, ends, strict=True):
+                if end > start:
+                    _back_off(row, counted.wanted[start:end], counted.probability[start:end])
+        return log_probs
+
+    def along_path(self, given: np.ndarray, path: Sequence[int], role: Role) -> np.ndarray:
+        """The same along a path of relations that starts at the focal word.
+
+        For two hops, p(end | start) = sum over middle of p(end | middle) p(middle | start).
+        """
+        first, *others = path if role == "focal" else reversed(path)
+        log_probs = self.one_hop(given, first, role)
+        for relation in others:
+            log_probs = self._onward(log_probs, relation, role)
+        return log_probs
+
+    def of_pairs(
+        self, wanted: np.ndarray, given: np.ndarray, path: Sequence[int], role: Role
+    ) -> np.ndarray:
+        """ln p(wanted | given) for rows that broadcast. Each given word is normalised once."""
+        wanted, given = np.broadcast_arrays(wanted, given)
+        distinct, places = np.unique(given, return_inverse=True)
+        places = places.reshape(given.shape)
+        width = len(self.tables.covectors if role == "focal" else self.tables.vectors)
+        log_probs = np.empty(given.shape, np.float32)
+        for batch in _batches(len(distinct), width):
+            table = self.along_path(distinct[batch], path, role)
+            here = (batch.start <= places) & (places < batch.stop)
+            log_probs[here] = table[places[here] - batch.start, wanted[here]]
+        return log_probs
+
+    def _onward(self, middle_log_probs: np.ndarray, relation: int, role: Role) -> np.ndarray:
+        """One more hop, through the likeliest middle words of each row."""
+        width = middle_log_probs.shape[1]
+        count = min(MIDDLE_WORDS, width)
+        least = np.partition(middle_log_probs, -count, axis=1)[:, [-count]]
+        is_likely = middle_log_probs >= least
+        middle = np.flatnonzero(is_likely.any(axis=0))
+        weights = np.where(is_likely[:, middle], np.exp(middle_log_probs[:, middle]), 0)
+        total = np.zeros_like(middle_log_probs)
+        for batch in _batches(len(middle), width):
+            total += weights[:, batch] @ np.exp(self.one_hop(middle[batch], relation, role))
         total = np.maximum(total, np.finfo(np.float32).tiny)
-        result = np.log(total / total.sum(axis=1, keepdims=True))
-    return result
+        return np.log(total / total.sum(axis=1, keepdims=True))
+
+    @functools.cached_property
+    def _counted(self) -> dict[Role, _Counted]:
+        tables = self.tables
+        contexts = tables.counted_contexts
+        words = tables.counted_words
+        if contexts is None or words is None:
+            return {}
+        assert tables.counted_given_focal is not None and tables.counted_given_context is not None
+        return {
+            "focal": _in_order(words, contexts, tables.counted_given_focal),
+            "context": _in_order(contexts, words, tables.counted_given_context),
+        }
 
 
 def check_path(tables: Tables, contexts: Sequence[str], path: Sequence[int], name: str) -> None:
     """All that a summed path knows of its start is the middle word, and "by" tells nothing."""
-    prior, remedy = tables.context_log_prior[path[0]], f"Count again with --paths={name}."
-    if np.exp(prior.max()) >= ONE_MIDDLE_WORD:
+    middle_log_prior = tables.context_log_prior[path[0]]
+    remedy = f"Count again with --paths={name}."
+    if np.exp(middle_log_prior.max()) >= ONE_MIDDLE_WORD:
+        middle = contexts[middle_log_prior.argmax()]
         raise HilbertError(
-            f"The path {name} was not counted, and nearly always goes through "
-            f"{contexts[prior.argmax()]!r}, so every word would get the same answer. {remedy}"
+            f"The path {name} was not counted, and nearly always goes through {middle!r}, so "
+            f"every word would get the same answer. {remedy}"
         )
     logger.warning("%s was not counted, so it is summed over the middle word. %s", name, remedy)
-
-
-def pair_log_conditionals(
-    tables: Tables, wanted: np.ndarray, given: np.ndarray, path: Sequence[int], reverse: bool
-) -> np.ndarray:
-    """ln p(wanted | given) for rows that broadcast, normalising each distinct given word once."""
-    wanted, given = np.broadcast_arrays(wanted, given)
-    distinct, slot = np.unique(given, return_inverse=True)
-    slot = slot.reshape(given.shape)
-    result = np.empty(given.shape, np.float32)
-    for part in _batches(len(distinct), len(tables.vectors if reverse else tables.covectors)):
-        table = path_log_conditionals(tables, distinct[part], path, reverse)
-        here = (part.start <= slot) & (slot < part.stop)
-        result[here] = table[slot[here] - part.start, wanted[here]]
-    return result
 
 
 def relation_shares(tables: Tables, word: int) -> np.ndarray:
     """How a word's arcs divide, [relations, 2]: those that it heads, then those it depends by."""
     assert tables.relation_log_prior is not None and tables.relation_maps is not None
-    sides = [
-        (tables.vectors[word] @ tables.relation_maps.swapaxes(1, 2), tables.covectors),
-        (tables.covectors[word] @ tables.relation_maps, tables.vectors),
-    ]
-    context = tables.context_log_prior + tables.context_bias
-    focal = tables.focal_log_prior + tables.focal_bias
-    masses = [
-        own[:, word] + _log_sum_exp(mapped @ table.T + others)
-        for (mapped, table), own, others in zip(
-            sides, (focal, context), (context, focal), strict=True
-        )
-    ]
-    logits = np.stack(masses) + tables.relation_log_prior + tables.relation_bias
+    context_terms = tables.context_log_prior + tables.context_bias
+    focal_terms = tables.focal_log_prior + tables.focal_bias
+
+    with_dependents = tables.relation_maps @ tables.vectors[word] @ tables.covectors.T
+    as_head = focal_terms[:, word] + _log_sum_exp(with_dependents + context_terms)
+    with_heads = tables.covectors[word] @ tables.relation_maps @ tables.vectors.T
+    as_dependent = context_terms[:, word] + _log_sum_exp(with_heads + focal_terms)
+
+    logits = np.stack([as_head, as_dependent]) + tables.relation_log_prior + tables.relation_bias
     return np.exp(logits - _log_sum_exp(logits.reshape(1, -1))).T
 
 
-def _logits(tables: Tables, given: np.ndarray, relation: int, reverse: bool) -> np.ndarray:
-    if reverse:
-        return tables.tile_scores(given, slice(None), relation) + tables.focal_log_prior[relation]
-    return tables.tile_scores(slice(None), given, relation).T + tables.context_log_prior[relation]
+def _in_order(given: np.ndarray, wanted: np.ndarray, probability: np.ndarray) -> _Counted:
+    order = np.argsort(given, kind="stable")
+    return _Counted(given[order], wanted[order], probability[order])
+
+
+def _back_off(log_probs: np.ndarray, counted: np.ndarray, probabilities: np.ndarray) -> None:
+    """In place, gives the `counted` words these probabilities, and the others what is left."""
+    total = probabilities.sum(dtype=np.float64)
+    if len(counted) == len(log_probs):
+        log_probs[counted] = np.log(probabilities / total)
+        return
+    log_probs[counted] = -np.inf
+    log_probs += np.log1p(-total) - _log_sum_exp(log_probs[None])
+    log_probs[counted] = np.log(probabilities)
 
 
 def _log_sum_exp(logits: np.ndarray) -> np.ndarray:
@@ -107,5 +184,4 @@ def _log_sum_exp(logits: np.ndarray) -> np.ndarray:
 
 
 def _batches(rows: int, width: int) -> list[slice]:
-    size = max(1, CELLS_AT_ONCE // width)
-    return [slice(start, start + size) for start in range(0, rows, size)]
+    return row_blocks(rows, max(1, CELLS_AT_ONCE // width))

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Container, Iterable, Mapping, Sequence
-from typing import Any
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -13,31 +13,52 @@ Term = str | int | np.ndarray | Sequence[float]
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
 
 
-def weighted_terms(given: Any, sign: float, words: Container, dim: int) -> list[tuple[Any, float]]:
-    """Each word or vector of `Terms`, with its weight. As in gensim, a stated one beats `sign`."""
+class WeightedTerm(NamedTuple):
+    """A word or a vector, and what it is multiplied by in a query."""
+
+    term: str | np.ndarray
+    weight: float
+
+
+def weighted_terms(given: object, sign: float, words: Container, dim: int) -> list[WeightedTerm]:
+    """Each word or vector of `Terms`, with its weight. As in gensim, a stated one beats `sign`.
+
+    Args:
+        words: The vocabulary, which tells a list of ids from a vector or from a weighted id.
+    """
     if given is None:
         return []
-    is_array, given = hasattr(given, "shape"), plain(given)
+    is_array = hasattr(given, "shape")
+    given = plain(given)
     if isinstance(given, str) or is_id(given):
-        return [(str(given), sign)]
+        return [WeightedTerm(str(given), sign)]
     if not isinstance(given, Iterable):
         raise HilbertError(f"{given!r:.60} is not a word or a vector. Give one, or a list of them.")
-    items: list[Any] = list(given.items() if isinstance(given, Mapping) else given)
-    ids = all(map(is_id, items))
-    if ids and (len(items) != dim or not is_array and all(item in words for item in items)):
-        return [(str(item), sign) for item in items]
-    if len(items) == 2 and _is_weighted(items[0], items[1], words) and not (is_array or ids):
-        if not np.isfinite(items[1]):
-            raise HilbertError(f"A weight must be finite, but got {items[1]}.")
-        if isinstance(given, tuple) or not (is_id(items[1]) and items[1] in words):
-            return weighted_terms(items[0], float(items[1]), words, dim)
-    if not all(map(_is_number, items)):
-        return [term for item in items for term in weighted_terms(item, sign, words, dim)]
-    if len(items) != dim:
-        raise HilbertError(f"A vector of this model has {dim} numbers, but got {len(items)}.")
-    if not np.isfinite(vector := np.array(items, np.float32)).all():
+    items = list(given.items() if isinstance(given, Mapping) else given)
+
+    if all(map(is_id, items)):
+        are_known_ids = not is_array and all(item in words for item in items)
+        if are_known_ids or len(items) != dim:
+            return [WeightedTerm(str(item), sign) for item in items]
+    elif not is_array and _is_term_and_weight(items, isinstance(given, tuple), words):
+        term, weight = items
+        if not np.isfinite(weight):
+            raise HilbertError(f"A weight must be finite, but got {weight}.")
+        return weighted_terms(term, float(weight), words, dim)
+
+    if all(map(_is_number, items)):
+        return [WeightedTerm(checked_vector(items, dim), sign)]
+    return [term for item in items for term in weighted_terms(item, sign, words, dim)]
+
+
+def checked_vector(values: Sequence[float] | np.ndarray, dim: int) -> np.ndarray:
+    """The values as float32. Raises unless they are `dim` finite numbers."""
+    if len(values) != dim:
+        raise HilbertError(f"A vector of this model has {dim} numbers, but got {len(values)}.")
+    vector = np.array(values, np.float32)
+    if not np.isfinite(vector).all():
         raise HilbertError("A vector must be finite, but this one holds NaN or infinity.")
-    return [(vector, sign)]
+    return vector
 
 
 def check_ranking(topn: int | None, among: int | None) -> None:
@@ -51,13 +72,27 @@ def top_words(
     words: Sequence[str], scores: np.ndarray, topn: int, without: Sequence[int | None] = ()
 ) -> list[tuple[str, float]]:
     """The best `topn` of words[: len(scores)], leaving out the rows `without`."""
-    best = np.argsort(-scores, kind="stable")[: topn + len(without)]
-    return [(words[row], float(scores[row])) for row in best if row not in without][:topn]
+    left_out = set(without)
+    best = np.argsort(-scores, kind="stable")[: topn + len(left_out)]
+    ranked = [(words[row], float(scores[row])) for row in best if row not in left_out]
+    return ranked[:topn]
 
 
-def _is_weighted(term: object, weight: object, words: Container) -> bool:
-    return _is_number(weight) and (not _is_number(term) or is_id(term) and term in words)
+def _is_term_and_weight(items: list, is_tuple: bool, words: Container) -> bool:
+    """("king", 2) is. So is ["king", 2], unless 2 is a word too."""
+    if len(items) != 2:
+        return False
+    term, weight = items
+    if not _is_number(weight):
+        return False
+    if _is_number(term) and not _is_known_id(term, words):
+        return False
+    return is_tuple or not _is_known_id(weight, words)
 
 
-def _is_number(value: object) -> bool:
+def _is_known_id(value: object, words: Container) -> bool:
+    return is_id(value) and value in words
+
+
+def _is_number(value: object) -> TypeGuard[float]:
     return isinstance(value, numbers.Real)

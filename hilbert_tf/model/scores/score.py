@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from hilbert_tf.model.tables import Tables
 from hilbert_tf.options import Options
 
 INITIAL_DEVIATION = 0.03
@@ -35,12 +36,15 @@ class Weight(NamedTuple):
 
     @property
     def by_word(self) -> bool:
+        """Whether it has a row for each word, or for each context."""
         return self.axes[0] in ("word", "context")
 
     def shape(self, sizes: Mapping[str, int]) -> tuple[int, ...]:
+        """An axis that is not in `sizes` has the length 1."""
         return tuple(sizes.get(axis, 1) for axis in self.axes)
 
     def initial(self, sizes: Mapping[str, int], random: np.random.Generator) -> np.ndarray:
+        """The values that training starts from."""
         values = np.zeros(self.shape(sizes), np.float32)
         if self.start == "normal":
             random.standard_normal(out=values, dtype=np.float32)
@@ -67,31 +71,53 @@ class Score(Options):
     typed: ClassVar[bool] = False
 
     def context(self, *rows: Array) -> Factor:
-        return rows[0], rows[1]
+        covectors, bias, *_ = rows
+        return covectors, bias
 
     def focal(self, *rows: Array) -> Factor:
-        return rows[0], rows[1]
+        vectors, bias, *_ = rows
+        return vectors, bias
 
     @property
     def weights(self) -> list[Weight]:
         """Each once. `.keras` files hold them in this order."""
-        pairs = itertools.zip_longest(self.context_weights, self.focal_weights)
-        return list(dict.fromkeys(weight for pair in pairs for weight in pair if weight))
+        weights = []
+        for pair in itertools.zip_longest(self.context_weights, self.focal_weights):
+            for weight in pair:
+                if weight is not None and weight not in weights:
+                    weights.append(weight)
+        return weights
 
     def arrays(self, weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         """What a trained model holds: both sides of every word, and the other weights.
 
         A relation's weights are kept apart, so the sides take them at their neutral start.
         """
-        sizes, unused = {"dim": weights["vectors"].shape[1]}, np.random.default_rng(0)
-        neutral = {w.name: w.initial(sizes, unused) for w in self.weights if "relation" in w.axes}
-        given = {**weights, **neutral}
-        covectors, context_bias = self.context(*(given[w.name] for w in self.context_weights))
-        vectors, focal_bias = self.focal(*(given[w.name] for w in self.focal_weights))
-        others = {w.name: weights[w.name] for w in self.weights if not w.by_word}
-        sides = {"covectors": covectors, "context_bias": context_bias, "vectors": vectors}
-        return {**sides, "focal_bias": focal_bias, **others}
+        sizes = {"dim": weights["vectors"].shape[1]}
+        given = dict(weights)
+        for weight in self.weights:
+            if "relation" in weight.axes:
+                given[weight.name] = weight.initial(sizes, np.random.default_rng(0))
+        context_rows = [given[weight.name] for weight in self.context_weights]
+        focal_rows = [given[weight.name] for weight in self.focal_weights]
+        covectors, context_bias = self.context(*context_rows)
+        vectors, focal_bias = self.focal(*focal_rows)
+        arrays = {
+            "covectors": covectors,
+            "context_bias": context_bias,
+            "vectors": vectors,
+            "focal_bias": focal_bias,
+        }
+        for weight in self.weights:
+            if not weight.by_word:
+                arrays[weight.name] = weights[weight.name]
+        return arrays
 
-    def weights_of(self, tables: Any) -> dict[str, np.ndarray]:
-        """The inverse of `arrays`, for the `Tables` of a model trained with this score."""
-        return {w.name: getattr(tables, w.name.replace("word_", "focal_")) for w in self.weights}
+    def weights_of(self, tables: Tables) -> dict[str, np.ndarray]:
+        """The inverse of `arrays`, for a model that was trained with this score."""
+        weights = {}
+        for weight in self.weights:
+            # A bias that both sides share is stored once for each.
+            field = "focal_bias" if weight.name == "word_bias" else weight.name
+            weights[weight.name] = getattr(tables, field)
+        return weights
