@@ -1,19 +1,31 @@
 """A resource that reads a model folder's own .npy files when its SavedModel is loaded."""
 
+import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
+from hilbert_tf.io import array_files
 from hilbert_tf.model.folder import ASSETS
 
 Arrays = dict[str, tf.Tensor]
 
 
+class _ArrayFile(NamedTuple):
+    """What the graph knows of an .npy file."""
+
+    name: str
+    dtype: np.dtype
+    shape: tuple[int, ...]
+    fingerprint: np.ndarray
+
+
 class StoredArrays(tf.saved_model.experimental.TrackableResource):
-    """Float32 tensors by name. Saving it reads none of them, and copies none.
+    """Float32 tensors by name. The graph holds their fingerprints, and no copy of them.
 
     Args:
         names: The arrays in `folder` to read.
@@ -24,21 +36,23 @@ class StoredArrays(tf.saved_model.experimental.TrackableResource):
         self, folder: Path, names: Iterable[str], complete: Callable[[Arrays], Arrays]
     ) -> None:
         super().__init__()
-        files = {name: folder / ASSETS / f"{name}.npy" for name in names}
+        files = {name: _described(folder / ASSETS / f"{name}.npy") for name in names}
         # TensorFlow copies an asset only if it exists. `point_at_arrays` mends these paths.
         paths = {name: tf.saved_model.Asset(folder / file.name) for name, file in files.items()}
         for name, path in paths.items():
             self._track_trackable(path, name)
-        self._read_files = tf.function(
-            lambda: complete({name: _read(paths[name], files[name]) for name in paths}),
-            autograph=False,
-        ).get_concrete_function()
+
+        def read_files() -> Arrays:
+            return complete({name: _read(paths[name], files[name]) for name in files})
+
+        self._read_files = tf.function(read_files, autograph=False).get_concrete_function()
         self._held = tf.function(self._held_tensors, autograph=False)
         self._in_graph: dict[tf.Graph, Arrays] = {}
 
     def read(self) -> Arrays:
         """The tensors, in the function that is being traced."""
-        if (graph := tf.compat.v1.get_default_graph()) not in self._in_graph:
+        graph = tf.compat.v1.get_default_graph()
+        if graph not in self._in_graph:
             self._in_graph[graph] = self._held()
         return self._in_graph[graph]
 
@@ -77,10 +91,30 @@ def point_at_arrays(folder: Path) -> None:
     (folder / "assets" / "README").write_text(f"The graph reads ../{ASSETS} through this folder.\n")
 
 
-def _read(path: tf.saved_model.Asset, file: Path) -> tf.Tensor:
-    like = np.load(file, mmap_mode="r")
+def _read(path: tf.saved_model.Asset, file: _ArrayFile) -> tf.Tensor:
+    """The array, in the graph. Loading fails unless it is the one that the graph was saved with."""
     direct = tf.strings.regex_replace(path, r"assets[/\\]\.\./", "")  # a bucket has no ".."
-    values = tf.io.decode_raw(tf.io.read_file(direct), like.dtype)[-like.size :]  # past the header
-    if like.flags.c_contiguous:
-        return tf.cast(tf.reshape(values, like.shape), tf.float32)
-    return tf.cast(tf.transpose(tf.reshape(values, like.shape[::-1])), tf.float32)
+    numbers = tf.io.decode_raw(tf.io.read_file(direct), file.dtype)
+    size = math.prod(file.shape)
+    values = numbers[-size:]  # past the header
+    message = (
+        f"{file.name} is not the array that this graph was saved with. If the folder was being "
+        "replaced, load it again. Otherwise it is damaged: copy it again, or make it anew."
+    )
+    with tf.control_dependencies([tf.Assert(tf.size(values, tf.int64) == size, [message])]):
+        table = tf.reshape(values, file.shape)
+    is_the_same = tf.reduce_all(_fingerprint(tf.fingerprint(table)) == file.fingerprint)
+    with tf.control_dependencies([tf.Assert(is_the_same, [message])]):
+        return tf.identity(tf.cast(table, tf.float32))
+
+
+def _described(file: Path) -> _ArrayFile:
+    array = array_files.read_array(file)
+    of_rows = [tf.fingerprint(block) for block in array_files.blocks(array)]
+    fingerprint = _fingerprint(tf.concat(of_rows, axis=0)).numpy()
+    return _ArrayFile(file.name, array.dtype, array.shape, fingerprint)
+
+
+def _fingerprint(of_rows: tf.Tensor) -> tf.Tensor:
+    """Eight bytes for a table, from those of its rows. TensorFlow promises never to change them."""
+    return tf.fingerprint(of_rows[None])

@@ -14,7 +14,6 @@ import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from hilbert_tf.errors import HilbertError, LostWorkerError, OutputExistsError, WriteError
 from hilbert_tf.log import logger
@@ -24,10 +23,12 @@ PathLike = str | os.PathLike[str]
 SHARD_SUFFIX = ".shard"
 CHEAP_SECONDS = 60  # less work than this is not kept after a mistake in the input
 LITTER = re.compile(r"(^|/)(\.DS_Store|\._[^/]*|Thumbs\.db|desktop\.ini)$")  # of file browsers
-
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
-_URL = re.compile(r"[A-Za-z][\w+.-]+:/")  # a Path keeps one slash; one letter is a drive
 DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS)
+IN_USE_PAUSES = (0.0, 0.05, 0.2, 1.0)  # seconds before each try to replace an output
+
+_AT_FDCWD = -100  # these two are Linux's, for renameat2
+_RENAME_EXCHANGE = 2
+_URL = re.compile(r"[A-Za-z][\w+.-]+:/")  # a Path keeps one slash; one letter is a drive
 
 
 def local(path: PathLike) -> Path:
@@ -85,25 +86,21 @@ def locked(path: PathLike) -> Iterator[Path]:
 def staged(path: PathLike) -> Iterator[Path]:
     """Yields an unused path. What the block leaves there replaces `path`, unless it raises."""
     with writing_to(local(path)), locked(path) as path:
-        scratch = path.with_name(f".hilbert-partial-{path.name}")
-        new, old = scratch / f"new-{path.name}", scratch / "old"
-
-        def tidy() -> None:
-            if old.exists() and not path.exists():
-                old.rename(path)
-            shutil.rmtree(scratch, ignore_errors=True)
-
-        tidy()  # after a killed run
+        scratch = set_aside(path).parent
+        new = scratch / f"new-{path.name}"
+        _clear_scratch(path)  # after a killed run
         try:
             scratch.mkdir()
             yield new
             _flush(new)
-            if not (path.is_dir() and _exchange(new, path)):
-                if path.is_dir():
-                    path.rename(old)
-                new.replace(path)
+            _put_in_place(new, path)
         finally:
-            tidy()
+            _clear_scratch(path)
+
+
+def set_aside(path: Path) -> Path:
+    """Where the folder at `path` waits while it is replaced, unless the system can swap two."""
+    return path.parent / f".hilbert-partial-{path.name}" / "old"
 
 
 @contextlib.contextmanager
@@ -135,7 +132,8 @@ def unfinished(output: PathLike) -> Iterator[Path]:
     with writing_to(local(output)), locked(output) as output:
         folder = output.with_name(f"{output.name}.partial")
         _check_ours(folder)
-        is_new, started = not folder.exists(), time.monotonic()
+        is_new = not folder.exists()
+        started = time.monotonic()
         folder.mkdir(exist_ok=True)
         try:
             yield folder
@@ -151,9 +149,43 @@ def unfinished(output: PathLike) -> Iterator[Path]:
         _delete(folder)
 
 
-def digest(value: Any) -> str:
+def digest(value: object) -> str:
     """A name for whatever is made from `value`, which JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _clear_scratch(path: Path) -> None:
+    """The old output comes back, if nothing has taken its place."""
+    old = set_aside(path)
+    if old.exists() and not path.exists():
+        old.rename(path)
+    shutil.rmtree(old.parent, ignore_errors=True)
+
+
+def _put_in_place(new: Path, path: Path) -> None:
+    """Windows renames nothing that is open or mapped, even by a reader or a virus scanner."""
+    for pause in IN_USE_PAUSES:
+        time.sleep(pause)
+        try:
+            _replace(new, path)
+        except PermissionError:
+            gc.collect()  # which closes the maps that nothing uses any more
+        else:
+            return
+    kept = path.with_name(f"new-{uuid.uuid4().hex[:6]}-{path.name}")
+    new.rename(kept)
+    raise WriteError(
+        f"Cannot replace {path}: a program has it open, or it is protected. It is as it was, and "
+        f"the new output is {kept}. Close that program, and move the one over the other."
+    )
+
+
+def _replace(new: Path, path: Path) -> None:
+    if path.is_dir():
+        if _exchange(new, path):
+            return
+        path.rename(set_aside(path))
+    new.replace(path)
 
 
 def _delete(folder: Path) -> None:
@@ -176,7 +208,9 @@ def _check_ours(folder: Path) -> None:
             or LITTER.match(name)
         )
 
-    if folder.exists() and not (folder.is_dir() and all(is_ours(p.name) for p in folder.iterdir())):
+    if not folder.exists():
+        return
+    if not folder.is_dir() or not all(is_ours(file.name) for file in folder.iterdir()):
         raise OutputExistsError(
             f"{folder} is needed for unfinished shards, but holds other files. Move it, or "
             "choose another --output."
@@ -191,7 +225,10 @@ def _flush(path: Path) -> None:
 
 def _exchange(one: Path, other: Path) -> bool:
     """Swaps two folders in one step, if the system can. Python has no call for it."""
-    swap = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    if sys.platform != "linux":
+        return False
+    swap = getattr(ctypes.CDLL(None), "renameat2", None)
     if swap is None:
         return False
-    return not swap(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE)
+    status = swap(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE)
+    return status == 0

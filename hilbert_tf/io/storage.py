@@ -1,30 +1,77 @@
-"""Stored folders: written under a temporary name, versioned, and checked when opened."""
+"""Stored folders: written under a temporary name, versioned, and read as one checked snapshot."""
 
 import contextlib
 import json
-import mmap
 import os
 import tempfile
-import tokenize
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError, MissingFileError, OutputExistsError
-from hilbert_tf.io.staging import LITTER, digest, raced
+from hilbert_tf.io.array_files import HEADER_BYTES as HEADER_BYTES
+from hilbert_tf.io.array_files import append_array as append_array
+from hilbert_tf.io.array_files import damaged
+from hilbert_tf.io.array_files import growing_array as growing_array
+from hilbert_tf.io.array_files import read_array as read_array
+from hilbert_tf.io.array_files import release as release
+from hilbert_tf.io.array_files import write_array as write_array
+from hilbert_tf.io.staging import LITTER, digest, raced, set_aside
 from hilbert_tf.io.staging import PathLike as PathLike
 from hilbert_tf.io.staging import local as local
 from hilbert_tf.io.staging import staged as staged
 
 BYTES_AT_ONCE = 1 << 22
 ALWAYS_CHECKED_BYTES = 1 << 20
-HEADER_BYTES = 128  # of an .npy file with one axis, however long
 
 _METADATA_PLACES = ("metadata.json", ".metadata.json", "assets.extra/metadata.json")
+_HEADER_KEYS = ("kind", "format_version", "files", "checksums", "digest")
+
+Metadata = dict[str, Any]  # what JSON can hold
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class StoredFolder:
+    """A folder that `FolderFormat.read` has found to be ours, readable and whole.
+
+    Attributes:
+        metadata: What was passed to `FolderFormat.writing`.
+        files: Each one's path within the folder, with slashes. The metadata file is left out.
+        unchecked: The CRC-32 of each file that has not been compared with it.
+    """
+
+    path: Path
+    version: int
+    metadata: Metadata
+    files: list[str]
+    unchecked: dict[str, int]
+
+    def array(self, name: str) -> np.ndarray:
+        """Memory-mapped. `array_files.verify` can check it later, even if the folder has gone."""
+        return read_array(self.path / name, self.unchecked.get(name))
+
+    def json(self, name: str) -> Any:
+        return read_json(self.path / name)
+
+    def check(self, names: Iterable[str]) -> None:
+        """Compares these files with their checksums now."""
+        for name in names:
+            if name in self.unchecked and _checksum(self.path / name) != self.unchecked[name]:
+                raise damaged(self.path / name, "its checksum has changed")
+
+
+class Stamp(NamedTuple):
+    """A folder's metadata file, as it was at one moment. No later write gives an equal one."""
+
+    folder: Path
+    inode: int
+    written_ns: int
+    content: bytes
 
 
 @dataclass(frozen=True)
@@ -32,7 +79,7 @@ class FolderFormat:
     """One kind of stored folder.
 
     Its metadata file gives the kind, the format version, and the size and CRC-32 of every other
-    file. Shards are `raced`, and the others `staged`.
+    file. Shards are `raced`, and the others `staged`. So a folder is never changed, only replaced.
     """
 
     kind: str
@@ -43,80 +90,129 @@ class FolderFormat:
     def check_output(self, path: PathLike, overwrite: bool) -> None:
         """Raises unless `writing` may put a folder at `path`. Call it before long work."""
         path = local(path)
-        if path.exists() and not (path.is_dir() and not any(path.iterdir())):
-            stored = _any_metadata(path)
-            if stored.get("kind") != self.kind:
-                raise OutputExistsError(
-                    f"{path} exists and is not a hilbert_tf {self.kind} folder, so it is never "
-                    "replaced. Choose another --output."
-                )
-            check_overwrite(path, overwrite)
-            added = set(_sizes(path)) - {*stored.get("files", ()), self.metadata_file}
-            if added := {name for name in added if not LITTER.search(name)}:
-                raise OutputExistsError(
-                    f"Replacing {path} would delete {min(added)}, which hilbert_tf did not write. "
-                    "Move that file, or choose another --output."
-                )
+        is_empty_folder = path.is_dir() and not any(path.iterdir())
+        if path.exists() and not is_empty_folder:
+            self._check_replaceable(path, overwrite)
         check_writable(path)
 
     @contextlib.contextmanager
-    def writing(self, path: PathLike, metadata: dict[str, Any], overwrite: bool) -> Iterator[Path]:
+    def writing(self, path: PathLike, metadata: Metadata, overwrite: bool) -> Iterator[Path]:
         """Yields an empty folder to fill, which takes the name `path` once it is whole."""
         if not self.is_shard:
             self.check_output(path, overwrite)
-        with (raced if self.is_shard else staged)(path) as folder:
+        placing = raced if self.is_shard else staged
+        with placing(path) as folder:
             (folder / self.metadata_file).parent.mkdir(parents=True)
             yield folder
-            sizes = _sizes(folder)
-            sums = {name: _checksum(folder / name) for name in sizes}
-            header = {"kind": self.kind, "format_version": self.version, "files": sizes}
-            whole = json.loads(json.dumps({**metadata, **header, "checksums": sums}))
-            write_json(folder / self.metadata_file, {**whole, "digest": digest(whole)}, indent=1)
+            self._write_metadata(folder, metadata)
             if not self.is_shard:
                 self.check_output(path, overwrite)
 
-    def read_metadata(self, path: PathLike, verify: bool = True) -> dict[str, Any]:
-        """What was passed to `writing`, once the folder is known to be ours, readable and whole.
+    def read(
+        self, path: PathLike, reader: Callable[[StoredFolder], Result], verify: bool = True
+    ) -> Result:
+        """What `reader` makes of the folder. If that is replaced meanwhile, it reads the new one.
 
         Args:
+            reader: It must open or map all that it needs before it returns.
             verify: Whether to read the large files too, to find damage that left their sizes alone.
+
+        Raises:
+            HilbertError: The folder is missing, foreign, of a newer format, or damaged.
         """
         path = local(path)
-        if not path.exists():
-            raise MissingFileError(f"There is no {self.kind} folder at {path}. Check the path.")
-        if (path / self.metadata_file).is_file():
-            read_json(path / self.metadata_file)  # tells a damaged folder from a foreign one
-        metadata = _any_metadata(path)
-        stated = metadata.pop("digest", None)
-        unchanged = stated == digest(metadata) or not (stated or "checksums" in metadata)
-        kind = metadata.pop("kind", None)
-        if kind != self.kind:
-            found = f"it is a {kind} folder" if kind else f"it has no {self.metadata_file} of ours"
-            raise HilbertError(
-                f"{path} is not a hilbert_tf {self.kind} folder: {found}. Check the path."
-            )
-        if isinstance(version := metadata.pop("format_version"), int) and version > self.version:
+        while True:
+            stamp = self.stamp(path)
+            try:
+                result = reader(self._opened(path, stamp, verify))
+            except Exception:  # files of two folders can fail in any way
+                if self.stamp(path) == stamp:
+                    raise
+            else:
+                if self.stamp(path) == stamp:
+                    return result
+
+    def read_metadata(self, path: PathLike, verify: bool = True) -> Metadata:
+        """What was passed to `writing`, once the folder is known to be ours, readable and whole."""
+        return self.read(path, lambda folder: folder.metadata, verify)
+
+    def stamp(self, path: Path) -> Stamp | None:
+        """That of the folder that is at `path` now, or None if it has no metadata file."""
+        path = path.resolve()  # a link may be pointed elsewhere, and back
+        # Where two folders cannot be swapped, the old one stands aside until the new one is there.
+        for folder in path, set_aside(path), path:
+            try:
+                with (folder / self.metadata_file).open("rb") as file:
+                    status = os.fstat(file.fileno())
+                    return Stamp(folder, status.st_ino, status.st_mtime_ns, file.read())
+            except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+                continue
+        return None
+
+    def _opened(self, path: Path, stamp: Stamp | None, verify: bool) -> StoredFolder:
+        if stamp is None:
+            raise self._not_ours(path)
+        header = _parsed(stamp.content, stamp.folder / self.metadata_file)
+        if not _is_header(header) or header["kind"] != self.kind:
+            raise self._not_ours(path)
+        version = header["format_version"]
+        if isinstance(version, int) and version > self.version:
             raise HilbertError(
                 f"{path} has a newer format (version {version}) than this release reads "
                 f"(version {self.version}). Upgrade hilbert_tf."
             )
-        if not unchanged:
-            raise _damaged(path / self.metadata_file, "it does not match its own digest")
-        sums = metadata.pop("checksums", {})
-        for name, size in metadata.pop("files").items():
-            if not (path / name).is_file():
-                raise _damaged(path / name, "it is missing")
-            if (found_size := (path / name).stat().st_size) != size:
-                raise _damaged(path / name, f"it has {found_size} bytes, not {size}")
-            is_read = verify or size <= ALWAYS_CHECKED_BYTES or name.endswith(".json")
-            if is_read and name in sums and _checksum(path / name) != sums[name]:
-                raise _damaged(path / name, "its checksum has changed")
-        return metadata
+        if not _matches_its_digest(header):
+            raise damaged(stamp.folder / self.metadata_file, "it does not match its own digest")
+        return StoredFolder(
+            path=stamp.folder,
+            version=version,
+            metadata={key: value for key, value in header.items() if key not in _HEADER_KEYS},
+            files=list(header["files"]),
+            unchecked=_check_files(stamp.folder, header, verify),
+        )
+
+    def _not_ours(self, path: Path) -> HilbertError:
+        if not path.exists():
+            return MissingFileError(f"There is no {self.kind} folder at {path}. Check the path.")
+        kind = _any_header(path).get("kind")
+        found = f"it is a {kind} folder" if kind else f"it has no {self.metadata_file} of ours"
+        return HilbertError(
+            f"{path} is not a hilbert_tf {self.kind} folder: {found}. Check the path."
+        )
+
+    def _check_replaceable(self, path: Path, overwrite: bool) -> None:
+        header = _any_header(path)
+        if header.get("kind") != self.kind:
+            raise OutputExistsError(
+                f"{path} exists and is not a hilbert_tf {self.kind} folder, so it is never "
+                "replaced. Choose another --output."
+            )
+        check_overwrite(path, overwrite)
+        ours = {*header["files"], self.metadata_file}
+        for name in _sizes(path):
+            if name not in ours and not LITTER.search(name):
+                raise OutputExistsError(
+                    f"Replacing {path} would delete {name}, which hilbert_tf did not write. "
+                    "Move that file, or choose another --output."
+                )
+
+    def _write_metadata(self, folder: Path, metadata: Metadata) -> None:
+        sizes = _sizes(folder)
+        header = metadata | {
+            "kind": self.kind,
+            "format_version": self.version,
+            "files": sizes,
+            "checksums": {name: _checksum(folder / name) for name in sizes},
+        }
+        header = json.loads(json.dumps(header))  # the digest is of what a reader will get
+        header["digest"] = digest(header)
+        write_json(folder / self.metadata_file, header, indent=1)
 
 
 def check_file_output(path: Path, is_ours: Callable[[], bool], kind: str, overwrite: bool) -> None:
     """`FolderFormat.check_output` for a single file. `is_ours` is asked only if there is one."""
-    if (path := local(path)).exists():
+    path = local(path)
+    if path.exists():
         if not (path.is_file() and is_ours()):
             raise OutputExistsError(
                 f"{path} exists and is not {kind}, so it is never replaced. "
@@ -150,73 +246,60 @@ def check_writable(path: Path) -> None:
         ) from None
 
 
-def write_json(path: Path, value: Any, indent: int | None = None) -> None:
+def write_json(path: Path, value: object, indent: int | None = None) -> None:
     path.write_text(json.dumps(value, indent=indent), encoding="utf-8")
 
 
 def read_json(path: Path) -> Any:
+    return _parsed(path.read_bytes(), path)
+
+
+def _parsed(content: bytes, path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        return json.loads(content)
     except ValueError:
-        raise _damaged(path, "it is not valid JSON") from None
+        raise damaged(path, "it is not valid JSON") from None
 
 
-def write_array(path: Path, array: np.ndarray) -> None:
-    """`np.save`, which would hide why a write failed, and hold all of a memory-mapped array."""
-    with path.open("wb") as file:
-        append_array(file, array)
+def _is_header(value: object) -> bool:
+    return isinstance(value, dict) and {"kind", "format_version", "files"} <= value.keys()
 
 
-def append_array(file: IO[bytes], array: np.ndarray) -> None:
-    header = {"descr": array.dtype.str, "fortran_order": False, "shape": array.shape}
-    np.lib.format.write_array_header_1_0(file, header)
-    rows = np.atleast_1d(array)
-    step = max(1, 4 * BYTES_AT_ONCE // max(1, rows[:1].nbytes))
-    for start in range(0, len(rows), step):
-        file.write(np.ascontiguousarray(rows[start : start + step]).data)
-        release(array)
-
-
-@contextlib.contextmanager
-def growing_array(path: Path, dtype: Any) -> Iterator[Callable[[np.ndarray], object]]:
-    """Yields a function that appends to an .npy file with one axis."""
-    kind = np.dtype(dtype)
-    with path.open("wb") as file:
-        file.seek(HEADER_BYTES)
-        yield lambda part: file.write(np.ascontiguousarray(part, kind).data)
-        length = (file.tell() - HEADER_BYTES) // kind.itemsize
-        file.seek(0)
-        header = {"descr": kind.str, "fortran_order": False, "shape": (length,)}
-        np.lib.format.write_array_header_1_0(file, header)
-
-
-def read_array(path: Path) -> np.ndarray:
-    """A read-only array that stays on disk until it is used."""
-    try:
-        return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
-    except (ValueError, SyntaxError, tokenize.TokenError):
-        raise _damaged(path, "it is not a NumPy array") from None
-
-
-def release(*arrays: np.ndarray) -> None:
-    """Gives back the pages of memory-mapped arrays. They are read again when next used."""
-    for array in arrays:
-        source: object = array
-        while isinstance(source, np.ndarray):
-            source = source.base
-        read_only = isinstance(source, mmap.mmap) and not array.flags.writeable
-        if read_only and hasattr(mmap, "MADV_DONTNEED"):
-            source.madvise(mmap.MADV_DONTNEED)  # type: ignore[attr-defined]
-
-
-def _any_metadata(folder: Path) -> dict[str, Any]:
-    """The metadata of a folder of ours, of whichever kind. Empty for anything else."""
+def _any_header(folder: Path) -> Metadata:
+    """The metadata file of a folder of ours, of whichever kind. Empty for anything else."""
     for place in _METADATA_PLACES:
         with contextlib.suppress(OSError, HilbertError):
-            metadata = read_json(folder / place)
-            if isinstance(metadata, dict) and {"kind", "format_version", "files"} <= set(metadata):
-                return metadata
+            header = read_json(folder / place)
+            if _is_header(header):
+                return header
     return {}
+
+
+def _matches_its_digest(header: Metadata) -> bool:
+    if "digest" not in header and "checksums" not in header:  # the first formats had neither
+        return True
+    rest = {key: value for key, value in header.items() if key != "digest"}
+    return header.get("digest") == digest(rest)
+
+
+def _check_files(folder: Path, header: Metadata, verify: bool) -> dict[str, int]:
+    """Raises if a file is not as the header says. Returns the checksums of those left unread."""
+    checksums = header.get("checksums", {})
+    unchecked = {}
+    for name, size in header["files"].items():
+        file = folder / name
+        if not file.is_file():
+            raise damaged(file, "it is missing")
+        found_size = file.stat().st_size
+        if found_size != size:
+            raise damaged(file, f"it has {found_size} bytes, not {size}")
+        if name not in checksums:
+            continue
+        if not verify and size > ALWAYS_CHECKED_BYTES and not name.endswith(".json"):
+            unchecked[name] = checksums[name]
+        elif _checksum(file) != checksums[name]:
+            raise damaged(file, "its checksum has changed")
+    return unchecked
 
 
 def _sizes(folder: Path) -> dict[str, int]:
@@ -230,9 +313,3 @@ def _checksum(file: Path) -> int:
         while data := stream.read(BYTES_AT_ONCE):
             checksum = zlib.crc32(data, checksum)
     return checksum
-
-
-def _damaged(path: Path, reason: str) -> HilbertError:
-    return HilbertError(
-        f"{path} is truncated or damaged: {reason}. Copy the folder again, or make it anew."
-    )

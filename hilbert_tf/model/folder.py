@@ -1,7 +1,9 @@
 """A model as plain values, and as the files of its folder."""
 
+import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,10 @@ from hilbert_tf.io import storage
 
 ASSETS = "assets.extra"
 MODEL_FORMAT = storage.FolderFormat("model", version=3, metadata_file=f"{ASSETS}/metadata.json")
+# On Windows, nobody could save over a model for as long as any program had its files mapped.
+MAPS_ARRAYS = sys.platform != "win32"
+
+PartFiles = dict[str, Any]  # under the name of each field, an array or what JSON can hold
 
 
 @dataclass
@@ -28,48 +34,56 @@ class StoredModel:
     contexts: list[str] | None
     relations: list[str]
     arrays: dict[str, np.ndarray]
-    metadata: dict[str, Any]
-    parts: dict[str, dict[str, Any]]
+    metadata: storage.Metadata
+    parts: dict[str, PartFiles]
 
 
 def write_assets(stored: StoredModel, assets: Path) -> None:
     """Writes all but the metadata, which the format adds once it has the checksums."""
     names = {"words": stored.words, "contexts": stored.contexts, "relations": stored.relations}
-    _write_files(stored.arrays | {"vocabulary": names}, assets)
+    _write_files({**stored.arrays, "vocabulary": names}, assets)
     for name, files in stored.parts.items():
         (assets / name).mkdir()
         _write_files(files, assets / name)
 
 
 def read_folder(path: storage.PathLike, verify: bool) -> StoredModel:
-    """The folder's values as they were written. Arrays are memory-mapped."""
-    metadata = MODEL_FORMAT.read_metadata(path, verify)
-    assets = storage.local(path) / ASSETS
-    header = storage.read_json(assets / "metadata.json")
-    arrays: dict[str, Any] = {}
-    parts: dict[str, dict[str, Any]] = {}
-    for name in header["files"]:
-        if not name.startswith(f"{ASSETS}/"):
-            continue
-        file = storage.local(path) / name
-        value = storage.read_array(file) if file.suffix == ".npy" else storage.read_json(file)
-        if file.parent == assets:
-            arrays[file.stem] = value
-        else:
-            parts.setdefault(file.parent.name, {})[file.stem] = value
-    names = arrays.pop("vocabulary")
+    """The values of one model as they were written, even if its folder is being replaced."""
+    return MODEL_FORMAT.read(path, _read_assets, verify or not MAPS_ARRAYS)
+
+
+def _read_assets(folder: storage.StoredFolder) -> StoredModel:
+    arrays = {}
+    parts: dict[str, PartFiles] = {}
+    for name in folder.files:
+        match PurePosixPath(name).with_suffix("").parts:
+            case (top, table) if top == ASSETS and name.endswith(".npy"):
+                arrays[table] = _read_array(folder, name)
+            case (top, part, field) if top == ASSETS:
+                value = _read_array(folder, name) if name.endswith(".npy") else folder.json(name)
+                parts.setdefault(part, {})[field] = value
+    names = folder.json(f"{ASSETS}/vocabulary.json")
     return StoredModel(
-        version=header["format_version"],
+        version=folder.version,
         words=names["words"],
         contexts=names["contexts"],
         relations=names["relations"],
         arrays=arrays,
-        metadata=metadata,
+        metadata=folder.metadata,
         parts=parts,
     )
 
 
-def _write_files(files: dict[str, Any], folder: Path) -> None:
+def _read_array(folder: storage.StoredFolder, name: str) -> np.ndarray:
+    mapped = folder.array(name)
+    if MAPS_ARRAYS:
+        return mapped
+    copy = mapped.copy()
+    copy.flags.writeable = False
+    return copy
+
+
+def _write_files(files: Mapping[str, object], folder: Path) -> None:
     for name, value in files.items():
         if isinstance(value, np.ndarray):
             storage.write_array(folder / f"{name}.npy", value)

@@ -43,7 +43,8 @@ def plain_model(
 ) -> Embeddings:
     """A model that scores by the dot product of its "vectors". `notes` join its metadata."""
     given = {name: array for name, array in arrays.items() if array is not None}
-    bias, dim = np.zeros(len(words)), given["vectors"].shape[1]
+    dim = given["vectors"].shape[1]
+    bias = np.zeros(len(words))
     prior = bias[None] - np.log(len(words))
     neutral = {"context_bias": bias, "focal_bias": bias, "word_centre": np.zeros(dim)}
     split = {"tokenizer": tokenizer.kind, "language": tokenizer.language}
@@ -58,10 +59,23 @@ def plain_model(
 
 
 def load(path: storage.PathLike, verify: bool = False) -> Embeddings:
-    """Opens a model folder, memory-mapped, without importing TensorFlow.
+    """Opens a model folder, without importing TensorFlow.
+
+    If another process is replacing the folder, it gives the old model or the new one, whole.
+
+    >>> model = ht.load("saved_models/news")
+    >>> "apple" in model
+    True
 
     Args:
-        verify: Read every byte, to find damage that left the size of a large array alone.
+        verify: Read every byte now, to find damage that left the size of a large array alone.
+            Whatever saves, copies or trains from the model does so in any case.
+
+    Returns:
+        The model, with its tables memory-mapped.
+
+    Raises:
+        HilbertError: The folder is missing, holds no model, is of a newer format, or is damaged.
     """
     stored = upgrade(read_folder(path, verify))
     return new_model(
