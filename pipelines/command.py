@@ -18,8 +18,9 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.finding import Paths
 from hilbert_tf.log import logger
 from hilbert_tf.options import Options, option_fields, option_help, option_type
-from hilbert_tf.runtime.backend import start_tensorflow as start_tensorflow
+from hilbert_tf.runtime.backend import start_tensorflow
 
+_HELP_INDENT = 21
 _DEFINERS: dict[type, Callable[..., Any]] = {
     bool: flags.DEFINE_bool,
     int: flags.DEFINE_integer,
@@ -31,7 +32,7 @@ _DEFINERS: dict[type, Callable[..., Any]] = {
 class _SwitchOrPath(flags.BooleanParser):
     """Takes --name, --noname and --name=FILE."""
 
-    def parse(self, argument: Any) -> Any:
+    def parse(self, argument: str | int) -> Any:
         try:
             return super().parse(argument)
         except ValueError:
@@ -45,7 +46,7 @@ class Command:
         self.name, self.summary, self.example, self.arguments = name, summary, example, arguments
         self.flags = flags.FlagValues()
 
-    def flag(self, name: str, default: Any, help: str, kind: type | None = None) -> None:
+    def flag(self, name: str, default: object, help: str, kind: type | None = None) -> None:
         _DEFINERS[kind or type(default)](name, default, help, flag_values=self.flags)
 
     def list_flag(self, name: str, help: str) -> None:
@@ -84,11 +85,16 @@ class Command:
 
     def given(self, *classes: type[Options]) -> dict[str, Any]:
         """The options that the command line sets, or whose default this command changes."""
-        chosen = ((self.flags[name], field) for name, field in option_fields(*classes).items())
-        return {f.name: f.value for f, field in chosen if f.present or f.value != field.default}
+        given = {}
+        for name, field in option_fields(*classes).items():
+            flag = self.flags[name]
+            if flag.present or flag.value != field.default:
+                given[name] = flag.value
+        return given
 
     def required(self, name: str) -> Any:
-        if not (value := self.flags[name].value):
+        value = self.flags[name].value
+        if not value:
             raise self._missing(name)
         return value
 
@@ -96,7 +102,10 @@ class Command:
         """The comma-separated values of a flag that may also be repeated."""
         paths = Paths()
         for value in self.flags[name].value or []:
-            paths += [value] if os.path.lexists(value) else filter(None, value.split(","))
+            if os.path.lexists(value):  # a name may have a comma in it
+                paths.append(value)
+            else:
+                paths.extend(path for path in value.split(",") if path)
         if required and not paths:
             raise self._missing(name)
         return paths
@@ -112,13 +121,9 @@ class Command:
         usage = f"Usage: hilbert {self.name} --flag=value ... {self.arguments}".rstrip()
         lines = [self.summary, "", usage, f"Example: {self.example}", "", "Flags:"]
         for name in self.flags:
-            flag = self.flags[name]
-            shown = flag.default_as_str and flag.default_as_str.strip("'")
-            text = f"{flag.help} Default: {shown}." if shown else str(flag.help)
-            text = text.replace(";\n    repeat this option to specify a list of values", "")
-            first = f"  --{'[no]' * flag.boolean}{name}".ljust(20) + " "
-            lines += textwrap.wrap(text, width, initial_indent=first, subsequent_indent=" " * 21)
-        return "\n".join([*lines, "  --flagfile".ljust(21) + "Read more flags from a file."])
+            lines += _flag_help(self.flags[name], width)
+        lines.append("  --flagfile".ljust(_HELP_INDENT) + "Read more flags from a file.")
+        return "\n".join(lines)
 
     def main(self, run: Callable[[list[str]], None], argv: Sequence[str] | None = None) -> None:
         """Parses `argv`, and calls `run` with the arguments that are not flags."""
@@ -143,8 +148,9 @@ class Command:
         """Only flags that this command line can take."""
         names = [name for name in ("vocab_size", "dim", "workers") if name in self.flags]
         if "counts" in self.flags and self.flags.counts:  # they have settled the vocabulary
-            names = names[1:]
-        names += ["tile_size"] * ("tile_size" in self.flags and self.flags["tile_size"].present)
+            names = [name for name in names if name != "vocab_size"]
+        if "tile_size" in self.flags and self.flags["tile_size"].present:
+            names.append("tile_size")
         lower = " or ".join(f"--{name}" for name in names)
         return f"Lower {lower}." if names else "Use a smaller model, or a larger machine."
 
@@ -163,6 +169,17 @@ class Command:
                 f"glob in quotes. Example: {self.example}"
             )
         return arguments
+
+
+def _flag_help(flag: flags.Flag, width: int) -> list[str]:
+    text = str(flag.help).replace(";\n    repeat this option to specify a list of values", "")
+    default = (flag.default_as_str or "").strip("'")
+    if default:
+        text += f" Default: {default}."
+    name = f"  --[no]{flag.name} " if flag.boolean else f"  --{flag.name} "
+    return textwrap.wrap(
+        text, width, initial_indent=name.ljust(_HELP_INDENT), subsequent_indent=" " * _HELP_INDENT
+    )
 
 
 @contextlib.contextmanager

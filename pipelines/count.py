@@ -21,7 +21,9 @@ COMMAND.option_flags(CountOptions)
 
 
 def run(arguments: list[str]) -> None:
-    flags, earlier, output = COMMAND.flags, COMMAND.paths("counts"), COMMAND.required("output")
+    flags = COMMAND.flags
+    earlier = COMMAND.paths("counts")
+    output = COMMAND.required("output")
     corpus = COMMAND.corpus(required=not earlier) or None
     given = COMMAND.given(CountOptions)
     counts = ht.count_to_folder(

@@ -30,7 +30,8 @@ for name, value in SMALL_MODEL.items():
 
 
 def run(words: list[str]) -> None:
-    corpus, output = COMMAND.corpus(), COMMAND.flags.output or _demo_folder()
+    corpus = COMMAND.corpus()
+    output = COMMAND.flags.output or _demo_folder()
     model = train_and_save(COMMAND, corpus or docstring_paragraphs(), output)
     if not words and not corpus:
         words = [word for word in DOCSTRING_WORDS if word in model]
@@ -49,7 +50,8 @@ def _demo_folder() -> str:
 def _content_words(words: list[str]) -> list[str]:
     """Frequent words, past the very top of the list, where function words are."""
     rest = words[len(words) // 50 :]
-    return ([word for word in rest if word.isalpha() and len(word) > 4] or rest)[:5]
+    long_words = [word for word in rest if word.isalpha() and len(word) > 4]
+    return (long_words or rest)[:5]
 
 
 main = functools.partial(COMMAND.main, run)

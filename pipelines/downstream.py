@@ -5,8 +5,9 @@ from typing import Any
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.options import Options
+from hilbert_tf.runtime.backend import start_tensorflow
 
-from .command import Command, start_tensorflow
+from .command import Command
 from .printing import print_json, print_table
 
 _APPLYING_FLAGS = ("model_dir", "input", "json")
@@ -32,7 +33,9 @@ def define_flags(command: Command, options: type[Options], data: str, new_input:
 def train_or_apply(
     command: Command, options: type[Options], function: str, apply: Callable[[str, str], None]
 ) -> None:
-    flags, settings = command.flags, command.options(options)
+    """Calls `apply(folder, file)` with --input, and else the library's `function`, to train."""
+    flags = command.flags
+    settings = command.options(options)
     if bool(flags.input) == bool(command.paths("train")):
         raise HilbertError(f"Pass either --train or --input. Example: {command.example}")
     unused = [name for name in flags if flags[name].present and name not in _APPLYING_FLAGS]
@@ -46,9 +49,14 @@ def train_or_apply(
         return
     from hilbert_tf.downstream import tasks
 
-    data = map(command.paths, ("train", "dev", "test"))
     results: dict[str, Any] = getattr(tasks, function)(
-        flags.model_dir, *data, flags.output, flags.overwrite, **settings
+        flags.model_dir,
+        train=command.paths("train"),
+        dev=command.paths("dev"),
+        test=command.paths("test"),
+        output=flags.output,
+        overwrite=flags.overwrite,
+        **settings,
     )
     if flags.json:
         print_json(results)

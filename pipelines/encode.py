@@ -19,8 +19,10 @@ COMMAND.option_flags(SourceOptions)
 
 
 def run(arguments: list[str]) -> None:
-    model, output = COMMAND.required("model_dir"), COMMAND.required("output")
-    corpus, options = COMMAND.corpus(required=True), COMMAND.options(SourceOptions)
+    model = COMMAND.required("model_dir")
+    output = COMMAND.required("output")
+    corpus = COMMAND.corpus(required=True)
+    options = COMMAND.options(SourceOptions)
     texts, empty = encode_corpus(model, corpus, output, COMMAND.flags.overwrite, **options)
     print(f"Saved {texts:,} vectors to {output}; {empty:,} are zero, for want of a known word.")
 

@@ -24,7 +24,8 @@ COMMAND.flag("mode", "word", f"One of {', '.join(MODES)}. Which vector stands fo
 
 
 def run(arguments: list[str]) -> None:
-    model_dir, flags = COMMAND.required("model_dir"), COMMAND.flags
+    flags = COMMAND.flags
+    model_dir = COMMAND.required("model_dir")
     model = load(model_dir).group(flags.group) if flags.group else model_dir
     export_vectors(model, flags.output or None, flags.format, flags.mode, flags.overwrite)
     print(f"Saved {flags.format} vectors to {flags.output or model_dir}")

@@ -31,7 +31,8 @@ COMMANDS = (
 
 
 def main(argv: Sequence[str] | None = None) -> None:
-    name, *rest = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    arguments = sys.argv[1:] if argv is None else argv
+    name, *rest = arguments or ["--help"]
     if name == "train" and argv is None:  # a program that calls this may want all of Keras
         only_train()
     if name in COMMANDS:

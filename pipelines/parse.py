@@ -18,7 +18,8 @@ COMMAND.option_flags(ParseOptions)
 
 
 def run(arguments: list[str]) -> None:
-    output, options = COMMAND.required("output"), COMMAND.options(ParseOptions)
+    output = COMMAND.required("output")
+    options = COMMAND.options(ParseOptions)
     ht.parse(COMMAND.corpus(required=True), output, COMMAND.flags.overwrite, **options)
     print(f"Saved parses to {output}")
 

@@ -24,7 +24,8 @@ COMMAND.option_flags(CountOptions, TrainOptions)
 
 
 def run(arguments: list[str]) -> None:
-    corpus, stored = COMMAND.corpus(), COMMAND.flags.counts
+    corpus = COMMAND.corpus()
+    stored = COMMAND.flags.counts
     if bool(corpus) == bool(stored):
         raise HilbertError(f"Pass either --corpus or --counts. Example: {COMMAND.example}")
     source = corpus or ht.load_counts(stored, verify=True)
@@ -35,12 +36,13 @@ def train_and_save(
     command: Command, source: Iterable[str] | ht.Counts, output: str, start_from: str | None = None
 ) -> ht.Embeddings:
     options = command.given(CountOptions, TrainOptions)
-    model, trained, saved = run_training(
+    outcome = run_training(
         source, options, start_from=start_from, output=output, overwrite=command.flags.overwrite
     )
-    if saved:
+    model = outcome.model
+    if outcome.saved:
         print(f"Saved {len(model):,} words of {model.dim} dimensions to {output}")
-    elif not trained:
+    elif not outcome.trained:
         print(f"{output} is already finished.")
     return model
 

@@ -4,8 +4,9 @@ import functools
 
 from hilbert_tf.model.folder import MODEL_FORMAT
 from hilbert_tf.model.transforms import TransformOptions, transform
+from hilbert_tf.runtime.backend import start_tensorflow
 
-from .command import Command, start_tensorflow
+from .command import Command
 
 COMMAND = Command(
     "transform",
@@ -18,7 +19,8 @@ COMMAND.option_flags(TransformOptions)
 
 
 def run(arguments: list[str]) -> None:
-    sources, output = COMMAND.paths("model_dir", required=True), COMMAND.required("output")
+    sources = COMMAND.paths("model_dir", required=True)
+    output = COMMAND.required("output")
     MODEL_FORMAT.check_output(output, COMMAND.flags.overwrite)
     model = transform(*sources, **COMMAND.options(TransformOptions))
     start_tensorflow()
