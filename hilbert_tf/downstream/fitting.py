@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import keras
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.downstream.batches import length_batches, padded, prediction_batches
+from hilbert_tf.downstream.batches import Row, length_batches, padded, prediction_batches
 from hilbert_tf.downstream.examples import Example, Metric
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.options import NetworkOptions
@@ -24,16 +23,20 @@ def fit(
     network: Network, train: Sequence[Example], judge: Callable[[], float], options: NetworkOptions
 ) -> int:
     """Leaves the network with the weights that `judge` scores highest, and returns their epoch."""
-    tokens, random = _inputs(train), np.random.default_rng(options.seed)
+    tokens = _inputs(train)
+    random = np.random.default_rng(options.seed)
     index = {label: at for at, label in enumerate(network.labels)}
     targets = [[index[label] for label in example.labels] for example in train]
 
     def batches() -> Iterator[tuple[np.ndarray, np.ndarray]]:
         for batch in length_batches(tokens, options.batch_size, random):
             wanted = padded(targets, batch, NO_LABEL)
-            yield padded(tokens, batch), wanted[:, 0] if network.pooled else wanted
+            if network.pooled:  # a text has one label
+                wanted = wanted[:, 0]
+            yield padded(tokens, batch), wanted
 
-    specs = network.reads, tf.TensorSpec([None] if network.pooled else [None, None], tf.int32)
+    labels_spec = tf.TensorSpec([None] if network.pooled else [None, None], tf.int32)
+    specs = network.reads, labels_spec
     steps = math.ceil(len(train) / options.batch_size)
     data = untuned(tf.data.Dataset.from_generator(batches, output_signature=specs))
     network.compile(
@@ -56,29 +59,38 @@ def fit(
 
 
 def score(network: Network, examples: Sequence[Example], metric: Metric) -> dict[str, float]:
-    tokens, predicted = _inputs(examples), {}
+    """The metric's scores for the network's labels of these examples."""
+    tokens = _inputs(examples)
+    predicted = {}
     for batch in prediction_batches(tokens):
-        logits = network.logits(padded(tokens, batch))
-        for at, row in zip(batch, np.argmax(logits, -1).reshape(len(batch), -1), strict=True):
-            predicted[at] = [network.labels[choice] for choice in row[: len(examples[at].labels)]]
+        # A tf.function converts its argument, but not while functions are run eagerly.
+        logits = network.logits(tf.constant(padded(tokens, batch), network.reads.dtype))
+        best = np.argmax(logits, axis=-1).reshape(len(batch), -1)
+        for at, choices in zip(batch, best, strict=True):
+            unpadded = choices[: len(examples[at].labels)]
+            predicted[at] = [network.labels[choice] for choice in unpadded]
     truth = [example.labels for example in examples]
     return metric(truth, [predicted[at] for at in range(len(examples))])
 
 
-def _inputs(examples: Sequence[Example]) -> list[Any]:
+def _inputs(examples: Sequence[Example]) -> list[Row]:
     return [one.tokens if one.vectors is None else one.vectors for one in examples]
 
 
 class _Watcher(keras.callbacks.Callback):
+    """Shows progress, stops a run that has diverged, and logs each epoch's score as "dev"."""
+
     def __init__(self, judge: Callable[[], float], advance: Callable[..., None]) -> None:
         super().__init__()
-        self._judge, self._advance = judge, advance
+        self._judge = judge
+        self._advance = advance
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: dict[str, float]) -> None:
         if not np.isfinite(logs["loss"]):
             raise DivergedError("Training diverged. Lower --learning_rate.")
         self._advance(1)
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
-        logs["dev"] = (value := self._judge()) + TIE * epoch
-        self._advance(0, note=f"epoch {epoch + 1}, development score {value:.4f}")
+    def on_epoch_end(self, epoch: int, logs: dict[str, float]) -> None:
+        dev_score = self._judge()
+        logs["dev"] = dev_score + TIE * epoch
+        self._advance(0, note=f"epoch {epoch + 1}, development score {dev_score:.4f}")

@@ -28,6 +28,12 @@ class Network(keras.Model):
     """From a batch to logits: for each token or, if `pooled`, each text.
 
     A batch is [batch, time] strings or, for an encoder, its vectors, [batch, time, layers, dim].
+
+    Attributes:
+        reads: The shape and type of a batch.
+        chosen: The layers of a contextual model that it reads.
+        embedding: What finds the words of strings. None for an encoder.
+        logits: `__call__`, traced.
     """
 
     def __init__(
@@ -39,25 +45,29 @@ class Network(keras.Model):
         options: NetworkOptions,
     ) -> None:
         super().__init__(autocast=False)
-        self.pooled, self.labels = pooled, np.array(labels, object)
-        self.chosen, self.bilm = tuple(chosen_layers(start, options)), None
+        self.pooled = pooled
+        self.labels = np.array(labels, object)
+        self.chosen = tuple(chosen_layers(start, options))
         self.reads = tf.TensorSpec([None, None], tf.string)
+        self.bilm = None
+        self.embedding = None
+        self.mixed_layers: tuple[int, ...] = ()
         if isinstance(start, WordEncoder):
-            self.embedding = None
             self.reads = tf.TensorSpec([None, None, len(self.chosen), start.dim], tf.float16)
+            self.mixed_layers = self.chosen
         elif is_bilm(start):
             self.bilm = ContextualEmbedding.from_pretrained(
                 start, mixed=False, fine_tune=options.fine_tune
             )
             self.embedding = self.bilm.embedding
+            # The word's vector goes beside the mix of the LSTMs. In it, the word would be blurred.
+            self.mixed_layers = self.chosen[1:] if len(self.chosen) > 1 else self.chosen
+        elif start is None:
+            self.embedding = _random(train, options)
         else:
-            self.embedding = (
-                _random(train, options) if start is None else _pretrained(start, options)
-            )
-        # A biLM's word vector goes beside the mix of its LSTMs. In it, the word would be blurred.
-        self.beside = int(self.bilm is not None and len(self.chosen) > 1)
-        if self.bilm or not self.embedding:
-            self.shares = self.add_weight([len(self.chosen) - self.beside], "zeros", name="shares")
+            self.embedding = _pretrained(start, options)
+        if self.mixed_layers:
+            self.shares = self.add_weight([len(self.mixed_layers)], "zeros", name="shares")
         self.scores = None
         if options.score_window:
             if not isinstance(start, Embeddings):
@@ -73,16 +83,7 @@ class Network(keras.Model):
         self.logits = tf.function(self.__call__, input_signature=[self.reads], autograph=False)
 
     def call(self, tokens: tf.Tensor, training: bool = False) -> tf.Tensor:
-        if self.embedding is None:
-            features = self._mixed(tf.cast(tokens, tf.float32))
-            mask = tf.reduce_any(features != 0, axis=-1)
-        elif self.bilm is None:
-            features, mask = self.embedding(tokens), padding_mask(tokens)
-        else:
-            layers, mask = self.bilm(tokens), padding_mask(tokens)
-            features = self._mixed(tf.gather(layers, self.chosen[self.beside :], axis=2))
-            if self.beside:
-                features = tf.concat([INPUT_DEVIATION * layers[:, :, 0], features], axis=-1)
+        features, mask = self._word_features(tokens)
         if self.scores is not None and self.embedding is not None:
             scores = self.scores(self.embedding.word_ids(tokens))
             features = tf.concat([features, SCORE_SCALE * scores], axis=-1)
@@ -94,10 +95,25 @@ class Network(keras.Model):
             states = tf.reduce_max(tf.where(mask[..., None], states, -1.0), axis=1)
         return self.classes(self.dropout(states, training=training))
 
+    def _word_features(self, tokens: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """[batch, time, features], and the mask of what is not padding."""
+        if self.embedding is None:
+            features = self._mixed(tf.cast(tokens, tf.float32))
+            return features, tf.reduce_any(features != 0, axis=-1)
+        if self.bilm is None:
+            return self.embedding(tokens), padding_mask(tokens)
+        layers = self.bilm(tokens)
+        features = self._mixed(tf.gather(layers, self.mixed_layers, axis=2))
+        if len(self.chosen) > 1:
+            word_vectors = layers[:, :, 0]
+            features = tf.concat([INPUT_DEVIATION * word_vectors, features], axis=-1)
+        return features, padding_mask(tokens)
+
     def _mixed(self, layers: tf.Tensor) -> tf.Tensor:
         """A learnt mean of a word's layers, each scaled to one deviation."""
         scales = INPUT_DEVIATION * tf.math.rsqrt(tf.reduce_mean(tf.square(layers), -1) + 1e-12)
-        return tf.matmul((tf.nn.softmax(self.shares) * scales)[:, :, None], layers)[:, :, 0]
+        weights = tf.nn.softmax(self.shares) * scales  # [batch, time, layers]
+        return tf.squeeze(tf.matmul(weights[:, :, None], layers), axis=2)
 
 
 def _pretrained(start: WordVectors, options: NetworkOptions) -> DualEmbedding:
@@ -109,7 +125,8 @@ def _pretrained(start: WordVectors, options: NetworkOptions) -> DualEmbedding:
 
 
 def _random(train: Sequence[Example], options: NetworkOptions) -> DualEmbedding:
-    times = collections.Counter(normalise(t, True) for example in train for t in example.tokens)
+    tokens = (token for example in train for token in example.tokens)
+    times = collections.Counter(normalise(token, lowercase=True) for token in tokens)
     del times[""]
     # Words seen once stay unknown, so that the unknown word's vector is learnt too.
     words = [word for word, seen in times.most_common() if seen > 1] or list(times)

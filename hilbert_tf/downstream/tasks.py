@@ -1,6 +1,7 @@
 """Tagging and classification, from labelled files to metrics and a SavedModel."""
 
 import dataclasses
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from hilbert_tf.distilling.word_encoder import WordEncoder
 from hilbert_tf.downstream import fitting, labelled_texts, stored, tagged_files, word_states
 from hilbert_tf.downstream.examples import (
     Example,
+    Metric,
     Sources,
     accuracy,
     hold_out,
@@ -42,7 +44,7 @@ def tag(
     overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Trains a BiLSTM tagger. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
+    """Trains a BiLSTM tagger.
 
     IOB tags are scored by span F1, and others by accuracy.
 
@@ -51,12 +53,21 @@ def tag(
             encoder, or None (or "random").
         train, dev, test: CoNLL-U or two-column files. Without `dev`, a tenth of `train` is used.
         output: A folder for the SavedModel.
+
+    Returns:
+        {"epoch": the best, "dev": metrics, "test": metrics}, with "test" only if it was given.
+
+    Raises:
+        HilbertError: If a file cannot be read as labelled examples, an option does not suit the
+            model, or training diverges.
     """
     settings = TagOptions(**options)
 
     def read(source: str, split: str, tokenizer: Tokenizer) -> list[Example]:
-        found = find_files(source)
-        return [example for f in found for example in tagged_files.read_tagged(f, settings.column)]
+        examples = []
+        for file in find_files(source):
+            examples += tagged_files.read_tagged(file, settings.column)
+        return examples
 
     splits = {"train": train, "dev": dev, "test": test}
     return _run(stored.TAGGER_FORMAT, read, model_dir, splits, output, overwrite, settings)
@@ -72,13 +83,20 @@ def classify(
     overwrite: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
-    """Trains a BiLSTM-max classifier. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
+    """Trains a BiLSTM-max classifier.
 
     Args:
         model_dir: A model or its folder, a word2vec or GloVe file, "hf:NAME" for a Hugging Face
             encoder, or None (or "random").
         train, dev, test: TSV or CSV files, or "tfds:NAME". Without `dev`, a tenth of `train`.
         output: A folder for the SavedModel.
+
+    Returns:
+        {"epoch": the best, "dev": metrics, "test": metrics}, with "test" only if it was given.
+
+    Raises:
+        HilbertError: If a file cannot be read as labelled examples, an option does not suit the
+            model, or training diverges.
     """
     settings = ClassifyOptions(**options)
 
@@ -101,20 +119,37 @@ def classify(
 def apply_tagger(
     folder: PathLike, sentences: Iterable[str | Sequence[str]]
 ) -> list[list[tuple[str, str]]]:
-    """(token, tag) pairs for each sentence, which is a string or a list of tokens."""
+    """Tags sentences, each a string or a list of tokens, with the `output` of `tag`.
+
+    Returns:
+        (token, tag) pairs for each sentence.
+
+    Raises:
+        HilbertError: If `folder` does not hold a tagger.
+    """
     metadata = stored.TAGGER_FORMAT.read_metadata(folder)
     tokens = _tokenised(metadata, sentences)
-    return list(map(list, map(zip, tokens, stored.predict(folder, metadata, tokens))))
+    tags = stored.predict(folder, metadata, tokens)
+    return [list(zip(words, own, strict=True)) for words, own in zip(tokens, tags, strict=True)]
 
 
 def apply_classifier(folder: PathLike, texts: Iterable[str | Sequence[str]]) -> list[str]:
-    """The label of each text, which is a string or a list of tokens."""
+    """Labels texts, each a string or a list of tokens, with the `output` of `classify`.
+
+    Returns:
+        The label of each text.
+
+    Raises:
+        HilbertError: If `folder` does not hold a classifier.
+    """
     metadata = stored.CLASSIFIER_FORMAT.read_metadata(folder)
     limit = metadata["options"]["max_tokens"]
-    return stored.predict(folder, metadata, [t[:limit] for t in _tokenised(metadata, texts)])
+    shortened = [tokens[:limit] for tokens in _tokenised(metadata, texts)]
+    return stored.predict(folder, metadata, shortened)
 
 
 def _tokenised(metadata: dict[str, Any], given: Iterable[str | Sequence[str]]) -> list[list[str]]:
+    """Strings are split as in training, all at once. Lists of tokens lose only empty ones."""
     read = [given] if isinstance(given, str) else objects.object_texts(given, None)
     items = [item if isinstance(item, str) else list(map(str, item)) for item in read]
     texts = [item for item in items if isinstance(item, str)]
@@ -145,31 +180,50 @@ def _run(
     metric = accuracy if pooled else tagging_metric(data["train"])
     hold_out(data)
     if isinstance(start, WordEncoder):
-        for split, examples in data.items():
-            states = word_states.word_states(start, [one.tokens for one in examples], options)
-            data[split] = [e._replace(vectors=s) for e, s in zip(examples, states, strict=True)]
+        data = {split: _with_vectors(examples, start, options) for split, examples in data.items()}
 
     keras.utils.set_random_seed(options.seed)
     network = Network(start, data["train"], labels, pooled, options)
+    results = _train_and_score(network, data, metric, options)
+    if output is None:
+        return results
 
-    def scored(split: str) -> dict[str, float]:
-        return fitting.score(network, data[split], metric)
-
-    epoch = fitting.fit(network, data["train"], lambda: next(iter(scored("dev").values())), options)
-    results: dict[str, Any] = {"epoch": epoch}
-    results |= {split: scored(split) for split in ("dev", "test") if split in data}
-    if output is not None:
-        tokenising = {"tokenizer": tokenizer.kind, "language": tokenizer.language}
-        metadata = {"options": dataclasses.asdict(options), "tokenising": tokenising, **results}
-        metadata["labels"] = labels
+    metadata = {
+        "options": dataclasses.asdict(options),
+        "tokenising": {"tokenizer": tokenizer.kind, "language": tokenizer.language},
+        **results,
+        "labels": labels,
+    }
+    if isinstance(start, WordEncoder):
+        metadata["encoder"] = {"name": model_dir, "layers": list(network.chosen)}
+    with form.writing(output, metadata, overwrite) as folder:
         if isinstance(start, WordEncoder):
-            metadata["encoder"] = {"name": model_dir, "layers": list(network.chosen)}
-        with form.writing(output, metadata, overwrite) as folder:
-            if isinstance(start, WordEncoder):
-                stored.write_with_encoder(network, start, folder)
-            else:
-                limit = getattr(options, "max_tokens", None)
-                stored.write_network(network, tokenizer, limit, folder)
+            stored.write_with_encoder(network, start, folder)
+        else:
+            limit = options.max_tokens if isinstance(options, ClassifyOptions) else None
+            stored.write_network(network, tokenizer, limit, folder)
+    return results
+
+
+def _with_vectors(
+    examples: list[Example], encoder: WordEncoder, options: NetworkOptions
+) -> list[Example]:
+    states = word_states.word_states(encoder, [example.tokens for example in examples], options)
+    return [example._replace(vectors=own) for example, own in zip(examples, states, strict=True)]
+
+
+def _train_and_score(
+    network: Network, data: dict[str, list[Example]], metric: Metric, options: NetworkOptions
+) -> dict[str, Any]:
+    def main_dev_score() -> float:
+        main, *_ = fitting.score(network, data["dev"], metric).values()
+        return main
+
+    best_epoch = fitting.fit(network, data["train"], main_dev_score, options)
+    results: dict[str, Any] = {"epoch": best_epoch}
+    for split in ("dev", "test"):
+        if split in data:
+            results[split] = fitting.score(network, data[split], metric)
     return results
 
 
@@ -188,13 +242,14 @@ def _check_labels(labels: list[str], data: dict[str, list[Example]], refuse_unse
     spellings: dict[str, str] = {}
     for example in data["train"]:
         for label in example.labels:
-            if (first := spellings.setdefault(label.casefold(), label)) != label:
+            first = spellings.setdefault(label.casefold(), label)
+            if first != label:
                 raise HilbertError(
                     f"{example.place}: the labels {label!r} and {first!r} differ only in letter "
                     "case. Spell them alike, or rename one."
                 )
     seen = set(labels)
-    for example in (example for examples in data.values() for example in examples):
+    for example in itertools.chain.from_iterable(data.values()):
         for label in sorted(set(example.labels) - seen):
             message = f"{example.place}: the label {label!r} does not occur in --train"
             if refuse_unseen:

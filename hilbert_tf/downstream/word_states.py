@@ -1,12 +1,11 @@
 """The vectors of the words of sentences, layer by layer, from any `--model_dir`."""
 
 import functools
-import math
 import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import IO, Any, TypeGuard
+from typing import IO, TypeGuard
 
 import numpy as np
 
@@ -23,13 +22,16 @@ from hilbert_tf.runtime.memory import size_text
 from hilbert_tf.runtime.progress import progress_bar
 
 PREFIX = "hf:"
-CACHE_FORMAT, CACHE_FILE = storage.FolderFormat("cache", 1), "states.float16"
+CACHE_FORMAT = storage.FolderFormat("cache", 1)
+CACHE_FILE = "states.float16"
 
 Opened = WordVectors | WordEncoder
 Sentences = Sequence[Sequence[str]]
 
 
-def open_start(model: Any, options: LayerOptions) -> Opened | None:
+def open_start(
+    model: WordVectors | storage.PathLike | None, options: LayerOptions
+) -> Opened | None:
     """The model, once it is known to have the layer that the options ask for."""
     start: Opened | None
     if isinstance(model, str) and model.startswith(PREFIX):
@@ -40,17 +42,21 @@ def open_start(model: Any, options: LayerOptions) -> Opened | None:
         raise HilbertError(f"{model} looks like a Hugging Face encoder. Pass {PREFIX}{model}.")
     else:
         start = None if model is None else as_vectors(model)
-    chosen_layers(start, options)
+    chosen_layers(start, options)  # which checks --layer
     return start
 
 
 def is_bilm(start: Opened | None) -> TypeGuard[Embeddings]:
-    return getattr(start, "language_model", None) is not None
+    return isinstance(start, Embeddings) and start.language_model is not None
 
 
-def chosen_layers(start: Any, options: LayerOptions) -> list[int]:
+def chosen_layers(start: Opened | None, options: LayerOptions) -> list[int]:
     """Layer 0 is what a contextual model reads, and all that a static one has."""
-    last = getattr(start.language_model if is_bilm(start) else start, "depth", 0)
+    last = 0
+    if isinstance(start, WordEncoder):
+        last = start.depth
+    elif isinstance(start, Embeddings) and start.language_model is not None:
+        last = start.language_model.depth
     if options.layer is not None and options.layer > last:
         raise HilbertError(
             f"--layer is {options.layer}, but the last layer of --model_dir is {last}. Lower it."
@@ -65,10 +71,7 @@ def word_states(start: Opened, sentences: Sentences, options: LayerOptions) -> l
         return encoded(start, sentences, layers, options.cache)
     if is_bilm(start):
         return _read_by_lstms(start, sentences, layers)
-    vectors = functools.cache(
-        lambda word: start[word] if start.subwords or word in start else np.zeros(start.dim, "f")
-    )
-    return [np.stack(list(map(vectors, words)))[:, None] for words in sentences]
+    return _looked_up(start, sentences)
 
 
 def encoded(
@@ -76,17 +79,21 @@ def encoded(
 ) -> list[np.ndarray]:
     """An encoder's, in half precision and mapped from a file, since they are large."""
     ends = np.cumsum([len(words) for words in sentences])
-    shape = (int(ends[-1]), len(layers), encoder.dim)
+    word_count = int(ends[-1])
+    shape = (word_count, len(layers), encoder.dim)
+    bytes_a_word = len(layers) * encoder.dim * np.dtype(np.float16).itemsize
+    size = word_count * bytes_a_word
 
     def fill(file: IO[bytes], place: Path) -> None:
-        if (size := 2 * math.prod(shape)) > shutil.disk_usage(place).free:
+        if size > shutil.disk_usage(place).free:
             raise WriteError(
                 f"The encoder's vectors need {size_text(size)}, which {place} lacks. Choose one "
                 "--layer, or a --cache on a larger disk."
             )
-        with staging.writing_to(place), progress_bar("Encoding", shape[0]) as advance:
+        with staging.writing_to(place), progress_bar("Encoding", word_count) as advance:
             for at, vectors in encoder(sentences, layers):
-                file.seek(2 * math.prod(shape[1:]) * int(ends[at] - len(vectors)))
+                first_word = int(ends[at]) - len(vectors)
+                file.seek(first_word * bytes_a_word)
                 file.write(vectors.astype(np.float16).tobytes())
                 advance(len(vectors))
             file.flush()
@@ -100,10 +107,25 @@ def encoded(
         if folder.exists():
             CACHE_FORMAT.read_metadata(folder, verify=False)
         else:
-            with CACHE_FORMAT.writing(folder, {}, True) as new, (new / CACHE_FILE).open("wb") as f:
-                fill(f, folder.parent)
+            with (
+                CACHE_FORMAT.writing(folder, {}, overwrite=True) as staged,
+                (staged / CACHE_FILE).open("wb") as cache_file,
+            ):
+                fill(cache_file, folder.parent)
         states = np.memmap(folder / CACHE_FILE, np.float16, "r", shape=shape)
     return np.split(np.asarray(states), ends[:-1])
+
+
+def _looked_up(model: WordVectors, sentences: Sentences) -> list[np.ndarray]:
+    """A static model has one layer. A word that it has no vector for gets zeros."""
+
+    @functools.cache
+    def vector(word: str) -> np.ndarray:
+        if model.subwords or word in model:
+            return model[word]
+        return np.zeros(model.dim, np.float32)
+
+    return [np.stack([vector(word) for word in words])[:, None] for words in sentences]
 
 
 def _read_by_lstms(model: Embeddings, sentences: Sentences, layers: list[int]) -> list[np.ndarray]:
@@ -113,7 +135,8 @@ def _read_by_lstms(model: Embeddings, sentences: Sentences, layers: list[int]) -
     from hilbert_tf.downstream.batches import padded, prediction_batches
     from hilbert_tf.layers import ContextualEmbedding
 
-    layer, found = ContextualEmbedding.from_pretrained(model, mixed=False), {}
+    layer = ContextualEmbedding.from_pretrained(model, mixed=False)
+    found = {}
     for batch in prediction_batches(sentences):
         states = ops.convert_to_numpy(layer(padded(sentences, batch)))[:, :, layers]
         for at, own in zip(batch, states, strict=True):

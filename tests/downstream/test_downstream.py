@@ -94,6 +94,21 @@ def test_a_tagger_starts_from_models_that_were_joined(tmp_path, story, model_dir
     assert [tag for _, tag in found] == ["O", "B-fruit", "I-fruit", "O"]
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:.*does not apply to tf.data functions")
+def test_tasks_run_while_functions_run_eagerly(tmp_path, story, model, request):
+    (tmp_path / "tagged.tsv").write_text(tagged(story[:30]))
+    (tmp_path / "labelled.tsv").write_text(labelled(story[:30]))
+    tf.config.run_functions_eagerly(True)
+    request.addfinalizer(lambda: tf.config.run_functions_eagerly(False))
+    options = QUICK | {"learning_rate": 0.1}
+
+    ht.tag(model, tmp_path / "tagged.tsv", output=tmp_path / "tagger", **options)
+    (pairs,) = ht.apply_tagger(tmp_path / "tagger", ["a wild fox runs"])
+    assert [tag for _, tag in pairs] == ["O", "B-animal", "I-animal", "O"]
+    assert ht.classify(model, tmp_path / "labelled.tsv", **options)["dev"]["accuracy"] == 1
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("pooled", [False, True])
 def test_padding_changes_no_prediction(model, pooled):
