@@ -43,7 +43,10 @@ setup(
         "numpy>=1.26",
         "proclimits>=0.2,<0.3",
         "psutil>=5.9",
+        "pyarrow>=15.0",
         "pystemmer>=2.2.0.3",
+        "python-calamine>=0.12",
+        "requests>=2.30",
         "rich>=13.0",
         "scikit-learn>=1.6",
         "scipy>=1.13.1",  # 1.13.0 does not add up the repeated cells of a new matrix
@@ -51,6 +54,7 @@ setup(
         "spacy>=3.8.3",
         "tensorflow>=2.18",
         "tensorflow-datasets>=4.9.9",
+        "urllib3>=2.0",  # which notices a download that ends early
     ],
     extras_require={
         "benchmarks": [*BENCHMARKS, *REPORT, "model2vec"],
@@ -66,6 +70,7 @@ setup(
             "hypothesis",
             "jax",
             "jieba",
+            "openpyxl",
             "pandas",
             "playwright",
             "pytest",

@@ -12,6 +12,7 @@ import collections
 import contextlib
 import csv
 import io
+import json
 import logging
 import random
 import tempfile
@@ -20,7 +21,6 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -35,7 +35,8 @@ from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 from hilbert_tf.io.rows import read_rows
 from hilbert_tf.model.foreign.vector_files import read_vector_file
 
-MEMORY_BYTES, SECONDS_A_SEED = 2 << 30, 5
+MEMORY_BYTES = 2 << 30
+SECONDS_A_SEED = 5
 
 LETTERS = [*"abcdefgUS0129.-_#'<", "é", "ñ", "猫", "😀", "\xa0", "\x85"]
 IN_A_CELL = [*"abcde", "é", "猫", *' ",;\t|\n15.']
@@ -45,20 +46,21 @@ DAMAGE += [bytes([code]) for code in b'\n\t ",;|-.#{']
 
 def check_vectors(chance: random.Random, folder: Path) -> str:
     """Files as word2vec, gensim, GloVe and fastText write them."""
-    is_binary, dim = chance.random() < 0.5, chance.choice([1, 2, 3, 8, 50, 300])
-    end = chance.choice([b"", b"\n"] if is_binary else [b"\n", b" \n", b"\r\n"])
+    is_binary = chance.random() < 0.5
+    dim = chance.choice([1, 2, 3, 8, 50, 300])
+    row_end = chance.choice([b"", b"\n"] if is_binary else [b"\n", b" \n", b"\r\n"])
     has_header = is_binary or chance.random() < 0.7
     # Only the values tell where a phrase ends in a binary file, so there must be several.
     words = _words(chance, phrases=dim >= 8 or not is_binary)
     normal = np.random.default_rng(chance.getrandbits(32)).normal(size=(len(words), dim))
-    table = (normal * chance.choice([0.01, 1, 50])).astype(chance.choice(["f2", "f4", "f4"]))
-    table = table.astype("<f4")
-    rows = [
-        b"%b %b%b"
-        % (word.encode(), v.tobytes() if is_binary else b" ".join(b"%.8e" % x for x in v), end)
-        for word, v in zip(words, table, strict=True)
-    ]
-    header, file = b"%d %d\n" % table.shape * has_header, folder / ("v.bin" if is_binary else "v")
+    scale = chance.choice([0.01, 1, 50])
+    precision = chance.choice(["f2", "f4", "f4"])
+    table = (normal * scale).astype(precision).astype("<f4")
+    parts = [b"%d %d\n" % table.shape if has_header else b""]
+    for word, vector in zip(words, table, strict=True):
+        values = vector.tobytes() if is_binary else b" ".join(b"%.8e" % value for value in vector)
+        parts.append(word.encode() + b" " + values + row_end)
+    file = folder / ("v.bin" if is_binary else "v")
 
     def read() -> list[tuple[str, bytes]]:
         found, vectors = read_vector_file(str(file), None)
@@ -66,49 +68,91 @@ def check_vectors(chance: random.Random, folder: Path) -> str:
         return [(word, vector.tobytes()) for word, vector in zip(found, vectors, strict=True)]
 
     expected = [(word, vector.tobytes()) for word, vector in zip(words, table, strict=True)]
-    return _check(chance, file, [header, *rows], read, expected, must_keep=dim >= 8)
+    return _check(chance, file, parts, read, expected, must_keep=dim >= 8)
 
 
 def check_tables(chance: random.Random, folder: Path) -> str:
     """Files as Python's csv writes them, and tab-separated ones with no quoting at all."""
-    separator, is_bare = chance.choice(",;\t\t"), chance.random() < 0.5
-    is_bare &= separator == "\t"
-    names = chance.sample(["label", "text", "id", "year"][: (width := chance.randint(2, 4))], width)
+    separator = chance.choice(",;\t\t")
+    is_bare = separator == "\t" and chance.random() < 0.5
+    width = chance.randint(2, 4)
+    names = chance.sample(["label", "text", "id", "year"][:width], width)
     table = [
         [_text(chance, is_bare) if name == "text" else f"k{chance.randrange(3)}" for name in names]
         for _ in range(chance.randint(4, 30))
     ]
-    if is_bare:  # without a stray quote, "a" could be a quoted cell
-        table[0][names.index("text")] = '"a" b'
-    quoting: Any = chance.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
-    end = chance.choice(["\n", "\r\n"])
-    rows = []
-    for cells in [names, *table]:
-        text = io.StringIO()
-        csv.writer(text, delimiter=separator, quoting=quoting, lineterminator=end).writerow(cells)
-        rows.append(("\t".join(cells) + end if is_bare else text.getvalue()).encode())
-    file, options = folder / ("t.tsv" if separator == "\t" else "t.csv"), SourceOptions(workers=1)
-    name, with_field = str(file), SourceOptions(workers=1, text_field="text")
-    others: list[Callable[[], Any]] = [
-        lambda: read_rated_pairs(name, chance.random() < 0.5),
-        lambda: read_entailments(name),
-        lambda: list(read_pairs(name, options)),
-        lambda: read_table(name, ClassifyOptions()),
-    ]
+    dialect = _dialect(chance, separator, is_bare)
+    parts = [_line(cells, dialect) for cells in [names, *table]]
+    file = folder / ("t.tsv" if separator == "\t" else "t.csv")
+    name = str(file)
     expected = [cells[names.index("text")] for cells in table]
-    file.write_bytes(b"".join(rows))
-    assert [cells for _, cells in read_rows(name)] == [names, *table]
+    file.write_bytes(b"".join(parts))
+    assert [row.cells for row in read_rows(name)] == [names, *table]
     assert [row.text for row in read_table(name, ClassifyOptions())] == expected
+
+    def read() -> list[str]:
+        return list(read_texts(name, SourceOptions(workers=1, text_field="text")))
+
     # A quote that is added or lost can make another valid file, which no reader could tell.
-    outcome = _check(
-        chance, file, rows, lambda: list(read_texts(name, with_field)), expected, False
-    )
-    with contextlib.suppress(HilbertError):
-        chance.choice(others)()
+    outcome = _check(chance, file, parts, read, expected, must_keep=False)
+    _read_otherwise(chance, name)
     return outcome
 
 
-CHECKS = {"vectors": check_vectors, "tables": check_tables}
+def check_json(chance: random.Random, folder: Path) -> str:
+    """JSON Lines and JSON arrays."""
+    expected = [_text(chance, is_bare=False) for _ in range(chance.randint(4, 30))]
+    escapes = chance.random() < 0.5
+    objects = [json.dumps({"label": 1, "text": text}, ensure_ascii=escapes) for text in expected]
+    if chance.random() < 0.5:
+        file = folder / "t.jsonl"
+        parts = ["", *(f"{text}\n" for text in objects)]
+    else:
+        file = folder / "t.json"
+        parts = ["[", *(f"{text}, " for text in objects[:-1]), f"{objects[-1]}]"]
+
+    def read() -> list[str]:
+        return list(read_texts(file, SourceOptions(workers=1)))
+
+    encoded = [part.encode() for part in parts]
+    outcome = _check(chance, file, encoded, read, expected, must_keep=False)
+    _read_otherwise(chance, str(file))
+    return outcome
+
+
+CHECKS = {"vectors": check_vectors, "tables": check_tables, "json": check_json}
+
+
+def _dialect(chance: random.Random, separator: str, is_bare: bool) -> type[csv.Dialect]:
+    class Dialect(csv.excel):
+        delimiter = separator
+        lineterminator = chance.choice(["\n", "\r\n"])
+        quoting = csv.QUOTE_ALL if chance.random() < 0.5 else csv.QUOTE_MINIMAL
+
+    class Bare(Dialect):
+        quoting = csv.QUOTE_NONE
+        quotechar = None
+
+    return Bare if is_bare else Dialect
+
+
+def _line(cells: list[str], dialect: type[csv.Dialect]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, dialect).writerow(cells)
+    return text.getvalue().encode()
+
+
+def _read_otherwise(chance: random.Random, file: str) -> None:
+    """Any other reader of tables must give a result or a message."""
+    readers: list[Callable[[], object]] = [
+        lambda: read_rated_pairs(file, sentences=chance.random() < 0.5),
+        lambda: read_entailments(file),
+        lambda: list(read_pairs(file, SourceOptions(workers=1))),
+        lambda: read_table(file, ClassifyOptions()),
+        lambda: list(read_texts(file, SourceOptions(workers=1))),
+    ]
+    with contextlib.suppress(HilbertError):
+        chance.choice(readers)()
 
 
 def _words(chance: random.Random, phrases: bool) -> list[str]:
@@ -125,10 +169,14 @@ def _words(chance: random.Random, phrases: bool) -> list[str]:
 def _text(chance: random.Random, is_bare: bool) -> str:
     """A tab in a text is rare, and would be a separator if lines of it looked like rows."""
     text = "".join(chance.choices(IN_A_CELL, k=chance.randint(0, 12)))
-    text = text.replace("\t", " ") if is_bare or "\n" in text else text
-    text = (text.replace("\n", " ") if is_bare else text).strip() or "a"
-    # With no quoting, "a""b" would be just what quoting makes of another text.
-    return f"a{text}" if is_bare and text[0] == text[-1] == '"' and '""' in text else text
+    if is_bare:
+        text = text.replace("\n", " ")
+    if is_bare or "\n" in text:
+        text = text.replace("\t", " ")
+    text = text.strip() or "a"
+    if is_bare and text.startswith('"') and text.endswith('"'):
+        return f"a{text}"  # or it would be just what quoting makes of another text
+    return text
 
 
 def _check(
@@ -140,7 +188,8 @@ def _check(
     must_keep: bool,
 ) -> str:
     """`parts` are the header and each row of `expected`."""
-    file.write_bytes(data := b"".join(parts))
+    data = b"".join(parts)
+    file.write_bytes(data)
     assert read() == expected
     start = chance.randrange(len(data))
     stop = start + chance.choice([0, 1, 1, 2, 4, 40, len(data)])
@@ -152,21 +201,22 @@ def _check(
         assert file.name in str(error)
         return "refused"
     ends = np.cumsum(list(map(len, parts)))
-    first, last = np.searchsorted(ends, [start, stop], "right") - 1
+    first, last = np.searchsorted(ends, [start, stop], "right") - 1  # the damaged rows
     away = [row for at, row in enumerate(expected) if not first - 1 <= at <= last + 1]
     if must_keep:  # damage may make a later row's word, and of a repeated word the first stands
         touched = {word for word, _ in found[max(first - 1, 0) : last + 2]}
         touched -= {word for word, _ in expected[: last + 2]}
         away = [row for row in away if row[0] not in touched]
-    if is_kept := all(row in found for row in away):
+    if all(row in found for row in away):
         return "kept the other rows"
-    assert is_kept or not (must_keep or _is_plain(data, piece, start, len(parts[0]))), found
+    assert not must_keep, found
+    assert not _is_plain(data, piece, start, header_bytes=len(parts[0])), found
     return "read as another valid file"
 
 
-def _is_plain(data: bytes, piece: bytes, start: int, header: int) -> bool:
+def _is_plain(data: bytes, piece: bytes, start: int, header_bytes: int) -> bool:
     """Whether the damage is to the rows of a table that has no quotes."""
-    return data[:1].isalpha() and b'"' not in data + piece and 0 < header <= start
+    return data[:1].isalpha() and b'"' not in data + piece and 0 < header_bytes <= start
 
 
 @contextlib.contextmanager
@@ -201,7 +251,7 @@ def main() -> None:
                 outcomes["FAILED"] += 1
                 print(f"Seed {seed}: {traceback.format_exc(-2):.1500}")
     print(f"{outcomes.total():,} seeds from {given.first_seed}: {dict(outcomes)}")
-    raise SystemExit(bool(outcomes["FAILED"]))
+    raise SystemExit(1 if outcomes["FAILED"] else 0)
 
 
 if __name__ == "__main__":

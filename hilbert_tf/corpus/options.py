@@ -38,8 +38,11 @@ class SourceOptions(Options):
     tfds_data_dir: str | None = option(None, "Where TFDS keeps data sets. Default: its own choice.")
     workers: int | None = option(None, "Cores to use. Default: all.", between=(1, 1024))
     text_field: str | None = option(
-        None, "Fields of JSON Lines, or columns of CSV, with the text. Default for JSON: text."
+        None,
+        "Field of a table with the text, or several with commas between them. A nested one is "
+        "outer.inner. Default: text, or else the one field that holds text.",
     )
+    unwrap: bool = option(False, "Join the lines of each paragraph, which a blank line ends.")
     memory: str | None = option(None, f"{MEMORY_HELP} Default: half of the machine's.")
     scheduler: str | None = option(None, "Address of a Dask scheduler, whose workers do the work.")
 

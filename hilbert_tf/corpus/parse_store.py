@@ -5,7 +5,7 @@ import gzip
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import more_itertools
 
@@ -20,6 +20,19 @@ from hilbert_tf.log import logger
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.progress import progress_bar
 
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+COMPRESSION_LEVEL = 4
+_END_OF_A_TOKEN = "\t_\t_\n"  # the last two columns, which the parser leaves empty
+
+
+class _Unparsed(NamedTuple):
+    """A shard whose batches are with the parser."""
+
+    file: Path
+    batch_count: int
+
 
 @takes(ParseOptions)
 def parse(
@@ -29,6 +42,10 @@ def parse(
 
     Shards gather in OUTPUT.partial, each named after a hash of its text and the parser. So the
     same call goes on after an interruption, and never reuses the parse of some other text.
+
+    Raises:
+        HilbertError: If the corpus is empty or already parsed, the parser is not installed, or
+            `output` is taken.
 
     Args:
         corpus: Plain text, in any form that `count` takes.
@@ -48,34 +65,42 @@ def parse(
 
 
 def _parse_shards(
-    pieces: Iterator[Piece], nlp: Any, model: str, settings: ParseOptions, partial: Path
+    pieces: Iterator[Piece], nlp: "Language", model: str, settings: ParseOptions, partial: Path
 ) -> list[Path]:
+    """Every shard of the corpus, in order. Those that `partial` lacks are parsed into it."""
     shards: list[Path] = []
-    waiting: collections.deque[tuple[Path, int]] = collections.deque()
+    waiting: collections.deque[_Unparsed] = collections.deque()
 
     def unparsed_batches() -> Iterator[parser.Batch]:
         batches = parser.batches(map(_plain, pieces))
         for group in more_itertools.chunked(batches, settings.shard_batches):
-            shards.append(partial / (digest([settings.spacy_model, model, group]) + SHARD_SUFFIX))
-            if not shards[-1].exists():
-                waiting.append((shards[-1], len(group)))
+            name = digest([settings.spacy_model, model, group])
+            shard = partial / f"{name}{SHARD_SUFFIX}"
+            shards.append(shard)
+            if not shard.exists():
+                waiting.append(_Unparsed(shard, len(group)))
                 yield from group
 
     if any(partial.iterdir()):
         logger.info("Parsing: going on from the shards in %s", partial)
     with progress_bar("Parsing", None) as advance:
-        texts, tokens = [], 0
-        for text in parser.parse_batches(nlp, unparsed_batches(), settings):
-            texts.append(text)
-            if len(texts) == waiting[0][1]:
-                with storage.staged(waiting.popleft()[0]) as file:
-                    file.write_bytes(gzip.compress("".join(texts).encode(), 4, mtime=0))
-                texts.clear()
-            tokens += text.count("\t_\t_\n")
+        parses = []
+        tokens = 0
+        for conll in parser.parse_batches(nlp, unparsed_batches(), settings):
+            parses.append(conll)
+            if len(parses) == waiting[0].batch_count:
+                _write_shard(waiting.popleft().file, "".join(parses))
+                parses.clear()
+            tokens += conll.count(_END_OF_A_TOKEN)
             advance(note=f"{tokens:,} tokens")
     if not shards:
         raise HilbertError("The corpus is empty: it holds no words. Check --corpus.")
     return shards
+
+
+def _write_shard(shard: Path, conll: str) -> None:
+    with storage.staged(shard) as file:
+        file.write_bytes(gzip.compress(conll.encode(), COMPRESSION_LEVEL, mtime=0))
 
 
 def _plain(piece: Piece) -> bytes | list[list[str]]:

@@ -3,7 +3,9 @@
 import functools
 import threading
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING
+
+import more_itertools
 
 from hilbert_tf.corpus.formats.docs import docs_as_conll
 from hilbert_tf.corpus.options import SourceOptions
@@ -12,7 +14,12 @@ from hilbert_tf.runtime.cluster import map_on_cluster
 from hilbert_tf.runtime.workers import map_in_processes
 from hilbert_tf.text.normal_form import normalise
 
-LONGEST_TEXT = 10_000  # characters; the parser's memory grows with the text
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+# The parser's memory grows with the text.
+LONGEST_TEXT = 10_000  # characters
+MOST_TOKENS = 2_000
 BATCH_CHARACTERS = 30_000
 CACHED_LEMMAS = 20_000
 
@@ -22,8 +29,12 @@ Batch = list[str | list[str]]
 _UNUSED_COMPONENTS = ["ner", "entity_linker", "entity_ruler", "spancat", "textcat"]
 
 
-def load_parser(name: str, reason: str) -> Any:
-    """A spaCy pipeline, by name or folder. `reason` tells the user why one is needed."""
+def load_parser(name: str, reason: str) -> "Language":
+    """A spaCy pipeline, by name or folder. `reason` tells the user why one is needed.
+
+    Raises:
+        HilbertError: If it is not installed, or has no parser.
+    """
     import spacy
 
     try:
@@ -54,12 +65,13 @@ def batches(pieces: Iterable[bytes | list[list[str]]]) -> Iterator[Batch]:
         size += sum(map(len, text)) if isinstance(text, list) else len(text)
         if size >= BATCH_CHARACTERS:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 
 
-def parse_batches(nlp: Any, work: Iterable[Batch], options: SourceOptions) -> Iterator[str]:
+def parse_batches(nlp: "Language", work: Iterable[Batch], options: SourceOptions) -> Iterator[str]:
     """The CoNLL-U of each batch, in order. Only a few batches are in memory at a time."""
     if options.scheduler:
         task = functools.partial(_parse_by_name, options.spacy_model)
@@ -72,16 +84,17 @@ def _parse_by_name(name: str, batch: Batch) -> str:
 
 
 @functools.cache
-def _own_parser(name: str, thread: int) -> Any:
+def _own_parser(name: str, thread: int) -> "Language":
     """The threads of a Dask worker cannot share a pipeline's memory zone."""
     return load_parser(name, "A worker of the cluster has to parse")
 
 
-def _parse(nlp: Any, batch: Batch) -> str:
+def _parse(nlp: "Language", batch: Batch) -> str:
     from spacy.tokens import Doc
 
     for _, component in nlp.pipeline:  # the lemmatiser's cache has no bound of its own
-        if len(cache := getattr(component, "cache", {})) > CACHED_LEMMAS:
+        cache = getattr(component, "cache", {})
+        if len(cache) > CACHED_LEMMAS:
             cache.clear()
     with nlp.memory_zone():  # or spaCy keeps every string for ever
         texts = [text if isinstance(text, str) else Doc(nlp.vocab, text) for text in batch]
@@ -90,21 +103,21 @@ def _parse(nlp: Any, batch: Batch) -> str:
 
 def _texts(pieces: Iterable[bytes | list[list[str]]]) -> Iterator[str | list[str]]:
     """Lines, with white space collapsed, and long ones cut after a sentence where possible."""
-    rest = ""
+    unfinished = ""
     for piece in pieces:
         if not isinstance(piece, bytes):
-            for listed in piece:
-                tokens, most = list(filter(None, map(_tidy, listed))), LONGEST_TEXT // 5
-                yield from (tokens[at : at + most] for at in range(0, len(tokens), most))
+            for tokens in piece:
+                yield from more_itertools.chunked(_tidied(tokens), MOST_TOKENS)
             continue
-        *lines, rest = (rest + piece.decode()).split("\n")
+        *lines, unfinished = (unfinished + piece.decode()).split("\n")
         for line in lines:
-            yield from filter(None, map(_tidy, _cut(line)))
-        *whole, rest = _cut(rest)
-        yield from filter(None, map(_tidy, whole))
+            yield from _tidied(_cut(line))
+        *whole_parts, unfinished = _cut(unfinished)
+        yield from _tidied(whole_parts)
 
 
 def _cut(line: str) -> Iterator[str]:
+    """Parts of at most LONGEST_TEXT characters, ended at a full stop or else at a space."""
     start = 0
     while len(line) - start > LONGEST_TEXT:
         limit = start + LONGEST_TEXT
@@ -115,5 +128,9 @@ def _cut(line: str) -> Iterator[str]:
     yield line[start:]
 
 
-def _tidy(text: str) -> str:
-    return " ".join(normalise(text.replace("\0", " "), lowercase=False).split())
+def _tidied(texts: Iterable[str]) -> Iterator[str]:
+    """Each in normal form, with single spaces. Blank ones are left out."""
+    for text in texts:
+        words = normalise(text.replace("\0", " "), lowercase=False).split()
+        if words:
+            yield " ".join(words)

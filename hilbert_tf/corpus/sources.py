@@ -2,22 +2,36 @@
 
 import itertools
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import more_itertools
 
-from hilbert_tf.corpus.formats import conll, datasets, docs, objects, records
+from hilbert_tf.corpus.formats import (
+    conll,
+    datasets,
+    docs,
+    markup,
+    objects,
+    plain_text,
+    records,
+    token_columns,
+)
 from hilbert_tf.corpus.formats.conll import Conll
-from hilbert_tf.corpus.formats.records import Record
+from hilbert_tf.corpus.formats.records import TextRecord
+from hilbert_tf.corpus.naming import names_files
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files, finding
+from hilbert_tf.io.files import InputFile
 from hilbert_tf.io.storage import FolderFormat, PathLike
 from hilbert_tf.runtime.read_ahead import read_ahead
+from hilbert_tf.text.values import Text
+
+if TYPE_CHECKING:
+    from hilbert_tf.corpus.formats.docs import Parsed
 
 Corpus = PathLike | Iterable[Any]
 
@@ -34,11 +48,7 @@ PARTS_A_THREAD = 2
 READER_BYTES = 150_000_000  # the blocks that one thread decompresses ahead
 
 _TFDS_OPTIONS = ("tfds_split", "tfds_feature", "tfds_data_dir")
-
-ENCODING_REMEDY = "Pass the encoding that it was saved in as --encoding, or leave it out."
-_LIKE_A_PATH = re.compile(
-    r"[^\n]*\.(txt|gz|bz2|xz|zst|zip|jsonl|csv|tsv|conll[ux]?|spacy)|\S*/\S*|tfds:\S+", re.I
-)
+_ENCODING_REMEDY = "Pass the encoding that it was saved in as --encoding, or leave it out."
 
 
 class Source(NamedTuple):
@@ -49,67 +59,77 @@ class Source(NamedTuple):
     size: int = 0
     mark: str | None = None
 
+    @property
+    def is_dataset(self) -> bool:
+        return self.name.startswith(datasets.PREFIX)
+
+    def open(self) -> InputFile:
+        return InputFile(self.name, self.encoding, _ENCODING_REMEDY)
+
 
 @dataclass(frozen=True)
 class Part:
     """Whole lines of a corpus: some of its files, or all that an iterable gives."""
 
     sources: list[Source]
-    items: Iterable[Any] | None = None
+    items: Iterable[object] | None = None
 
     @property
     def mark(self) -> list[str | None] | None:
+        """Changes when its files do. None if we cannot tell."""
         marks = [source.mark for source in self.sources]
         return marks if marks and all(marks) else None
 
     @property
     def portable(self) -> bool:
         """Whether another machine can read it."""
-        return bool(self.sources) and all(s.mark or "://" in s.name for s in self.sources)
+        reachable = (source.mark or "://" in source.name for source in self.sources)
+        return bool(self.sources) and all(reachable)
 
     def pieces(self, options: SourceOptions) -> Iterator[Piece]:
         if self.items is not None:
-            return text_pieces(objects.object_texts(self.items, options.text_field))
-        threads = max(1, min(options.cores, options.spare_bytes // 4 // READER_BYTES))
+            return text_pieces(_object_texts(self.items, options))
+        affordable = options.spare_bytes // 4 // READER_BYTES
+        threads = max(1, min(options.cores, affordable))
         return read_ahead([_pieces(source, options) for source in self.sources], threads)
 
-    def records(self, options: SourceOptions, fields: Sequence[str]) -> Iterator[Record]:
+    def records(self, options: SourceOptions, fields: Sequence[str]) -> Iterator[TextRecord]:
         """The text of each record, with the values of some other fields."""
         if self.items is not None:
-            yield from objects.object_records(self.items, options.text_field, fields)
+            found = objects.object_records(self.items, options.text_field, fields)
+            yield from _unwrapped(found, options)
         for source in self.sources:
-            kind, blocks = _opened(source, options.text_field or records.DEFAULT_FIELD)
-            if kind != "records":
-                raise HilbertError(
-                    f"{source.name} has no field {', '.join(fields)}. Give JSON Lines or CSV."
-                )
-            yield from records.file_records(blocks, source.name, options.text_field, fields)
+            yield from _unwrapped(_file_records(source, options, fields), options)
 
 
 def split_corpus(corpus: Corpus, options: SourceOptions, threads: int = 0) -> list[Part]:
     """Finds every file at once. The `threads` of a cluster get enough parts to keep them busy."""
-    if isinstance(corpus, Iterator):  # such as that of Path.glob
+    if corpus is None:
+        raise HilbertError("The corpus is None. Give a path, or an iterable of texts.")
+    if isinstance(corpus, Iterator):
         first, corpus = more_itertools.spy(corpus)
-        corpus = list(corpus) if first and isinstance(first[0], os.PathLike) else corpus
-    if not _names_files(corpus):
-        if corpus is None:
-            raise HilbertError("The corpus is None. Give a path, or an iterable of texts.")
+        if first and isinstance(first[0], os.PathLike):  # as from Path.glob
+            corpus = list(corpus)
+    if not names_files(corpus):
         options.warn_unused({"encoding", *_TFDS_OPTIONS}, "on a corpus in Python")
-        return [Part([], corpus)]  # type: ignore[arg-type]
+        return [Part([], cast(Iterable[object], corpus))]
     names = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
     sources = [source for name in names for source in _sources(os.fspath(name), options)]
-    read = [source.name for source in sources if not source.name.startswith(datasets.PREFIX)]
-    if len(read) == len(sources):
+    if not any(source.is_dataset for source in sources):
         options.warn_unused(_TFDS_OPTIONS, "without a tfds: corpus")
-    if all(files.plain_name(file).suffix.lower() == ".txt" for file in read):
-        options.warn_unused({"text_field"}, "without JSON Lines or CSV")
-    most = PART_BYTES
+    if all(source.is_dataset for source in sources):
+        options.warn_unused({"text_field", "unwrap"}, "on a tfds: corpus")
+    part_bytes = PART_BYTES
     if threads:
-        most = min(most, sum(source.size for source in sources) // (PARTS_A_THREAD * threads) + 1)
-        sources = [s._replace(name=str(Path(s.name).absolute())) if s.mark else s for s in sources]
-    groups = more_itertools.constrained_batches(
-        sources, most, get_len=lambda source: source.size or most * (not source.mark), strict=False
-    )
+        total_bytes = sum(source.size for source in sources)
+        part_bytes = min(PART_BYTES, total_bytes // (PARTS_A_THREAD * threads) + 1)
+        sources = [_with_absolute_name(source) for source in sources]
+
+    def size(source: Source) -> int:
+        """A stream may be of any size, so it fills a part."""
+        return source.size if source.mark else part_bytes
+
+    groups = more_itertools.constrained_batches(sources, part_bytes, get_len=size, strict=False)
     return [Part(list(group)) for group in groups]
 
 
@@ -124,53 +144,43 @@ def read_texts(corpus: Corpus, options: SourceOptions) -> Iterator[str]:
     return map(records.as_string, read_items(corpus, options))
 
 
-def read_items(corpus: Corpus, options: SourceOptions) -> Iterator[str | list[str]]:
+def read_items(corpus: Corpus, options: SourceOptions) -> Iterator[Text]:
     """As `read_texts`, but a list of tokens stays one."""
     for part in split_corpus(corpus, options):
         if part.items is not None:
-            for text in objects.object_texts(part.items, options.text_field):
+            for text in _object_texts(part.items, options):
                 yield text if isinstance(text, list) else str(text)
         for source in part.sources:
             yield from _texts(source, options)
 
 
-def read_records(corpus: Corpus, options: SourceOptions, fields: Sequence[str]) -> Iterator[Record]:
-    """The text of each record, with the values of some other fields."""
+def read_records(
+    corpus: Corpus, options: SourceOptions, fields: Sequence[str]
+) -> Iterator[TextRecord]:
+    """The text of each record, with the values of some other fields. Dates are in ISO 8601."""
     parts = split_corpus(corpus, options)
     return (record for part in parts for record in part.records(options, fields))
 
 
 def text_pieces(texts: Iterable[Any]) -> Iterator[Piece]:
-    """Strings, each of which ends a line; lists of tokens; or spaCy's objects."""
+    """Pieces of strings, each of which ends a line; of lists of tokens; or of spaCy's objects."""
     for kind, run in itertools.groupby(texts, type):
         if docs.is_spacy(kind):
-            each = (doc for item in run for doc in docs.unpacked(item))
-            yield from docs.doc_pieces(each, "a spaCy Doc")
+            each_doc = (doc for item in run for doc in docs.unpacked(item))
+            yield from docs.doc_pieces(each_doc, "a spaCy Doc")
         elif issubclass(kind, str):
             batches = more_itertools.constrained_batches(
                 run, files.BLOCK_BYTES, get_len=lambda text: len(text) + 1, strict=False
             )
-            yield from map(_utf8, map(files.as_block, batches))
+            yield from (plain_text.as_utf8(files.as_block(batch)) for batch in batches)
         else:
             yield from more_itertools.chunked(run, ITEMS_A_PIECE)
 
 
 def fingerprint(corpus: Iterable[str]) -> list[str]:
     """Something that changes when the files of a corpus do."""
-    return [s.mark or s.name for name in corpus for s in _sources(name, SourceOptions())]
-
-
-def _names_files(corpus: Corpus) -> bool:
-    """A list of strings is a list of paths if each exists or looks like one. Else it is text."""
-
-    def is_path(item: object) -> bool:
-        if isinstance(item, str):
-            return bool(_LIKE_A_PATH.fullmatch(item) or "\0" not in item and finding.matches(item))
-        return isinstance(item, os.PathLike)
-
-    if isinstance(corpus, list | tuple):
-        return isinstance(corpus, finding.Paths) or all(map(is_path, corpus))
-    return isinstance(corpus, str | os.PathLike)
+    sources = (source for name in corpus for source in _sources(name, SourceOptions()))
+    return [source.mark or source.name for source in sources]
 
 
 def _sources(name: str, options: SourceOptions) -> list[Source]:
@@ -180,53 +190,94 @@ def _sources(name: str, options: SourceOptions) -> list[Source]:
     if os.path.lexists(Path(name, PARSES_FORMAT.metadata_file)):
         PARSES_FORMAT.read_metadata(name)
         encoding = "utf-8"
-    return [Source(f, encoding, *finding.size_and_mark(f)) for f in finding.find_files(name)]
+    sources = []
+    for file in finding.find_files(name):
+        status = finding.status_of(file)
+        sources.append(Source(file, encoding, status.size, status.mark))
+    return sources
+
+
+def _with_absolute_name(source: Source) -> Source:
+    """A worker on another machine has another working folder."""
+    if source.mark is None:
+        return source
+    return source._replace(name=str(Path(source.name).absolute()))
 
 
 def _pieces(source: Source, options: SourceOptions) -> Iterator[Piece]:
-    match _opened(source, options.text_field):
-        case "dataset", _:
-            pieces = datasets.dataset_pieces(source.name, options)
-            yield from (_utf8(piece) if isinstance(piece, str) else piece for piece in pieces)
-        case "parses", pieces:
-            yield from pieces
-        case "records", blocks:
-            found = records.file_records(blocks, source.name, options.text_field)
-            yield from text_pieces(record.text for record in found)
-        case _, blocks:
-            ended, what = itertools.chain(blocks, [b"\n"]), "a run with no space"
-            yield from files.cut_at(
-                ended, [b"\n", b" ", b"\t"], source.name, what, files.LONGEST_RUN
-            )
+    if source.is_dataset:
+        for piece in datasets.dataset_pieces(source.name, options):
+            yield plain_text.as_utf8(piece) if isinstance(piece, str) else piece
+        return
+    file = _open_corpus_file(source)
+    sentences = _sentences(file)
+    if sentences is not None:
+        yield from sentences
+    elif options.unwrap or records.holds_records(file, options.text_field):
+        yield from text_pieces(_file_texts(file, options))
+    else:
+        yield from plain_text.word_blocks(file)
 
 
-def _texts(source: Source, options: SourceOptions) -> Iterator[str | list[str]]:
-    match _opened(source, options.text_field):
-        case "dataset", _:
-            return datasets.dataset_texts(source.name, options)
-        case "parses", pieces:
-            return (text for piece in pieces for text in conll.sentence_texts(piece))
-        case "records", blocks:
-            found = records.file_records(blocks, source.name, options.text_field)
-            return (record.text for record in found)
-        case _, blocks:
-            return (line for _, line in files.split_lines(map(bytes.decode, blocks), source.name))
+def _texts(source: Source, options: SourceOptions) -> Iterator[Text]:
+    if source.is_dataset:
+        return datasets.dataset_texts(source.name, options)
+    file = _open_corpus_file(source)
+    sentences = _sentences(file)
+    if sentences is not None:
+        return (text for piece in sentences for text in conll.sentence_texts(piece))
+    return _file_texts(file, options)
 
 
-def _opened(source: Source, field: str | None) -> tuple[str, Any]:
-    """The kind of a source, and its pieces of CoNLL-U or its blocks (of UTF-8, for plain text)."""
-    if (file := source.name).startswith(datasets.PREFIX):
-        return "dataset", None
-    if files.plain_name(file).suffix.lower() == ".spacy":
-        return "parses", docs.docbin_pieces(file)
-    blocks = files.read_utf8(file, source.encoding, ENCODING_REMEDY)
-    blocks = itertools.chain([first := next(blocks)], blocks)
-    if conll.is_conll(file, first.decode()):
-        return "parses", conll.conll_pieces(map(bytes.decode, blocks), file)
-    if records.holds_records(file, field):
-        return "records", map(bytes.decode, blocks)
-    return "text", blocks
+def _open_corpus_file(source: Source) -> InputFile:
+    file = source.open()
+    markup.refuse_markup(file)
+    return file
 
 
-def _utf8(text: str) -> bytes:
-    return text.encode(errors="replace")
+def _sentences(file: InputFile) -> Iterator[Conll] | None:
+    """Those of a file that is already split into sentences and tokens. None for any other."""
+    if file.suffix == ".spacy":
+        return docs.docbin_pieces(file)
+    if token_columns.has_token_columns(file):
+        return token_columns.column_pieces(file)
+    if conll.is_conll(file.name, file.start):
+        return conll.conll_pieces(file.text_blocks(), file.name)
+    return None
+
+
+def _file_texts(file: InputFile, options: SourceOptions) -> Iterator[Text]:
+    """The text of each record of a table, or each line or paragraph of plain text."""
+    if records.holds_records(file, options.text_field):
+        found = records.file_records(file, options.text_field)
+        return (record.text for record in _unwrapped(found, options))
+    lines = (line.text for line in file.lines())
+    return plain_text.paragraphs(lines) if options.unwrap else lines
+
+
+def _file_records(
+    source: Source, options: SourceOptions, fields: Sequence[str]
+) -> Iterator[TextRecord]:
+    if not source.is_dataset:
+        file = _open_corpus_file(source)
+        names = ",".join([options.text_field or records.DEFAULT_FIELD, *fields])
+        if _sentences(file) is None and records.holds_records(file, names):
+            return records.file_records(file, options.text_field, fields)
+    raise HilbertError(
+        f"{source.name} has no field {', '.join(fields)}. Give a table, such as JSON Lines or CSV."
+    )
+
+
+def _object_texts(items: Iterable[object], options: SourceOptions) -> Iterator["Text | Parsed"]:
+    texts = objects.object_texts(items, options.text_field)
+    if not options.unwrap:
+        return texts
+    return (plain_text.unwrapped(text) if isinstance(text, str) else text for text in texts)
+
+
+def _unwrapped(found: Iterator[TextRecord], options: SourceOptions) -> Iterator[TextRecord]:
+    for record in found:
+        if options.unwrap and isinstance(record.text, str):
+            yield record._replace(text=plain_text.unwrapped(record.text))
+        else:
+            yield record

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from hilbert_tf.corpus.formats import conll
 from hilbert_tf.downstream.examples import Example
-from hilbert_tf.downstream.tables import read_plain_lines, read_rows
+from hilbert_tf.downstream.tables import read_plain_lines
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files
 from hilbert_tf.io.finding import find_files
+from hilbert_tf.io.rows import read_rows
 
 _CONLL_COLUMNS = {"upos": 3, "xpos": 4}
 _TOKEN_HEADS = ("token", "tokens", "word", "words", "form")
@@ -40,7 +41,7 @@ def read_sentences(source: str) -> Iterator[str | list[str]]:
 
 def _is_conll(file: str) -> bool:
     """Two-column files are often named .conll too, so only .conllu is taken at its word."""
-    start = next(files.read_blocks(file))
+    start = files.InputFile(file).start
     return conll.is_conll("" if files.plain_name(file).suffix == ".conll" else file, start)
 
 

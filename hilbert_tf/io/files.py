@@ -1,45 +1,150 @@
-"""Reading files as text."""
+"""Reading a file, a member of an archive, a URL or standard input, as bytes or as text."""
 
 import codecs
 import contextlib
+import functools
+import io
+import itertools
 import lzma
 import re
 import sys
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, AnyStr
-
-import numpy as np
+from typing import IO, AnyStr, NamedTuple
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.finding import STANDARD_INPUT, archive_of, open_archive
-from hilbert_tf.io.finding import Paths as Paths
-from hilbert_tf.io.finding import find_files as find_files
+from hilbert_tf.io import finding, web
 
 BLOCK_BYTES = 1 << 20
+HEAD_BYTES = 1 << 18  # enough to tell a file's format
 COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 
 # In characters. Each must be held whole, so without a limit one bad file would fill the memory.
 LONGEST_LINE = 1 << 24
 LONGEST_RUN = 1 << 22
 
-_UNFINISHED = re.compile(rb"(\r|[\xc0-\xff][\x80-\xbf]*)\Z")  # the next block may go on with it
 _READ_ERRORS = (OSError, EOFError, RuntimeError, lzma.LZMAError, zlib.error, zipfile.BadZipFile)
+_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+class Line(NamedTuple):
+    number: int
+    text: str  # without its line end
+
+
+class InputFile:
+    """A file that is read once. Its head can be looked at first, even if it is a stream.
+
+    Args:
+        encoding: That of its text. UTF-8 gives way to the byte order mark of UTF-16.
+        remedy: What to tell a user whose file is not in that encoding.
+    """
+
+    def __init__(self, name: str, encoding: str = "utf-8", remedy: str = "Save it as UTF-8."):
+        self.name = name
+        self.suffix = plain_name(name).suffix.lower()
+        self._remedy = remedy
+        self._later_blocks = _byte_blocks(name)
+        self._head_blocks = _first_blocks(self._later_blocks)
+        self.head = b"".join(self._head_blocks)[:HEAD_BYTES]
+        self.is_utf8 = codecs.lookup(encoding).name == "utf-8"
+        self.encoding = encoding
+        if self.is_utf8 and self.head.startswith(_UTF16_MARKS):
+            self.is_utf8 = False
+            self.encoding = "utf-16"
+
+    @functools.cached_property
+    def start(self) -> str:
+        """The head as text, however damaged."""
+        return _tidied(self.head.decode(self.encoding, errors="replace"))
+
+    def byte_blocks(self) -> Iterator[bytes]:
+        """Its bytes, decompressed, in blocks of about a megabyte. None is empty."""
+        return itertools.chain(self._head_blocks, self._later_blocks)
+
+    def text_blocks(self) -> Iterator[str]:
+        """Its text, with "\\n" line ends and no BOM."""
+        decoder = codecs.getincrementaldecoder(self.encoding)()
+        line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+        line = 1
+        for data in itertools.chain(self.byte_blocks(), [b""]):
+            is_last = not data
+            try:
+                text = line_ends.decode(decoder.decode(data, is_last), is_last)
+            except UnicodeDecodeError as error:
+                sound = error.object[: error.start].decode(self.encoding, errors="replace")
+                raise self.not_text(line + line_ends.decode(sound, True).count("\n")) from None
+            except UnicodeError:  # UTF-16 with no byte order mark
+                raise self.not_text(line) from None
+            if "\0" in text:
+                raise self.holds_nul(line + text.count("\n", 0, text.index("\0")))
+            line += text.count("\n")
+            yield text.replace("\ufeff", "")
+
+    def lines(self) -> Iterator[Line]:
+        """Every line of its text, blank ones too."""
+        blocks = cut_at(self.text_blocks(), ["\n"], self.name, "a line")
+        texts = (text for block in blocks for text in block.split("\n")[:-1])
+        return itertools.starmap(Line, enumerate(texts, 1))
+
+    @contextlib.contextmanager
+    def on_disk(self) -> Iterator[str]:
+        """A path to its bytes, for a library that seeks. If need be, that of a temporary copy."""
+        path = Path(self.name)
+        if path.is_file() and path.suffix.lower() not in COMPRESSION_SUFFIXES:
+            yield self.name
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            copy = Path(folder, f"copy{self.suffix}")
+            with copy.open("wb") as stream:
+                stream.writelines(self.byte_blocks())
+            yield str(copy)
+
+    def not_text(self, line: int) -> HilbertError:
+        return HilbertError(f"{self.name}, line {line}: not {self.encoding} text. {self._remedy}")
+
+    def holds_nul(self, line: int) -> HilbertError:
+        return HilbertError(
+            f"{self.name}, line {line}: a NUL byte, so this is not {self.encoding} text. "
+            f"{self._remedy}"
+        )
+
+
+def read_blocks(file: str) -> Iterator[str]:
+    """The text of a file in blocks of about a megabyte, with "\\n" line ends and no BOM."""
+    return InputFile(file).text_blocks()
+
+
+def read_lines(file: str) -> Iterator[Line]:
+    """The lines of a file that are not blank."""
+    return (line for line in InputFile(file).lines() if line.text.strip())
+
+
+def as_block(texts: Iterable[str]) -> str:
+    """Strings, each ending a line, as `read_blocks` would give them."""
+    return _tidied("\n".join(texts) + "\n")
 
 
 def plain_name(file: str) -> Path:
     """The file's name without its compression suffix."""
     path = _name(file)
-    return path.with_suffix("") if path.suffix.lower() in COMPRESSION_SUFFIXES else path
+    if path.suffix.lower() in COMPRESSION_SUFFIXES:
+        return path.with_suffix("")
+    return path
 
 
 @contextlib.contextmanager
 def open_bytes(file: str) -> Iterator[IO[bytes]]:
-    """Opens a file or a URL for reading, decompressed as its suffix says."""
+    """Opens a file or a URL for reading, decompressed as its suffix says.
+
+    Raises:
+        HilbertError: If it cannot be opened, or turns out to be damaged as it is read.
+    """
     try:
-        with _source(file) as raw, compressed(raw, "rb", file) as stream:
+        with _open_raw(file) as raw, compressed(raw, "rb", file) as stream:
             yield stream
     except ImportError as error:  # smart_open's message has the command
         raise HilbertError(f"Cannot read {file}: {error}") from None
@@ -54,87 +159,17 @@ def open_bytes(file: str) -> Iterator[IO[bytes]]:
 
 def compressed(raw: IO[bytes], mode: str, file: str) -> IO[bytes]:
     """A stream through the compression that the suffix of `file` names, if any."""
+    suffix = _name(file).suffix.lower()
+    if suffix not in COMPRESSION_SUFFIXES:
+        return raw
     from smart_open.compression import compression_wrapper  # slow, and a query never needs it
 
-    if (suffix := _name(file).suffix.lower()) not in COMPRESSION_SUFFIXES:
-        return raw
     try:
         return compression_wrapper(raw, mode, suffix)
     except ImportError:
         raise HilbertError(
             f"{file} needs another package. Run: pip install 'smart_open[{suffix[1:]}]'"
         ) from None
-
-
-def _name(file: str) -> Path:
-    """A web address has its name before its query."""
-    is_web = file.lower().startswith(("http://", "https://"))
-    return Path(Path(re.split("[?#]", file)[0] if is_web else file).name)
-
-
-def _source(file: str) -> IO[bytes]:
-    import smart_open
-
-    if file == STANDARD_INPUT:
-        # Not sys.stdin itself, whose lock a forked worker could inherit while it is held.
-        return open(sys.stdin.fileno(), "rb", closefd=False)
-    if not (found := archive_of(file)):
-        return smart_open.open(file, "rb", compression="disable")
-    try:
-        return open_archive(found[0]).open(found[1])
-    except (KeyError, RuntimeError, UnicodeError) as error:  # absent, encrypted or unsupported
-        raise OSError(error) from None
-
-
-def read_blocks(
-    file: str, encoding: str = "utf-8", remedy: str = "Save it as UTF-8."
-) -> Iterator[str]:
-    """The text of a file in blocks of about a megabyte, with "\\n" line ends and no BOM."""
-    return map(bytes.decode, read_utf8(file, encoding, remedy))
-
-
-def read_utf8(file: str, encoding: str, remedy: str) -> Iterator[bytes]:
-    """The same as valid UTF-8. A file that is in UTF-8 is never decoded, which is far faster."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    recode, line, held = codecs.lookup(encoding).name != "utf-8", 1, b""
-    with open_bytes(file) as stream:
-        while True:
-            data = stream.read(BLOCK_BYTES)
-            try:
-                block = held + (
-                    decoder.decode(data, not data).encode(errors="replace") if recode else data
-                )
-                if unfinished := data and _UNFINISHED.search(block, max(0, len(block) - 4)):
-                    block, held = block[: unfinished.start()], unfinished[0]
-                else:
-                    held = b""
-                block = _tidied(block)
-            except UnicodeError as error:
-                good = getattr(error, "object", b"")[: getattr(error, "start", 0)]
-                line += len((good + b".").splitlines()) - 1
-                raise HilbertError(f"{file}, line {line}: not {encoding} text. {remedy}") from None
-            if b"\0" in block:
-                line += block.count(b"\n", 0, block.index(b"\0"))
-                raise HilbertError(
-                    f"{file}, line {line}: a NUL byte, so this is not {encoding} text. {remedy}"
-                )
-            line += block.count(b"\n")
-            yield block
-            if not data:
-                return
-
-
-def _tidied(block: bytes) -> bytes:
-    """Only the bytes above ASCII, each run with the byte after it, need be looked at."""
-    codes = np.frombuffer(block, np.uint8)
-    high = codes > 127
-    high[1:] |= codes[:-1] > 127
-    rare = codes[high].tobytes()
-    if rare.decode(errors="ignore").encode() != rare:
-        block.decode()  # raises, and says where
-    if b"\r" in block:
-        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return block.replace(codecs.BOM_UTF8, b"") if codecs.BOM_UTF8 in rare else block
 
 
 def cut_at(
@@ -150,20 +185,20 @@ def cut_at(
         marks: The first starts with a newline.
         what: The name of the text between two marks, of which `limit` characters are allowed.
     """
-    rest, newline, line = marks[0][:0], marks[0][:1], 1
+    newline = marks[0][:1]
+    rest = newline[:0]  # an empty str or bytes
+    line = 1
     for block in blocks:
         rest += block
-        first = min((at for mark in marks if (at := rest.find(mark)) >= 0), default=len(rest))
-        if (
-            first > limit
-            and len(rest[:first].decode(errors="replace") if isinstance(rest, bytes) else rest)
-            > limit
-        ):
+        places = [rest.find(mark) for mark in marks]
+        first_mark = min((place for place in places if place >= 0), default=len(rest))
+        if first_mark > limit and _characters(rest[:first_mark]) > limit:
             raise HilbertError(
                 f"{file}, line {line}: {what} has more than {limit:,} characters, which is the "
                 "limit. Break it up, or leave the file out."
             )
-        if end := max(rest.rfind(mark) for mark in marks) + 1:
+        end = max(rest.rfind(mark) for mark in marks) + 1
+        if end:
             line += rest.count(newline, 0, end)
             yield rest[:end]
             rest = rest[end:]
@@ -171,17 +206,51 @@ def cut_at(
         yield rest + newline
 
 
-def split_lines(blocks: Iterable[str], file: str) -> Iterator[tuple[int, str]]:
-    """The number and text of each line."""
-    whole = cut_at(blocks, "\n", file, "a line")
-    return enumerate((line for block in whole for line in block.split("\n")[:-1]), 1)
+def _characters(text: str | bytes) -> int:
+    return len(text.decode(errors="replace") if isinstance(text, bytes) else text)
 
 
-def read_lines(file: str) -> Iterator[tuple[int, str]]:
-    """The number and text of each line of a UTF-8 file that is not blank."""
-    return ((n, line) for n, line in split_lines(read_blocks(file), file) if line.strip())
+def _tidied(text: str) -> str:
+    return re.sub("\r\n?", "\n", text).replace("\ufeff", "")
 
 
-def as_block(texts: Iterable[str]) -> str:
-    """Strings, each ending a line, as `read_blocks` would give them."""
-    return re.sub("\r\n?", "\n", "\n".join(texts) + "\n").replace("\ufeff", "")
+def _name(file: str) -> Path:
+    if web.is_address(file):
+        file = re.split("[?#]", file)[0]  # its name comes before its query
+    return Path(Path(file).name)
+
+
+def _byte_blocks(file: str) -> Iterator[bytes]:
+    with open_bytes(file) as stream:
+        while block := stream.read(BLOCK_BYTES):
+            yield block
+
+
+def _first_blocks(blocks: Iterator[bytes]) -> list[bytes]:
+    taken = []
+    size = 0
+    for block in blocks:
+        taken.append(block)
+        size += len(block)
+        if size >= HEAD_BYTES:
+            break
+    return taken
+
+
+def _open_raw(file: str) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if file == finding.STANDARD_INPUT:
+        # Not sys.stdin itself, whose lock a forked worker could inherit while it is held.
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    if web.is_address(file):
+        return web.download(file)
+    if finding.is_stream(file):
+        import smart_open
+
+        return smart_open.open(file, "rb", compression="disable")
+    member = finding.archive_member(file)
+    if member is None:
+        return Path(file).expanduser().open("rb")
+    try:
+        return finding.open_archive(member.archive).open(member.name)
+    except (KeyError, RuntimeError, UnicodeError) as error:  # absent, encrypted or unsupported
+        raise OSError(error) from None

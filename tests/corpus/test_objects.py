@@ -77,8 +77,8 @@ def test_a_model_of_ids_is_asked_by_id():
 @pytest.mark.parametrize(
     ("corpus", "message"),
     [
-        (lambda: [{"body": "a b"}], "--text_field with one of: body"),
-        (lambda: pd.DataFrame({"a b": ["c d"], "e f": ["g"]}), "one of: a b, e f"),
+        (lambda: [{"title": "a b", "body": "c d"}], "--text_field with one of: title, body"),
+        (lambda: pd.DataFrame({"a b": ["c d"], "e f": ["g h"]}), "one of: a b, e f"),
         (lambda: pd.DataFrame([["a b", "c"]], columns=["text"] * 2), "several columns"),
         (lambda: {"doc 1": "a b"}, r"\.values\(\)"),
         (lambda: [1, 2, 3], "a list of their own"),

@@ -40,6 +40,7 @@ def clean():
         ("nfd.txt", unicodedata.normalize("NFD", TEXT).encode(), "utf-8"),
         ("windows.txt", TEXT.encode("cp1252"), "cp1252"),
         ("wide.txt", TEXT.encode("utf-16"), "utf-16"),
+        ("marked.txt", TEXT.encode("utf-16"), "utf-8"),
         ("a.txt.gz", gzip.compress(TEXT.encode()), "utf-8"),
         ("A.TXT.GZ", gzip.compress(TEXT.encode()), "utf-8"),
         ("a.txt.bz2", bz2.compress(TEXT.encode()), "utf-8"),
@@ -114,13 +115,6 @@ def test_a_bad_file_gives_the_cause(tmp_path, name, data, message):
 def test_a_missing_file_in_a_list_is_not_taken_for_text(story_file):
     with pytest.raises(FileNotFoundError, match="my notes.txt"):
         ht.count([str(story_file), "my notes.txt"])
-
-
-def test_a_file_in_another_encoding_gets_no_wrong_advice(tmp_path):
-    (tmp_path / "a.txt").write_text(TEXT, "utf-16")
-    with pytest.raises(ht.HilbertError, match="line 1: not utf-8.*--encoding") as caught:
-        ht.count(tmp_path / "a.txt")
-    assert "1252" not in str(caught.value)
 
 
 def test_a_web_address_is_named_without_its_query(tmp_path, clean):

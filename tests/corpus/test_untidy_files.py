@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hilbert_tf as ht
+from hilbert_tf.corpus.formats import plain_text
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.sources import read_texts
 from hilbert_tf.io import files
@@ -93,9 +94,9 @@ def test_a_script_without_spaces_is_split_by_its_language():
     ("name", "text", "message"),
     [
         ("a.jsonl", '{"text": "a"}\n\n{"text": "b', "a.jsonl, line 3: .* not a JSON object"),
-        ("a.jsonl", '{"text": "a"}\n{"body": "b"}', "line 2 has no text.*one of: body"),
-        ("a.csv", 'id,text\n1,"a\nb"\n2,b,c', "a.csv, line 4 does not have the header's 2"),
-        ("a.csv", "id,body\n1,a", "no header with a column 'text'"),
+        ("a.jsonl", '{"id": 1}\n{"body": "b"}', "a.jsonl has no text.*one of: id, body"),
+        ("a.csv", 'id,text\n1,"a\nb"\n2,b,c', "a.csv, line 4 has more cells than the header's 2"),
+        ("a.csv", "id,body\n1,a", "no text in a field 'text'.*one of: id, body"),
         ("a.zip", "PK but no more", "Cannot read .*a.zip"),
         ("a.txt", "fine\n" + "x" * 300, "line 2: a run with no space has more than 100"),
     ],
@@ -156,5 +157,9 @@ def test_blocks_are_what_decoding_the_whole_file_gives(monkeypatch, tmp_path, pa
         line = len(re.split(b"\r\n?|\n", data[: error.start]))
         with pytest.raises(ht.HilbertError, match=f"line {line}: not utf-8"):
             list(files.read_blocks(str(tmp_path / "a")))
+        with pytest.raises(ht.HilbertError, match=f"line {line}: not utf-8"):
+            list(plain_text.word_blocks(files.InputFile(str(tmp_path / "a"))))
     else:
         assert "".join(files.read_blocks(str(tmp_path / "a"))) == expected
+        for_counting = plain_text.word_blocks(files.InputFile(str(tmp_path / "a")))
+        assert b"".join(for_counting).decode() == expected + "\n"

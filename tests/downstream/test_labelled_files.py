@@ -1,6 +1,7 @@
 import csv
 import io
 
+import pandas as pd
 import pytest
 
 import hilbert_tf as ht
@@ -8,6 +9,7 @@ from hilbert_tf.downstream.examples import span_f1
 from hilbert_tf.downstream.labelled_texts import read_table
 from hilbert_tf.downstream.options import ClassifyOptions
 from hilbert_tf.downstream.tagged_files import read_tagged
+from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 
 ROWS = [["pos", '"Great", she said; twice'], ["neg", "Dull, and\nlong"], ["pos", "Fine, really"]]
 TAGGED = [(['"', "New York", ","], ["O", "B-loc", "O"]), (["#1", ";"], ["O", "O"])]
@@ -46,6 +48,36 @@ def test_a_spreadsheets_file_reads_as_a_clean_one(tmp_path, rows, separator):
     assert texts(tmp_path, clean) == expected
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"label": 1, "text": "good, fun"}\n{"text": "so dull", "label": 0}\n'
+        '{"label": 1.0, "text": "a joy"}',
+        '[{"stars": 1, "text": "good, fun"}, {"stars": 0, "text": "so dull"},'
+        '{"stars": 1, "text": "a joy"}]',
+        "good, fun\t1\nso dull\t0\na joy\t1\n",
+        "a1\tgood, fun\t1\na2\tso dull\t0\na3\ta joy\t1\n",
+        '1,"good, fun"\n0.0,so dull\n1.0,a joy\n',
+        "__label__1 good, fun\n__label__0 , so dull\na joy __label__1\n",
+    ],
+    ids=["json lines", "json array", "label last", "id first", "floats", "fasttext"],
+)
+def test_other_layouts_give_the_same_labels(tmp_path, text):
+    assert texts(tmp_path, text) == [["1", "good, fun"], ["0", "so dull"], ["1", "a joy"]]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
+def test_labelled_texts_and_pairs_come_from_binary_tables(tmp_path, suffix):
+    file = tmp_path / f"a.{suffix}"
+    write = pd.DataFrame.to_parquet if suffix == "parquet" else pd.DataFrame.to_excel
+    write(pd.DataFrame(ROWS, columns=["label", "text"]), file)
+    assert [[row.label, row.text] for row in read_table(str(file), ClassifyOptions())] == ROWS
+    write(pd.DataFrame({"word2": ["tea"], "score": [2.5], "word1": ["gin"]}), file, index=False)
+    assert read_rated_pairs(str(file)) == [("gin", "tea", 2.5)]
+    write(pd.DataFrame({"user": [7], "item": ["tea"], "n": [3]}), file, index=False)
+    assert ht.count(file, context="pairs").pair(7, "tea") == 3
+
+
 def test_a_stray_quote_swallows_no_row(tmp_path):
     assert texts(tmp_path, 'a\t"open\nb\tplain\na\t12"\n') == [
         ["a", '"open'],
@@ -69,10 +101,11 @@ def test_columns_can_be_named_and_the_rest_are_joined(tmp_path):
         ("a\tone\nb\ttwo\nthree words here\n", "line 3: .* has no label"),
         ('a,"x\ny"\nb,\n', "line 3: 'b' has no text"),
         ('a,one\nb,"two\na,three\n', "line 2: a quoted cell does not end"),
-        ("Topic,Body\n" + "a,x\nb,y\n" * 15, "line 1: .*'Topic'.*--label_column"),
+        ("Topic,Body\n" + "a,x y\nb,y z\n" * 15, "line 1: .*'Topic'.*--label_column"),
         ("label,text\npos,Slow, but fine\n", "line 2 has more cells"),
+        ("__label__a one\n__label__a __label__b two\n", "line 2 has several labels"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_row_is_named(tmp_path, text, message):
     with pytest.raises(ht.HilbertError, match=message):

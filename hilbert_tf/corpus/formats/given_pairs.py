@@ -1,35 +1,32 @@
 """Tables of a context, a focal word and, if wanted, a count and a relation."""
 
-import contextlib
 import itertools
-import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import more_itertools
 
 from hilbert_tf.corpus.formats.objects import as_mapping, object_rows
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.corpus.sources import ENCODING_REMEDY, Corpus, split_corpus
+from hilbert_tf.corpus.sources import Corpus, split_corpus
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io import files
-from hilbert_tf.io.rows import Line, sniffed_rows
+from hilbert_tf.io.files import Line
+from hilbert_tf.io.rows import Row, open_rows
+from hilbert_tf.io.tables.delimited import ROWS_ABOVE_A_HEADER, read_delimited
 from hilbert_tf.text.values import as_word, plain
 
-COLUMN_NAMES = {
-    "context": ("context", "cue", "hyponym", "child", "source", "word1", "item1"),
-    "focal": ("focal", "response", "hypernym", "parent", "target", "word2", "item2"),
-    "count": ("count", "counts", "weight", "frequency", "freq", "times", "strength", "n"),
-    "relation": ("relation", "rel", "label", "type"),
-}
+SEPARATORS = "\t;,| "
+LARGEST_COUNT = 2**53
+
+_CONTEXT_NAMES = ("context", "cue", "hyponym", "child", "source", "word1", "item1")
+_FOCAL_NAMES = ("focal", "response", "hypernym", "parent", "target", "word2", "item2")
+_COUNT_NAMES = ("count", "counts", "weight", "frequency", "freq", "times", "strength", "n")
+_RELATION_NAMES = ("relation", "rel", "label", "type")
 _REMEDY = (
     "A row is context, focal, count, relation; the last two may be left out. For other columns, "
     "name them so in a header."
 )
-
-Rows = Iterator[tuple[str, Sequence[Any], str]]  # where each is, its cells, and their separator
-Columns = list[int | None]  # the place of each of COLUMN_NAMES
 
 
 class GivenPair(NamedTuple):
@@ -40,105 +37,166 @@ class GivenPair(NamedTuple):
     place: str
 
 
+class _Entry(NamedTuple):
+    """A row of a file or an item of a program, without the empty cells at its end."""
+
+    place: str
+    cells: list[object]
+    separator: str = ""
+
+
+class _Columns(NamedTuple):
+    """The place of each in a row, and how many cells a row may have."""
+
+    context: int = 0
+    focal: int = 1
+    times: int | None = 2
+    relation: int | None = 3
+    width: int = 4
+
+
 def read_pairs(corpus: Corpus, options: SourceOptions) -> Iterator[GivenPair]:
-    """From files, a data frame, a Counter of pairs, or an iterable of tuples, dicts or lines."""
+    """From files, a data frame, a Counter of pairs, or an iterable of tuples, dicts or lines.
+
+    Raises:
+        HilbertError: At a row that is not a pair, or whose count is not clear.
+    """
     for part in split_corpus(corpus, options):
         for source in part.sources:
-            blocks = files.read_blocks(source.name, source.encoding, ENCODING_REMEDY)
-            yield from _pairs(_rows(files.split_lines(blocks, source.name), source.name))
+            names, rows, separator = open_rows(source.open(), SEPARATORS)
+            yield from _pairs(_row_entries(rows, source.name, separator), names)
         if part.items is not None:
             yield from _object_pairs(part.items)
 
 
-def _object_pairs(table: Any) -> Iterator[GivenPair]:
+def _object_pairs(table: object) -> Iterator[GivenPair]:
     names, rows = object_rows(table)
     first, items = more_itertools.spy(rows)
-    if first and (record := as_mapping(first[0])):
+    record = as_mapping(first[0]) if first else None
+    if record:
         names = [name for name in record if name != "Index"]  # which itertuples adds
-    return _pairs(_item_rows(items, names), _header(names) if names else None, len(names))
+    return _pairs(_item_entries(items, names), names)
 
 
-def _item_rows(items: Iterable[Any], names: Sequence[Any]) -> Rows:
-    numbered = enumerate(map(plain, items), 1)
-    for is_text, run in itertools.groupby(numbered, lambda item: isinstance(item[1], str)):
-        if is_text:
-            yield from _rows(((number, line.rstrip("\r\n")) for number, line in run), "The pairs")
+def _item_entries(items: Iterable[object], names: Sequence[object]) -> Iterator[_Entry]:
+    numbers = itertools.count(1)
+    for are_lines, run in itertools.groupby(map(plain, items), lambda item: isinstance(item, str)):
+        if are_lines:
+            lines = (Line(next(numbers), text.rstrip("\r\n")) for text in run)
+            separator, rows = read_delimited(lines, "The pairs", SEPARATORS)
+            yield from _row_entries(rows, "The pairs", separator)
             continue
-        for number, item in run:
+        for item in run:
             record = as_mapping(item) if names else None
-            cells = item if record is None else map(record.get, names)
-            yield (
-                f"Item {number}",
-                [*map(plain, cells if isinstance(cells, Iterable) else [item])],
-                "",
-            )
+            if record is not None:
+                cells = [record.get(name) for name in names]
+            else:
+                cells = item if isinstance(item, Iterable) else [item]
+            yield _Entry(f"Item {next(numbers)}", _trimmed(map(plain, cells)))
 
 
-def _rows(lines: Iterable[Line], file: str) -> Rows:
-    separator, rows = sniffed_rows(lines, "\t;,| ", file)
+def _row_entries(rows: Iterable[Row], file: str, separator: str) -> Iterator[_Entry]:
     for line, cells in rows:
-        if any("\n" in cell for cell in cells):  # no word spans lines
+        if any("\n" in cell for cell in cells):
             raise HilbertError(f"{file}, line {line}: a word spans lines. Write a quote as two.")
-        cells = list(filter(None, cells)) if separator == " " else cells
-        yield f"{file}, line {line}", cells, separator
+        if separator == " ":  # several spaces are one separator
+            cells = [cell for cell in cells if cell]
+        yield _Entry(f"{file}, line {line}", _trimmed(cells), separator)
 
 
-def _pairs(rows: Rows, columns: Columns | None = None, width: int = 0) -> Iterator[GivenPair]:
-    """`columns` and `width` are those of a header that is not among the rows."""
-    widest = width if columns else len(COLUMN_NAMES)
-    title = None
-    for place, given, separator in rows:
-        cells = [cell.strip() if isinstance(cell, str) else cell for cell in given]
-        while cells and cells[-1] in ("", None):
-            cells.pop()
-        if not cells or (len(cells) == 1 and (columns is None or str(cells[0]).startswith("#"))):
-            title = title or (cells and (place, cells))
-            continue
-        if columns is None:
-            header = _header(cells)
-            columns = header or list(range(widest))
-            if header:
-                widest = len(cells)
-                continue
-        context, focal, count, relation = (
-            cells[at] if at is not None and at < len(cells) else "" for at in columns
-        )
-        context, focal, relation = map(as_word, (context, focal, relation))
-        if not (context and focal and relation is not None and len(cells) <= widest):
-            raise HilbertError(f"{place}: {cells!r:.80} is not a pair. {_REMEDY}")
-        yield GivenPair(context, focal, _number(count, place, separator), relation, place)
-    if columns is None and title:
-        raise HilbertError(f"{title[0]}: {title[1]!r:.80} is not a pair. {_REMEDY}")
+def _trimmed(given: Iterable[object]) -> list[object]:
+    cells = [cell.strip() if isinstance(cell, str) else cell for cell in given]
+    while cells and cells[-1] in ("", None):
+        cells.pop()
+    return cells
 
 
-def _header(cells: Sequence[Any]) -> Columns | None:
-    """The place of each of our columns, if the row names them."""
+def _pairs(entries: Iterator[_Entry], names: Sequence[object]) -> Iterator[GivenPair]:
+    """`names` are those of a header that is not among the entries."""
+    wanted = (entry for entry in entries if entry.cells and not _is_comment(entry))
+    top, rest = more_itertools.spy(wanted, ROWS_ABOVE_A_HEADER)
+    columns = _named_columns(names)
+    start = 0
+    if columns is None:
+        start, columns = _layout(top)
+    for entry in itertools.islice(rest, start, None):
+        yield _pair(entry, columns)
+
+
+def _is_comment(entry: _Entry) -> bool:
+    return len(entry.cells) == 1 and str(entry.cells[0]).startswith("#")
+
+
+def _layout(top: list[_Entry]) -> tuple[int, _Columns]:
+    """The place of the first pair, below any title and header, and the columns."""
+    for at, entry in enumerate(top):
+        columns = _named_columns(entry.cells)
+        if columns:
+            return at + 1, columns
+        if len(entry.cells) > 2 and _is_count(entry.cells[2]):
+            break  # the pairs have begun
+        if len(entry.cells) == 2 and all(len(later.cells) <= 2 for later in top):
+            break
+    below_titles = next((at for at, entry in enumerate(top) if len(entry.cells) > 1), 0)
+    return below_titles, _Columns()
+
+
+def _named_columns(cells: Sequence[object]) -> _Columns | None:
+    """None unless the row is a header."""
     names = [re.sub(r"[\s_#]", "", str(cell).lower()) for cell in cells]
-    places = [
-        next((at for at, name in enumerate(names) if name in known), None)
-        for known in COLUMN_NAMES.values()
-    ]
-    if None not in places[:2] and (len(cells) == 2 or not _is_number(cells[2])):
-        return places
-    return [0, 1, *places[2:]] if 2 in places[2:] else None
+
+    def place(known: Sequence[str]) -> int | None:
+        return next((at for at, name in enumerate(names) if name in known), None)
+
+    context = place(_CONTEXT_NAMES)
+    focal = place(_FOCAL_NAMES)
+    times = place(_COUNT_NAMES)
+    relation = place(_RELATION_NAMES)
+    has_a_count = len(cells) > 2 and _is_count(cells[2])
+    if context is not None and focal is not None and not has_a_count:
+        return _Columns(context, focal, times, relation, len(cells))
+    if 2 in (times, relation):  # as in `user, item, count`
+        return _Columns(0, 1, times, relation, len(cells))
+    return None
 
 
-def _is_number(cell: Any) -> bool:
-    with contextlib.suppress(HilbertError):
-        return _number(cell, "") >= 0 and cell != ""
-    return False
+def _pair(entry: _Entry, columns: _Columns) -> GivenPair:
+    def cell(at: int | None) -> object:
+        return entry.cells[at] if at is not None and at < len(entry.cells) else ""
+
+    context = as_word(cell(columns.context))
+    focal = as_word(cell(columns.focal))
+    relation = as_word(cell(columns.relation))
+    if not context or not focal or relation is None or len(entry.cells) > columns.width:
+        raise HilbertError(f"{entry.place}: {entry.cells!r:.80} is not a pair. {_REMEDY}")
+    return GivenPair(context, focal, _times(cell(columns.times), entry), relation, entry.place)
 
 
-def _number(cell: Any, place: str, separator: str = "") -> float:
+def _times(cell: object, entry: _Entry) -> float:
+    if cell == "":
+        return 1.0
     # Spreadsheets use semicolons where a comma is the decimal mark, and a point groups thousands.
-    marks = ",." if separator == ";" else ","
+    marks = ",." if entry.separator == ";" else ","
     if isinstance(cell, str) and re.fullmatch(rf"[1-9]\d{{0,2}}([{marks}]\d{{3}})+", cell):
         raise HilbertError(
-            f"{place}: the count {cell!r} is ambiguous. Write thousands with no mark between them, "
-            "and a fraction with other than three decimals."
+            f"{entry.place}: the count {cell!r} is ambiguous. Write thousands with no mark between "
+            "them, and a fraction with other than three decimals."
         )
-    with contextlib.suppress(ValueError, TypeError):
-        value = float(cell.replace(",", ".") or 1 if isinstance(cell, str) else cell)
-        if 0 <= value < 2**53 and not math.isnan(value):
-            return value
-    raise HilbertError(f"{place}: the count {cell!r:.40} is not a number from 0 to 2^53. {_REMEDY}")
+    if not _is_count(cell):
+        raise HilbertError(
+            f"{entry.place}: the count {cell!r:.40} is not a number from 0 to 2^53. {_REMEDY}"
+        )
+    return _number(cell)
+
+
+def _is_count(cell: object) -> bool:
+    try:
+        return 0 <= _number(cell) < LARGEST_COUNT
+    except (ValueError, TypeError, OverflowError):
+        return False
+
+
+def _number(cell: object) -> float:
+    if isinstance(cell, str):
+        return float(cell.replace(",", "."))
+    return float(cell)  # type: ignore[arg-type]

@@ -1,29 +1,28 @@
-"""Records with named fields: JSON Lines, the rows of CSV, and mappings."""
+"""The text of records: which fields hold it, and what a list in such a field stands for."""
 
-import contextlib
 import csv
-import functools
-import itertools
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io import files
-from hilbert_tf.io.rows import Line, split_rows
+from hilbert_tf.io import records
+from hilbert_tf.io.files import InputFile
+from hilbert_tf.io.records import field_value, find_name
+from hilbert_tf.io.tables.cells import Record, cell_label, cell_text, is_prose, name_key
+from hilbert_tf.io.tables.delimited import ROWS_ABOVE_A_HEADER
 from hilbert_tf.log import logger
 from hilbert_tf.text.values import Text, as_text, plain
 
-JSON_SUFFIXES = (".jsonl", ".ndjson")
-TABLE_SUFFIXES = (".csv", ".tsv")
 DEFAULT_FIELD = "text"
-ROWS_ABOVE_A_HEADER = 5
+WORDS_OF_A_SENTENCE = 2.5  # on average; tokens and the names of items have fewer
 
-_WHOLE_FLOAT = re.compile(r"(-?\d+)\.0")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_SENTENCE_END = re.compile(r"\w\w[.!?。！？]+\W?\s*\Z")
 
 
-class Record(NamedTuple):
+class TextRecord(NamedTuple):
     """Its text, the other fields that were asked for ("" where empty), and where it is."""
 
     text: Text
@@ -31,120 +30,193 @@ class Record(NamedTuple):
     place: str
 
 
-def holds_records(file: str, field: str | None) -> bool:
-    """JSON Lines always does. With a field named, so does everything but plain text."""
-    suffix = files.plain_name(file).suffix.lower()
-    if suffix in (*TABLE_SUFFIXES, ".json") and not field:
-        logger.warning("%s is read as plain text. To read one field, pass --text_field.", file)
-    return suffix in JSON_SUFFIXES or (bool(field) and suffix != ".txt")
+class TextFields:
+    """Takes the text, and some other fields, from each record of one source.
+
+    Args:
+        names: The source's fields.
+        sample: Its first records.
+        field: That of the text, or several with commas between them. Default: `text`, or else the
+            only field that holds text.
+
+    Raises:
+        HilbertError: If a field is not there, or it is not clear which holds the text.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        names: Sequence[str],
+        sample: Sequence[Mapping],
+        field: str | None,
+        others: Sequence[str] = (),
+    ) -> None:
+        self.other_names = [_other_name(source, names, name) for name in others]
+        self.text_names = named_fields(field or DEFAULT_FIELD, names)
+        if not self.text_names and field:
+            raise HilbertError(
+                f"{source} has no text in a field {field!r}. Pass --text_field with one of: "
+                f"{_listed(names)}."
+            )
+        if not self.text_names:
+            unused = [name for name in names if name not in self.other_names]
+            self.text_names = [_only_text_field(source, unused, sample)]
+        self._has_sentences: dict[str, bool] = {}
+        for name in self.text_names:
+            strings = _listed_strings(sample, name)
+            if strings:
+                self._has_sentences[name] = _are_sentences(strings)
+
+    def __call__(self, record: Record) -> TextRecord:
+        texts = [self._text(record, name) for name in self.text_names]
+        text = texts[0] if len(texts) == 1 else " ".join(filter(None, map(as_string, texts)))
+        values = (plain(field_value(record.fields, name)) for name in self.other_names)
+        return TextRecord(text, tuple(map(cell_label, values)), record.place)
+
+    def _text(self, record: Record, name: str) -> Text:
+        value = plain(field_value(record.fields, name))
+        if isinstance(value, str | int | float | None):
+            return cell_text(value)
+        if isinstance(value, list | tuple):
+            value = [item for item in value if item is not None]
+            if value and all(isinstance(item, str) for item in value):
+                # Decided once, so that a short sentence is not a token in one record only.
+                if name not in self._has_sentences:
+                    self._has_sentences[name] = _are_sentences(value)
+                if self._has_sentences[name]:
+                    return "\n".join(value)
+        return as_text(value, f"{record.place}, field {name!r},")
+
+
+def holds_records(file: InputFile, field: str | None) -> bool:
+    """Whether a file of a corpus is a table, and not plain text."""
+    if records.format_of(file) != "delimited" or file.suffix in _TABLE_SUFFIXES:
+        return True
+    if not field:
+        return False
+    # Plain text may lie in one folder with tables.
+    return file.suffix != ".txt" or _starts_as_table(file.start, field)
 
 
 def file_records(
-    blocks: Iterator[str], file: str, field: str | None, others: Sequence[str] = ()
-) -> Iterator[Record]:
-    """`field` may name several, with commas between them, whose texts are joined by a space."""
-    lines = itertools.dropwhile(lambda line: not line[1].strip(), files.split_lines(blocks, file))
-    if not (head := list(itertools.islice(lines, ROWS_ABOVE_A_HEADER))):
-        return iter(())
-    suffix = files.plain_name(file).suffix.lower()
-    if suffix in (*JSON_SUFFIXES, ".json") or head[0][1].lstrip().startswith("{"):
-        objects = json_objects(itertools.chain(head, lines), file)
-        return (mapping_record(record, place, field, others) for place, record in objects)
-    return _table_records(head, lines, file, field or DEFAULT_FIELD, tuple(others))
+    file: InputFile, field: str | None, others: Sequence[str] = ()
+) -> Iterator[TextRecord]:
+    """The text of each record of a file. That of a record which lacks the field is ""."""
+    table = records.read_table(file, [*_spellings(field or DEFAULT_FIELD), *others])
+    if not table.sample:
+        return
+    sample = [record.fields for record in table.sample]
+    chosen = TextFields(file.name, table.names, sample, field, others)
+    needed = {*chosen.text_names, *chosen.other_names}
+    total = 0
+    empty = 0
+    for record in table.records:
+        if table.layout.format == "delimited":
+            _check_cells(record, needed, table)
+        found = chosen(record)
+        total += 1
+        if not found.text:
+            empty += 1
+        yield found
+    if empty:
+        logger.warning("%s: %d of %d records have no text.", file.name, empty, total)
 
 
-def json_objects(lines: Iterable[Line], file: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The place and content of each line of JSON Lines."""
-    for number, line in lines:
-        if not line.strip():
-            continue
-        try:
-            record = json.loads(line)
-        except (ValueError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            raise HilbertError(
-                f"{file}, line {number}: {line[:60]!r} is not a JSON object. Give one whole "
-                "object a line (JSON Lines)."
-            )
-        yield f"{file}, line {number}", record
-
-
-def mapping_record(record: Mapping, place: str, field: str | None, others: Sequence[str]) -> Record:
-    text_keys, other_keys = chosen_keys(tuple(record), place, field, tuple(others))
-    texts = [as_text(record[key], f"{place}, field {key!r},") for key in text_keys]
-    text = texts[0] if len(texts) == 1 else " ".join(filter(None, map(as_string, texts)))
-    return Record(text, tuple(_value(record[key]) for key in other_keys), place)
-
-
-def chosen_keys(
-    keys: tuple, place: str, field: str | None, others: tuple[str, ...]
-) -> tuple[list, list]:
-    """The keys of the text, and those of the other fields."""
-    field, found = field or DEFAULT_FIELD, [_named(name, keys) for name in others]
-    if (text_keys := _named(field, keys)) and all(len(each) == 1 for each in found):
-        return text_keys, [each[0] for each in found]
-    listed = ", ".join(map(str, keys))[:200]
-    if not text_keys:
-        raise HilbertError(
-            f"{place} has no text in a field {field!r}. Pass --text_field with one of: {listed}."
-        )
-    absent = next(name for name, each in zip(others, found, strict=True) if len(each) != 1)
-    raise HilbertError(f"{place} has no field {absent!r}. Choose one of: {listed}.")
+def named_fields(field: str, names: Sequence[str]) -> list[str]:
+    """The names that `field` stands for. Empty unless all are there."""
+    for wanted in [field], field.split(","):
+        found = [find_name(name, names) for name in wanted]
+        if None not in found:
+            return [name for name in found if name is not None]
+    return []
 
 
 def as_string(text: Text) -> str:
     return text if isinstance(text, str) else " ".join(text)
 
 
-def _table_records(
-    head: list[Line], rest: Iterator[Line], file: str, field: str, others: tuple[str, ...]
-) -> Iterator[Record]:
-    at, separator = _header(head, file, field)
-    rows = split_rows(itertools.chain(head[at:], rest), separator, file)
-    _, header = next(rows)
-    names = tuple(name.strip() for name in header)
-    texts, values = ([*map(names.index, keys)] for keys in chosen_keys(names, file, field, others))
-    for number, cells in rows:
-        place = f"{file}, line {number}"
-        if not any(map(str.strip, cells)):
-            if len(cells) == len(names):  # else a blank line
-                yield Record("", ("",) * len(values), place)
-        elif len(cells) <= max(texts + values) or any(map(str.strip, cells[len(names) :])):
-            raise HilbertError(
-                f"{place} does not have the header's {len(names)} cells. Put a text that holds "
-                "the separator in quotes, and write a quote inside it as two."
-            )
-        elif cells != header or len(cells) == 1:  # joined files repeat their header
-            text = " ".join(filter(None, (cells[column] for column in texts)))
-            yield Record(text, tuple(_value(cells[column]) for column in values), place)
+def _spellings(field: str) -> list[str]:
+    """A comma may be part of one name, or stand between several."""
+    return [field, *field.split(",")]
 
 
-def _header(head: list[Line], file: str, field: str) -> tuple[int, str]:
-    """The header's place among the first lines, and its separator."""
-    separators = "\t,;|" if files.plain_name(file).suffix.lower() == ".tsv" else ",;\t|"
-    for (at, (_, line)), separator in itertools.product(enumerate(head), separators):
-        with contextlib.suppress(csv.Error):
-            if _named(field, tuple(next(csv.reader([line], delimiter=separator), ()))):
-                return at, separator
-    raise HilbertError(
-        f"{file} has no header with a column {field!r}: it starts {head[0][1][:80]!r}. Check "
-        "--text_field, or leave it out for plain text."
-    )
+def _starts_as_table(start: str, field: str) -> bool:
+    """Whether a line near the top names the field, or all of them have as many cells."""
+    lines = [line[:10_000] for line in start.split("\n") if line.strip()][:ROWS_ABOVE_A_HEADER]
+    wanted = set(map(name_key, _spellings(field)))
+    for separator in records.SEPARATORS:
+        rows = list(csv.reader(lines, delimiter=separator))
+        if any(name_key(cell) in wanted for cells in rows for cell in cells):
+            return True
+        widths = {len(cells) for cells in rows}
+        if len(rows) > 2 and len(widths) == 1 and widths != {1}:
+            return True
+    return False
 
 
-@functools.lru_cache(maxsize=64)
-def _named(field: str, keys: tuple) -> list:
-    """The keys that `field` stands for, in any letter case. Empty unless all are there."""
-    exact = {str(key): key for key in keys}
-    known = {name.strip().lower(): key for name, key in reversed(exact.items())}
-    for wanted in [field], [part.strip() for part in field.split(",")]:
-        if all(name.strip().lower() in known for name in wanted):
-            return [exact.get(name, known[name.strip().lower()]) for name in wanted]
-    return []
+def _check_cells(record: Record, needed: set[str], table: records.Table) -> None:
+    """Rows of uneven length are the sign of a separator or a line break that is not quoted."""
+    if table.layout.has_header:
+        is_whole = needed <= record.fields.keys()
+        model = f"the header's {len(table.names)} cells"
+    else:
+        is_whole = len(record.fields) == len(table.sample[0].fields)
+        model = "as many cells as the first row"
+    if not is_whole:
+        raise HilbertError(
+            f"{record.place} does not have {model}. Put a text that holds the separator or a line "
+            "break in quotes. If the file is plain text, name it .txt."
+        )
 
 
-def _value(value: Any) -> str:
-    """pandas makes floats of a column of years once one is missing."""
-    text = "" if (value := plain(value)) is None else str(value).strip()
-    return whole[1] if (whole := _WHOLE_FLOAT.fullmatch(text)) else text
+def _other_name(source: str, names: Sequence[str], wanted: str) -> str:
+    name = find_name(wanted, names)
+    if name is None:
+        raise HilbertError(f"{source} has no field {wanted!r}. Choose one of: {_listed(names)}.")
+    return name
+
+
+def _only_text_field(source: str, names: Sequence[str], sample: Sequence[Mapping]) -> str:
+    candidates = names if len(names) == 1 else [n for n in names if _holds_text(sample, n)]
+    if len(candidates) != 1:
+        raise HilbertError(
+            f"{source}: cannot tell which field has the text. Pass --text_field with one of: "
+            f"{_listed(names)}. Or name several, with commas between them."
+        )
+    logger.info("%s: the text is in %r.", source, candidates[0])
+    return candidates[0]
+
+
+def _holds_text(sample: Sequence[Mapping], name: str) -> bool:
+    """Whether a fair share of its values are running text or lists of strings."""
+    values = (field_value(fields, name) for fields in sample)
+    shown = [plain(value) for value in values if not isinstance(value, bytes)]
+    is_text = [
+        is_prose(value) if isinstance(value, str) else isinstance(value[0], str)
+        for value in shown
+        if isinstance(value, str | list) and value
+    ]
+    return bool(is_text) and statistics.mean(is_text) >= 1 / 3
+
+
+def _listed_strings(sample: Sequence[Mapping], name: str) -> list[str]:
+    values = (plain(field_value(fields, name)) for fields in sample)
+    lists = (value for value in values if isinstance(value, list | tuple))
+    return [item for items in lists for item in items if isinstance(item, str)]
+
+
+def _are_sentences(strings: Sequence[str]) -> bool:
+    """Whether the strings of lists are sentences or paragraphs, as against tokens or items."""
+    if statistics.fmean(len(string.split()) for string in strings) >= WORDS_OF_A_SENTENCE:
+        return True
+    like_one = sum(1 for string in strings if _is_short_sentence(string))
+    return like_one >= len(strings) / 2
+
+
+def _is_short_sentence(string: str) -> bool:
+    is_unspaced_prose = " " not in string and is_prose(string)
+    return is_unspaced_prose or _SENTENCE_END.search(string[-20:]) is not None
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names)[:300]
