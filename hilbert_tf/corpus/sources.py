@@ -1,5 +1,6 @@
 """Whatever a user calls a corpus, as one stream of pieces."""
 
+import contextlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,7 +27,7 @@ from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files, finding
 from hilbert_tf.io.files import InputFile
-from hilbert_tf.io.storage import FolderFormat, PathLike
+from hilbert_tf.io.storage import FolderFormat, PathLike, StoredFolder
 from hilbert_tf.runtime.read_ahead import read_ahead
 from hilbert_tf.text.values import Text
 
@@ -51,6 +52,21 @@ _TFDS_OPTIONS = ("tfds_split", "tfds_feature", "tfds_data_dir")
 _ENCODING_REMEDY = "Pass the encoding that it was saved in as --encoding, or leave it out."
 
 
+class ListedParses(NamedTuple):
+    """A stored folder of parses, as it was when its files were listed."""
+
+    metadata_file: Path
+    written_ns: int
+
+    def check_unchanged(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            if self.metadata_file.stat().st_mtime_ns == self.written_ns:
+                return
+        raise HilbertError(
+            f"{self.metadata_file.parent} was replaced while it was being read. Run this again."
+        )
+
+
 class Source(NamedTuple):
     """A file or a TFDS data set. `mark` changes when it does, and is None if we cannot tell."""
 
@@ -58,6 +74,7 @@ class Source(NamedTuple):
     encoding: str
     size: int = 0
     mark: str | None = None
+    parses: ListedParses | None = None
 
     @property
     def is_dataset(self) -> bool:
@@ -65,6 +82,20 @@ class Source(NamedTuple):
 
     def open(self) -> InputFile:
         return InputFile(self.name, self.encoding, _ENCODING_REMEDY)
+
+    @contextlib.contextmanager
+    def unchanged(self) -> Iterator[None]:
+        """Raises after the block if the file may be of another folder than those read before."""
+        try:
+            yield
+        except (HilbertError, OSError):
+            self._check_folder()
+            raise
+        self._check_folder()
+
+    def _check_folder(self) -> None:
+        if self.parses is not None:
+            self.parses.check_unchanged()
 
 
 @dataclass(frozen=True)
@@ -151,7 +182,8 @@ def read_items(corpus: Corpus, options: SourceOptions) -> Iterator[Text]:
             for text in _object_texts(part.items, options):
                 yield text if isinstance(text, list) else str(text)
         for source in part.sources:
-            yield from _texts(source, options)
+            with source.unchanged():
+                yield from _texts(source, options)
 
 
 def read_records(
@@ -184,12 +216,20 @@ def fingerprint(corpus: Iterable[str]) -> list[str]:
 
 
 def _sources(name: str, options: SourceOptions) -> list[Source]:
-    encoding = options.encoding
     if name.startswith(datasets.PREFIX):
-        return [Source(name, encoding)]
+        return [Source(name, options.encoding)]
     if os.path.lexists(Path(name, PARSES_FORMAT.metadata_file)):
-        PARSES_FORMAT.read_metadata(name)
-        encoding = "utf-8"
+        return PARSES_FORMAT.read(name, lambda folder: _parse_sources(name, folder))
+    return _file_sources(name, options.encoding)
+
+
+def _parse_sources(name: str, folder: StoredFolder) -> list[Source]:
+    metadata_file = folder.path / PARSES_FORMAT.metadata_file
+    listed = ListedParses(metadata_file, metadata_file.stat().st_mtime_ns)
+    return [source._replace(parses=listed) for source in _file_sources(name, "utf-8")]
+
+
+def _file_sources(name: str, encoding: str) -> list[Source]:
     sources = []
     for file in finding.find_files(name):
         status = finding.status_of(file)
@@ -209,14 +249,15 @@ def _pieces(source: Source, options: SourceOptions) -> Iterator[Piece]:
         for piece in datasets.dataset_pieces(source.name, options):
             yield plain_text.as_utf8(piece) if isinstance(piece, str) else piece
         return
-    file = _open_corpus_file(source)
-    sentences = _sentences(file)
-    if sentences is not None:
-        yield from sentences
-    elif options.unwrap or records.holds_records(file, options.text_field):
-        yield from text_pieces(_file_texts(file, options))
-    else:
-        yield from plain_text.word_blocks(file)
+    with source.unchanged():
+        file = _open_corpus_file(source)
+        sentences = _sentences(file)
+        if sentences is not None:
+            yield from sentences
+        elif options.unwrap or records.holds_records(file, options.text_field):
+            yield from text_pieces(_file_texts(file, options))
+        else:
+            yield from plain_text.word_blocks(file)
 
 
 def _texts(source: Source, options: SourceOptions) -> Iterator[Text]:
