@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib import ticker
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchmarks.contenders import OURS
@@ -36,12 +37,9 @@ def plot_comparison(runs: Figures, path: Path) -> None:
     figure = Figure(figsize=(10, 3.2), layout="constrained")
     for axes, (key, title) in zip(figure.subplots(1, 3), HEADLINES.items(), strict=True):
         for name, row in runs.items():
-            if (score := row.get(key)) is None:
-                continue
-            point, colour = (row["seconds"], score), "tab:blue" if name in OURS else "tab:gray"
-            axes.plot(*point, "o" if name in OURS else "s", color=colour)
-            shift, side = (6, "left") if name in OURS else (-6, "right")
-            axes.annotate(name, point, (shift, -3), textcoords="offset points", ha=side, c=colour)
+            score = row.get(key)
+            if score is not None:
+                _mark(axes, name, (row["seconds"], score))
         axes.set(title=title, xscale="log", xlabel="seconds")
         axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 3)))
         axes.xaxis.set_major_formatter("{x:g}")
@@ -51,10 +49,24 @@ def plot_comparison(runs: Figures, path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
+def _mark(axes: Axes, name: str, point: tuple) -> None:
+    """Ours are blue dots named on the right, and the others grey squares named on the left."""
+    if name in OURS:
+        axes.plot(*point, "o", color="tab:blue")
+        axes.annotate(name, point, (6, -3), textcoords="offset points", ha="left", c="tab:blue")
+    else:
+        axes.plot(*point, "s", color="tab:gray")
+        axes.annotate(name, point, (-6, -3), textcoords="offset points", ha="right", c="tab:gray")
+
+
 def _means(row: dict[str, float | None]) -> dict[str, float | None]:
     groups = {"Similarity, development sets": DEVELOPMENT, "Similarity, other sets": REPORTED}
-    scores = {head: [s for n in names if (s := row.get(n))] for head, names in groups.items()}
-    return {head: float(np.mean(found)) for head, found in scores.items() if found}
+    means: dict[str, float | None] = {}
+    for head, names in groups.items():
+        scores = [score for score in map(row.get, names) if score]
+        if scores:
+            means[head] = float(np.mean(scores))
+    return means
 
 
 def _cell(key: str, value: float | None) -> str:

@@ -30,7 +30,8 @@ def run(name: str, *arguments: str) -> tuple[Any, float]:
     if not result.exists():
         threads = ["TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS", "OPENBLAS_NUM_THREADS"]
         environment = os.environ | dict.fromkeys([*threads, "LOKY_MAX_CPU_COUNT"], "1")
-        hilbert, before = [sys.executable, "-m", "hilbert_tf.pipelines.main"], _seconds()
+        hilbert = [sys.executable, "-m", "hilbert_tf.pipelines.main"]
+        before = _seconds()
         printed = subprocess.check_output([*hilbert, *arguments, "--json"], env=environment)
         result.write_text(json.dumps([json.loads(printed), _seconds() - before]))
     return tuple(json.loads(result.read_bytes()))
@@ -39,16 +40,16 @@ def run(name: str, *arguments: str) -> tuple[Any, float]:
 def tagging(name: str, given: list[str]) -> list[str]:
     """Seed 0 runs first, so it pays for what an encoder puts in the cache."""
     tagger = Path(_WORK.value, f"{name}-tagger")
-    runs = [
-        run(f"{name}-tag-{seed}", "tag", *given, *BUDGET, f"--seed={seed}", *saving)
-        for seed in range(_SEEDS.value)
-        for saving in [[] if seed else [f"--output={tagger}", "--overwrite"]]
-    ]
+    runs = []
+    for seed in range(_SEEDS.value):
+        saving = [f"--output={tagger}", "--overwrite"] if seed == 0 else []
+        runs.append(run(f"{name}-tag-{seed}", "tag", *given, *BUDGET, f"--seed={seed}", *saving))
+    _, training = runs[0]
     _, applying = run(f"{name}-apply", "tag", f"--model_dir={tagger}", f"--input={_file('test')}")
     size = sum(file.stat().st_size for file in tagger.rglob("*"))
     scores = ([100 * found[split]["accuracy"] for found, _ in runs] for split in ("dev", "test"))
     means = (f"{np.mean(each):.2f} ({min(each):.2f} to {max(each):.2f})" for each in scores)
-    return [name, *means, f"{runs[0][1]:.0f}", f"{applying:.0f}", f"{size / 1e6:.0f}"]
+    return [name, *means, f"{training:.0f}", f"{applying:.0f}", f"{size / 1e6:.0f}"]
 
 
 def print_probe(name: str, given: list[str]) -> None:
@@ -73,7 +74,8 @@ def main(argv: list[str]) -> None:
         name, _, settings = start.partition("=")
         model, *more = settings.split(",")
         given = [f"--model_dir={model}", *more, *(f"--{split}={_file(split)}" for split in FILES)]
-        given += [f"--cache={Path(_WORK.value, 'cache')}"] * model.startswith("hf:")
+        if model.startswith("hf:"):
+            given.append(f"--cache={Path(_WORK.value, 'cache')}")
         if "tag" in _TASKS.value:
             rows.append(tagging(name, given))
         if "probe" in _TASKS.value:

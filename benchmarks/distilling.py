@@ -42,7 +42,8 @@ def main(argv: list[str]) -> None:
     def teacher(texts: list[str]) -> np.ndarray:
         return transformer(texts)
 
-    if not (peer := work / "model2vec").exists():
+    peer = work / "model2vec"
+    if not peer.exists():
         run(_PEER.value, Path(__file__).with_name("model2vec_distil.py"), _TEACHER.value, peer)
     corpus = sorted((data / "corpus" / "enwiki").glob("part-*"))[: _PARTS.value]
     encoders = {

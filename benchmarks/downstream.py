@@ -60,7 +60,10 @@ def run(start: str, task: str, seed: int) -> tuple[float, float]:
         model, *more = settings.split(",")
         roles = zip(("train", "dev", "test"), files, strict=True)
         arguments = [f"--{role}={Path(_DATA.value, file)}" for role, file in roles if file]
-        arguments += [*BUDGET, *TEXT_BUDGET * (command == "classify"), *more, f"--seed={seed}"]
+        arguments += BUDGET
+        if command == "classify":
+            arguments += TEXT_BUDGET
+        arguments += [*more, f"--seed={seed}"]
         hilbert = [sys.executable, "-m", "hilbert_tf.pipelines.main", command, "--json"]
         # A run to a core is faster than all cores on each run.
         threads = dict.fromkeys(["TF_NUM_INTRAOP_THREADS", "TF_NUM_INTEROP_THREADS"], "1")

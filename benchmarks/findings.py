@@ -42,8 +42,9 @@ def findings(model: ht.WordVectors, counts: ht.Counts, suite: Suite) -> Iterator
         yield f"Google, {rule}", result.score or 0
     for benchmark, results in categories.items():
         supports = analysis.analogy_support(counts, suite.categories[benchmark])
-        pairs = [(s.deviation, results[name][RULES[0]].score or 0) for name, s in supports.items()]
-        correlation = stats.spearmanr(*zip(*pairs, strict=True)).statistic
+        deviations = [support.deviation for support in supports.values()]
+        accuracies = [results[category][RULES[0]].score or 0 for category in supports]
+        correlation = stats.spearmanr(deviations, accuracies).statistic
         yield f"{benchmark}: Spearman of csPMI's deviation and accuracy", correlation
 
 
@@ -62,8 +63,10 @@ def print_steps(model: ht.Embeddings, counts: ht.Counts, suite: Suite) -> None:
 
 
 def main(argv: list[str]) -> None:
-    data, counts = Path(_DATA.value), ht.load_counts(_COUNTS.value)
-    suite, ours = Suite(data / "similarity", data / "analogy"), ht.load(_MODELS.value[0])
+    data = Path(_DATA.value)
+    counts = ht.load_counts(_COUNTS.value)
+    suite = Suite(data / "similarity", data / "analogy")
+    ours = ht.load(_MODELS.value[0])
     found = {
         Path(path).stem: dict(findings(ht.load_vectors(path), counts, suite))
         for path in _MODELS.value

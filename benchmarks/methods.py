@@ -39,7 +39,8 @@ _METHODS = flags.DEFINE_list("methods", list(METHODS), "Which to run.")
 
 
 def counts_of(context: str, data: Path, work: Path) -> Path:
-    if not (folder := work / f"counts-{context}").exists():
+    folder = work / f"counts-{context}"
+    if not folder.exists():
         text = sorted((data / "corpus" / "enwiki").glob("part-*"))[: _PARTS.value]
         corpus = data / "association" / "usf.tsv" if context == "pairs" else text
         ht.count(corpus, context=context, keep_tokens=context == "symmetric").save(folder)
@@ -47,7 +48,8 @@ def counts_of(context: str, data: Path, work: Path) -> Path:
 
 
 def figures(name: str, suite: Suite, data: Path, work: Path) -> dict:
-    if not (kept := work / f"{name}.json").exists():
+    kept = work / f"{name}.json"
+    if not kept.exists():
         context, settings, _ = METHODS[name]
         paths = f"--counts={counts_of(context, data, work)}", f"--output={work / name}"
         cost = run_hilbert("train", *paths, *settings, "--overwrite")
@@ -70,19 +72,22 @@ def print_same_pairs(suite: Suite, work: Path) -> None:
 
 
 def main(argv: list[str]) -> None:
-    data, work = Path(_DATA.value), Path(_WORK.value)
+    data = Path(_DATA.value)
+    work = Path(_WORK.value)
     work.mkdir(parents=True, exist_ok=True)
     suite = Suite(data / "similarity", data / "analogy", entailment=data / "entailment")
     found = {name: figures(name, suite, data, work) for name in _METHODS.value}
 
     def cells(name: str, *keys: str) -> list[str]:
-        return [f"{found[name][key][0]:.3f}" for key in keys]
+        return [f"{score:.3f}" for score, _coverage in (found[name][key] for key in keys)]
 
-    rows = [
-        [name, f"{row['seconds']:.0f}", f"{row['GB']:.1f}", *cells(name, "mean")]
-        + [f"{row['mean'][1]:.0%}", *cells(name, "questions-words", "BATS"), METHODS[name][2]]
-        for name, row in found.items()
-    ]
+    rows = []
+    for name, row in found.items():
+        similarity, coverage = row["mean"]
+        _, _, purpose = METHODS[name]
+        cost = [f"{row['seconds']:.0f}", f"{row['GB']:.1f}"]
+        analogies = cells(name, "questions-words", "BATS")
+        rows.append([name, *cost, f"{similarity:.3f}", f"{coverage:.0%}", *analogies, purpose])
     print(f"{machine()}\n")
     heads = ["seconds", "peak GB", "similarity", "its coverage", "Google", "BATS", "choose it for"]
     print_markdown(["", *heads], rows)

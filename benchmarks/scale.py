@@ -40,8 +40,10 @@ def write_copies(folder: Path) -> None:
 
 
 def main(argv: list[str]) -> None:
-    work, rows = Path(_WORK.value), []
-    if not (copies := work / "copies").exists():
+    work = Path(_WORK.value)
+    rows = []
+    copies = work / "copies"
+    if not copies.exists():
         write_copies(copies)
     counts = [f"--output={work / 'counts'}", "--overwrite"]
     for name, corpus, memory in [

@@ -27,7 +27,8 @@ SENTENCES, ROUNDS = 100_000, 5
 
 
 def sentences(data: Path) -> None:
-    model, rows = ht.load(_MODEL.value), []
+    model = ht.load(_MODEL.value)
+    rows = []
     plain = ht.load(_MODEL.value)
     ones = np.ones(len(model), np.float32)
     plain.pooling = Pooling(ones, np.zeros(model.dim), np.eye(model.dim, dtype="f"))
@@ -39,7 +40,8 @@ def sentences(data: Path) -> None:
 
 def nonces(data: Path) -> None:
     """The rank of a word's own vector, among the whole vocabulary, from its definition alone."""
-    model, rows = ht.load(_MODEL.value), []
+    model = ht.load(_MODEL.value)
+    rows = []
     table = unit(model.word_vectors)
     methods: dict[str, Callable[[str], np.ndarray]] = {
         "induce": model.induce,
@@ -57,9 +59,11 @@ def nonces(data: Path) -> None:
 
 
 def search(data: Path) -> None:
-    folder, rows = data / "retrieval" / "scifact", []
+    folder = data / "retrieval" / "scifact"
+    rows = []
     for name, settings in RECIPES.items():
-        if not (output := Path(_WORK.value, f"scifact-{name}")).exists():
+        output = Path(_WORK.value, f"scifact-{name}")
+        if not output.exists():
             corpus = f"--corpus={folder}/corpus.jsonl*", "--text_field=title,text"
             run_hilbert("train", *corpus, f"--output={output}", *settings)
         for claims in "train", "test":
@@ -96,7 +100,10 @@ def speed(data: Path) -> None:
         encode(["Start up, can't you?"] * 1000)
     for name, load in loads.items():
         # In turns, so that a slow spell of the machine falls on both.
-        rates = [[_rate(e, texts) for e in encoders] for texts in (load() for _ in range(ROUNDS))]
+        rates = []
+        for _ in range(ROUNDS):
+            texts = load()
+            rates.append([_rate(encode, texts) for encode in encoders])
         for which, (ours, theirs) in [("first", rates[0]), ("median", list(np.median(rates, 0)))]:
             rows.append([name, which, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}"])
     print_markdown(["Sentences a second", "call", "ours", "model2vec", "ratio"], rows)

@@ -26,37 +26,51 @@ _WORK = flags.DEFINE_string("work", None, "Folder to keep the models in.", requi
 
 def free_address() -> str:
     with socket.create_server(("127.0.0.1", 0)) as server:
-        return f"127.0.0.1:{server.getsockname()[1]}"
+        host, port = server.getsockname()
+        return f"{host}:{port}"
 
 
 def train(workers: int, output: Path, options: list[str]) -> tuple[float, float]:
     """The seconds of the whole run, and those that the chief reports for its steps."""
     command = [sys.executable, "-m", "hilbert_tf.pipelines.main", "train", "--overwrite"]
     command += [f"--counts={_COUNTS.value}", f"--output={output}", "--workers=1", *options]
-    cluster, processes = {"worker": [free_address() for _ in range(workers)]}, []
+    cluster = {"worker": [free_address() for _ in range(workers)]}
+    processes = []
     started = time.perf_counter()
     with contextlib.ExitStack() as stack:
         for index, core in zip(range(workers), psutil.Process().cpu_affinity(), strict=False):
             config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
-            pinned, environment = ["taskset", "-c", str(core)], os.environ | {"TF_CONFIG": config}
-            pipes: dict = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-            processes.append(subprocess.Popen(pinned + command, env=environment, **pipes))
-            stack.callback(processes[-1].kill)
+            process = subprocess.Popen(
+                ["taskset", "-c", str(core), *command],
+                env=os.environ | {"TF_CONFIG": config},
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+            )
+            stack.callback(process.kill)
+            processes.append(process)
         logs = [process.communicate()[0] for process in processes]
     if any(process.returncode for process in processes):
         raise RuntimeError("\n".join(logs))
-    return time.perf_counter() - started, float(re.findall(r"done in (\S+) s", logs[0])[-1])
+    chief_seconds = re.findall(r"done in (\S+) s", logs[0])[-1]
+    return time.perf_counter() - started, float(chief_seconds)
+
+
+def loopback_bytes() -> int:
+    return psutil.net_io_counters(pernic=True)["lo"].bytes_sent
 
 
 def main(argv: list[str]) -> None:
     rows = []
     for workers in 1, 2:
-        sent = -psutil.net_io_counters(pernic=True)["lo"].bytes_sent
-        seconds = train(workers, output := Path(_WORK.value, f"workers-{workers}"), argv[1:])
-        sent += psutil.net_io_counters(pernic=True)["lo"].bytes_sent
+        output = Path(_WORK.value, f"workers-{workers}")
+        sent_before = loopback_bytes()
+        whole, steps = train(workers, output, argv[1:])
+        gigabytes = (loopback_bytes() - sent_before) / 1e9
         likelihood = ht.analysis.held_out_likelihood(output, _HELD_OUT.value).model
-        figures = *(f"{s:.1f}" for s in seconds), f"{likelihood:.4f}", f"{sent / 1e9:.2f}"
-        rows.append([str(workers), *figures])
+        rows.append(
+            [str(workers), f"{whole:.1f}", f"{steps:.1f}", f"{likelihood:.4f}", f"{gigabytes:.2f}"]
+        )
     print_markdown(["workers", "seconds", "of them, training", "held-out ln p", "GB sent"], rows)
 
 

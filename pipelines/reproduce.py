@@ -4,7 +4,7 @@ import dataclasses
 import functools
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import hilbert_tf as ht
 from hilbert_tf.counts.options import CountOptions
@@ -42,24 +42,36 @@ COMMAND.flag("json", False, "Print JSON.")
 COMMAND.option_flags(CountOptions, TrainOptions)
 
 
+class Settings(NamedTuple):
+    """The options of one of the paper's models, by name."""
+
+    counting: dict[str, Any]
+    training: dict[str, Any]
+
+
 def run(words: list[str]) -> None:
     from hilbert_tf.evaluation.suite import Suite
 
     corpus = COMMAND.corpus(required=True)
-    jobs = {name: _flags_of(name) for name in COMMAND.flags.models.lower().split(",")}
+    settings = {name: _settings_of(name) for name in COMMAND.flags.models.lower().split(",")}
     for flag in "context", "model", "estimator":
         if COMMAND.flags[flag].present:
             raise HilbertError(f"Each of the paper's models sets its own --{flag}. Use --models.")
     benchmarks = [COMMAND.paths(task) for task in ("similarity", "analogy")]
     suite = Suite(*benchmarks) if any(benchmarks) else None
-    reports, tables = {}, {}
+    reports = {}
+    tables = {}
     # The model that needs parses goes first, so that a missing file or parser shows at once.
-    for name in sorted(jobs, key=lambda name: name != "dcg"):
-        model = _trained(name, jobs[name], name in ON_PARSES and COMMAND.paths("parses") or corpus)
+    for name in sorted(settings, key=lambda name: name != "dcg"):
+        if name in ON_PARSES and COMMAND.paths("parses"):
+            model = _trained(name, settings[name], COMMAND.paths("parses"))
+        else:
+            model = _trained(name, settings[name], corpus)
         if suite:  # the paper compares raw vectors
             reports[name.upper()] = suite.run(ht.WordVectors(model.vocabulary, model.vectors))
         known = [word for word in words or PAPER_WORDS if word in model] or model.words[:5]
-        if missing := [word for word in words if word not in model]:
+        missing = [word for word in words if word not in model]
+        if missing:
             logger.warning("%s does not know %s.", name.upper(), ", ".join(map(repr, missing)))
         model.symmetric = False  # the paper shows what each of the two tables selects
         tables[name.upper()] = model.selection_table(known, among=PAPER_AMONG)
@@ -73,30 +85,32 @@ def run(words: list[str]) -> None:
         print_selection(table, key=name)
 
 
-def _flags_of(name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+def _settings_of(name: str) -> Settings:
     """The counting and training options of a flagfile, under those of the command line."""
     check_choice("--models", name, MODELS)
-    job = Command(name, "", "")
-    job.option_flags(CountOptions, TrainOptions)
-    job.flags([name, f"--flagfile={resources.files(__package__) / 'configs' / name}.flags"])
+    flagfile = Command(name, "", "")
+    flagfile.option_flags(CountOptions, TrainOptions)
+    flagfile.flags([name, f"--flagfile={resources.files(__package__) / 'configs' / name}.flags"])
 
     def merged(cls: type[Options]) -> dict[str, Any]:
-        return dataclasses.asdict(cls(**job.given(cls) | COMMAND.given(cls)))
+        return dataclasses.asdict(cls(**(flagfile.given(cls) | COMMAND.given(cls))))
 
-    counting, training = merged(CountOptions), merged(TrainOptions)
+    counting = merged(CountOptions)
+    training = merged(TrainOptions)
     TrainConfig.parse(training | {"context": counting["context"]})
     unused = CountOptions(**counting).unused  # the flags serve every model
-    return {name: value for name, value in counting.items() if name not in unused}, training
+    used = {option: value for option, value in counting.items() if option not in unused}
+    return Settings(used, training)
 
 
-def _trained(name: str, job: tuple[dict[str, Any], dict[str, Any]], corpus: Paths) -> ht.Embeddings:
+def _trained(name: str, settings: Settings, corpus: Paths) -> ht.Embeddings:
     """A folder is named after all that made it, so one that exists is finished and can be used."""
     from hilbert_tf.corpus.sources import fingerprint
 
-    counting, training = job
+    counting, training = settings
     made_of = [fingerprint(corpus), CountOptions(**counting).stored()]
     counts_dir = Path(COMMAND.flags.output, f"counts-{digest(made_of)[:8]}")
-    made_of.append({name: v for name, v in training.items() if name not in MACHINERY})
+    made_of.append({option: value for option, value in training.items() if option not in MACHINERY})
     model_dir = Path(COMMAND.flags.output, f"{name}-{digest(made_of)[:8]}")
     if not model_dir.exists():
         logger.info("%s: making %s", name.upper(), model_dir)
