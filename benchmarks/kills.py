@@ -6,8 +6,8 @@ import os
 import shutil
 import tempfile
 import time
+from multiprocessing.context import ForkServerContext, ForkServerProcess
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from absl import app, flags
@@ -18,12 +18,13 @@ from benchmarks.measure import print_markdown
 _KILLS = flags.DEFINE_integer("kills", 50, "How many runs to kill.")
 _SEED = flags.DEFINE_integer("seed", 0, "Seed of the corpus and of the moments.")
 
-_SHARED = ["--corpus=corpus", "--tokenizer=whitespace", "--output=out", "--overwrite", "--resume"]
+_SHARED = ["--corpus=corpus", "--tokenizer=whitespace", "--output=out", "--overwrite"]
 COMMANDS = {
     "count": ["count", *_SHARED],
     "train": [
         "train",
         *_SHARED,
+        "--resume",
         "--dim=16",
         "--steps=200",
         "--tile_size=64",
@@ -67,15 +68,19 @@ def phase_seconds(starts: dict[str, float], ended: float) -> dict[str, float]:
 class Job:
     """A command that replaces an older output, and what it gives if it is left alone."""
 
-    def __init__(self, root: Path, command: str, context: Any) -> None:
-        self._folder, self._command, self._context = root / "run", command, context
-        self._out, self._kept = self._folder / "out", root / f"old-{command}"
+    def __init__(self, root: Path, command: str, context: ForkServerContext) -> None:
+        self._folder = root / "run"
+        self._command = command
+        self._context = context
+        self._out = self._folder / "out"
+        self._kept = root / f"old-{command}"
         shutil.rmtree(self._out, ignore_errors=True)
         self._finish("--window=2")
         self._old = self._contents()
         self._out.rename(self._kept)
         self._reset()
-        process, starts = self._start(), {}
+        process = self._start()
+        starts = {}
         ended = time.monotonic()
         while process.is_alive():
             for phase, mark in MARKS.items():
@@ -110,7 +115,7 @@ class Job:
         assert sorted(path.name for path in self._folder.iterdir()) == ["corpus", "out"]
         return "old" if left == self._old else "new"
 
-    def _start(self, *more: str) -> Any:
+    def _start(self, *more: str) -> ForkServerProcess:
         process = self._context.Process(
             target=_run, args=(self._folder, [*COMMANDS[self._command], *more])
         )
@@ -118,7 +123,8 @@ class Job:
         return process
 
     def _finish(self, *more: str) -> str:
-        (process := self._start(*more)).join()
+        process = self._start(*more)
+        process.join()
         log = (self._folder.parent / "log.txt").read_text()
         assert not process.exitcode, log
         return log
@@ -134,19 +140,23 @@ class Job:
 
 
 def main(argv: list[str]) -> None:
-    random, tally = np.random.default_rng(_SEED.value), collections.Counter[tuple[str, ...]]()
+    random = np.random.default_rng(_SEED.value)
+    tally = collections.Counter[tuple[str, ...]]()
     context = multiprocessing.get_context("forkserver")  # so that TensorFlow is imported once
     ours = ["hilbert_tf.counts.counting", "hilbert_tf.training.train"]
     context.set_forkserver_preload([*ours, "numba", "tensorflow", "keras"])
     with tempfile.TemporaryDirectory() as scratch:
-        (corpus := Path(scratch, "run", "corpus")).mkdir(parents=True)
+        corpus = Path(scratch, "run", "corpus")
+        corpus.mkdir(parents=True)
         for number in range(8):
             np.savetxt(corpus / f"{number}.txt", random.zipf(1.2, (8000, 12)) % 2000, "w%d")
         jobs: dict[str, Job] = {}
         while tally.total() < _KILLS.value:
             command, phase = TARGETS[tally.total() % len(TARGETS)]
-            jobs[command] = jobs.get(command) or Job(Path(scratch), command, context)
-            if left := jobs[command].kill_and_resume(phase, random.random()):
+            if command not in jobs:
+                jobs[command] = Job(Path(scratch), command, context)
+            left = jobs[command].kill_and_resume(phase, random.random())
+            if left is not None:
                 tally[command, phase, left] += 1
     rows = [[*key, str(times)] for key, times in sorted(tally.items())]
     print_markdown(["command", "killed while", "output left", "kills, each resumed"], rows)

@@ -16,7 +16,6 @@ COMMAND.corpus_flag()
 COMMAND.output_flags("Folder for the counts.")
 COMMAND.flag("vocabulary", None, "Stored counts, whose words to count and no others.", str)
 COMMAND.paths_flag("counts", "Stored counts to add to those of --corpus, or to each other.")
-COMMAND.flag("resume", False, "Has no effect: counting always goes on from its finished shards.")
 COMMAND.option_flags(CountOptions)
 
 
