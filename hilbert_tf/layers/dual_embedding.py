@@ -1,6 +1,6 @@
 """The embedding layer for users' own models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -157,7 +157,7 @@ class DualEmbedding(WordLayer):
     def compute_mask(self, inputs: Tensor, previous_mask: object = None) -> Tensor | None:
         return padding_mask(inputs) if self.mask_zero else None
 
-    def compute_output_shape(self, input_shape: Shape) -> Shape:
+    def compute_output_shape(self, input_shape: Sequence[int | None]) -> Shape:
         return (*input_shape, self.output_dim * (2 if self.mode == "concat" else 1))
 
     def compute_output_spec(self, inputs: keras.KerasTensor) -> keras.KerasTensor:
