@@ -14,7 +14,7 @@ import hilbert_tf as ht
 from benchmarks.measure import print_markdown
 from benchmarks.step import timed_rounds
 from hilbert_tf.runtime.backend import backend_name
-from hilbert_tf.training.tiles.backends import current_backend
+from hilbert_tf.training.tiles.backends import start_replicas
 
 _COUNTS = flags.DEFINE_string("counts", None, "Stored counts of windows.", required=True)
 _DATA = flags.DEFINE_string(
@@ -74,8 +74,8 @@ def main(argv: list[str]) -> None:
     if _EPOCHS.value:
         seconds, vectors = skip_gram(counts)
         rows.append(["PyTorch skip-gram", "", f"{seconds:.1f}", *quality(vectors)])
-    memory = current_backend().device_bytes()
-    print(f"{backend_name()}, on {f'a GPU of {memory / 1e9:.0f} GB' if memory else 'no GPU'}\n")
+    gpu = start_replicas().accelerator
+    print(f"{backend_name()}, on {gpu.name if gpu else 'no GPU'}\n")
     heads = ["seconds to compile", "seconds to train", "similarity", "Google", "BATS"]
     print_markdown(["", *heads], rows)
 

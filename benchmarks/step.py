@@ -10,8 +10,10 @@ from absl import app, flags
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown
 from hilbert_tf.runtime.backend import ops
+from hilbert_tf.training.checkpoint import Checkpoints
 from hilbert_tf.training.config import TrainConfig
 from hilbert_tf.training.defaults import resolve
+from hilbert_tf.training.tiles.trainer import TileTrainer
 
 PEAK_SIZE = 3000
 
@@ -23,8 +25,9 @@ def timed_rounds(counts: ht.Counts, **options: Any) -> tuple[float, float, int]:
     """
     started = time.perf_counter()
     run = resolve(TrainConfig.parse(options, counts.options), counts)
-    trainer: Any = run.trainer
-    loop = trainer.loop(run, *trainer.prepare(run))
+    trainer = run.trainer
+    assert isinstance(trainer, TileTrainer)
+    loop = trainer.loop(run, trainer.prepare(run), Checkpoints(run))
     first, *_, last = [time.perf_counter() for _ in loop]
     later_steps = trainer.steps - loop.schedule.round_steps
     return first - started, (last - first) / later_steps, trainer.steps

@@ -42,7 +42,7 @@ def start_tensorflow(threads: int | None = None) -> None:
     """Imports TensorFlow in silence, unless the program already has."""
     if "tensorflow" not in sys.modules:
         os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        with silenced(), _leanly() if _only_trains else contextlib.nullcontext():
+        with quietly(), _leanly() if _only_trains else contextlib.nullcontext():
             import tensorflow as tf
 
             tf.config.threading.set_intra_op_parallelism_threads(threads or available_cores())
@@ -65,7 +65,7 @@ def _leanly() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def silenced() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """Drops what is written to standard error. TensorFlow's first lines ignore every setting."""
     standard_error = os.dup(2)
     try:

@@ -6,19 +6,36 @@ import sys
 
 from hilbert_tf.errors import HilbertError
 
+NEAR_LIMIT = 0.9  # of --memory, which leaves room for what a few more steps read
+
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?) ?(?:([KMGT])(I?))?B?")
+_POWERS = {None: 0, "K": 1, "M": 2, "G": 3, "T": 4}
 
 
 def parse_size(text: str) -> int:
     """The bytes in "800M", "1.5G" or "2GiB"."""
-    if not (found := _SIZE.fullmatch(text.strip().upper())):
+    found = _SIZE.fullmatch(text.strip().upper())
+    if found is None:
         raise HilbertError(f"--memory must be a size such as 800M or 2G, but got {text!r}.")
-    number, prefix, binary = found.groups()
-    return int(float(number) * (1024 if binary else 1000) ** " KMGT".index(prefix or " "))
+    number, prefix, is_binary = found.groups()
+    base = 1024 if is_binary else 1000
+    return int(float(number) * base ** _POWERS[prefix])
 
 
 def size_text(size: float) -> str:
     return f"{size / 1e9:.1f}G" if size >= 1e9 else f"{size / 1e6:.0f}M"
+
+
+def is_near_limit(memory: str | None) -> bool:
+    """Whether the process should give back the pages of mapped files, to stay within --memory.
+
+    With no limit it never should, since the system takes them back when it must.
+    """
+    if not memory:
+        return False
+    import psutil  # a query never needs it
+
+    return bool(psutil.Process().memory_info().rss > NEAR_LIMIT * parse_size(memory))
 
 
 def machine_memory() -> int:
@@ -26,11 +43,15 @@ def machine_memory() -> int:
     import proclimits  # a query never needs them
     import psutil
 
-    budget, total = proclimits.get_memory_budget(), psutil.virtual_memory().total
+    total = psutil.virtual_memory().total
+    budget = proclimits.get_memory_budget()
     return int(min(budget.limit, total) if budget else total)
 
 
 def return_freed_memory() -> None:
     """glibc keeps freed blocks for later, and they count against the process until it is told."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    if sys.platform != "linux":
+        return
+    libc = ctypes.CDLL(None)
+    if hasattr(libc, "malloc_trim"):  # musl has none
+        libc.malloc_trim(0)

@@ -1,22 +1,37 @@
 """The devices and machines that train together."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from hilbert_tf.runtime.devices import Accelerator, Processor
 
+# TensorFlow's `tf.distribute.Strategy`, or None. It cannot be named without importing TensorFlow.
+Strategy = Any
+
+
+@dataclass
 class Replicas:
-    """One replica, on the backend's own choice of device. A backend extends this for more.
+    """By default one replica, on the backend's own choice of device.
+
+    A backend extends this for replicas in other processes.
 
     Attributes:
         count: How many there are on all machines.
-        devices: Those of this process.
+        devices: The names of those of this process.
         numbers: The number of each of them, among all.
     """
 
+    hardware: Accelerator | Processor = Processor("this method uses no GPU")
     count: int = 1
     devices: Sequence[str] = ("",)
     numbers: Sequence[int] = (0,)
+
+    @property
+    def accelerator(self) -> Accelerator | None:
+        return self.hardware if isinstance(self.hardware, Accelerator) else None
 
     @property
     def is_chief(self) -> bool:
@@ -27,4 +42,5 @@ class Replicas:
         return np.stack(own, dtype=np.float32)
 
     def of_chief(self, array: np.ndarray) -> np.ndarray:
+        """The array that the chief passes, as float32. Every process must call this."""
         return self.gathered([array] * len(self.devices))[0]

@@ -55,7 +55,7 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
 def _on_the_scale_of_pmi(trained: dict[str, np.ndarray], run: Run) -> dict[str, np.ndarray]:
     """Adds the priors, and moves any smoothing of the contexts from their biases to the offsets."""
     counts, method = run.counts, run.method
-    plain = Target.of(counts, base=getattr(run.score, "base", "conditional"))
+    plain = Target.of(counts, base=run.base)
     arrays = {
         "context_bias": np.zeros(len(counts.contexts)),
         "focal_bias": np.zeros(len(counts.words)),

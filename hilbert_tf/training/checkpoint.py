@@ -8,15 +8,16 @@ import shutil
 import signal
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import FrameType
+from typing import NamedTuple
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
-from hilbert_tf.io.staging import SHARD_SUFFIX
+from hilbert_tf.io.staging import SHARD_SUFFIX, digest
 from hilbert_tf.log import logger
 from hilbert_tf.training.run import Curve, Run
 
@@ -31,7 +32,12 @@ _NOT_FLAGS = {
 }
 
 
+Handler = Callable[[int, FrameType | None], object] | int  # or SIG_DFL
+
+
 class Progress(NamedTuple):
+    """How far a run has come, in its trainer's own rounds or steps."""
+
     rounds: int
     curve: Curve
 
@@ -47,12 +53,20 @@ class Checkpoints:
             self._folder = run.work_dir / f"checkpoint{suffix}{SHARD_SUFFIX}"
         self._run = run
         self._written = time.monotonic()
-        self._signals: list[int] = []
+        self._usual_handlers: dict[int, Handler] = {}
+        self._held_signals: set[int] = set()
 
     def progress(self) -> Progress | None:
-        if not (self._folder and self._folder.exists()):
-            return None
-        return _checked_progress(self._folder, self._run)
+        """That of the chief's checkpoint, if the run resumes one. Every worker must call this.
+
+        Raises:
+            HilbertError: The checkpoint is another run's, or this worker is not the chief's.
+        """
+        own = Progress(rounds=0, curve=[])
+        if self._run.resume and self._folder and self._folder.exists():
+            own = _checked_progress(self._folder, self._run)
+        agreed = own if self._run.replicas.count == 1 else _chiefs_progress(self._run, own)
+        return agreed if agreed.rounds else None
 
     def restore(self, name: str, array: np.ndarray) -> None:
         """Overwrites an array with the stored one, on the chief."""
@@ -61,13 +75,15 @@ class Checkpoints:
 
     @property
     def is_due(self) -> bool:
-        late = time.monotonic() - self._written >= self._run.checkpoint_seconds
-        return bool(self._folder and (self._signals or late))
+        if self._folder is None:
+            return False
+        waited = time.monotonic() - self._written
+        return bool(self._held_signals) or waited >= self._run.checkpoint_seconds
 
     def write(self, arrays: Iterable[tuple[str, np.ndarray]], progress: Progress) -> None:
-        """After Ctrl-C or SIGTERM, it then ends the run. Other workers only give their rows."""
+        """It then lets any held signal through, which will most often end the run."""
         if not self._folder:
-            for _ in arrays:
+            for _ in arrays:  # going through them is how other workers give the chief their rows
                 pass
             return
         metadata = {"run": _identity(self._run), **progress._asdict()}
@@ -75,25 +91,35 @@ class Checkpoints:
             for name, array in arrays:
                 storage.write_array(folder / f"{name}.npy", array)
         self._written = time.monotonic()
-        if self._signals:
+        if self._held_signals:
             logger.info("Training: wrote a checkpoint. To go on from it, add --resume.")
-            raise KeyboardInterrupt
+            self._deliver_signals()
 
     @contextlib.contextmanager
     def holding_signals(self) -> Iterator[None]:
-        """Ctrl-C and SIGTERM wait for the end of the round, when no update is half made."""
-        usual = {}
+        """Ctrl-C and SIGTERM wait for the next checkpoint, then reach the usual handlers."""
         if self._folder and threading.current_thread() is threading.main_thread():
             for number in signal.SIGINT, signal.SIGTERM:
-                if signal.getsignal(number) not in (signal.SIG_IGN, None):
-                    usual[number] = signal.signal(number, lambda n, _: self._signals.append(n))
+                usual = signal.getsignal(number)
+                if usual is not None and usual != signal.SIG_IGN:
+                    self._usual_handlers[number] = usual
+                    signal.signal(number, self._hold)
         try:
             yield
+            self._deliver_signals()
         finally:
-            for number, handler in usual.items():
-                signal.signal(number, handler)
-        if self._signals:
-            raise KeyboardInterrupt
+            for held, handler in self._usual_handlers.items():
+                signal.signal(held, handler)
+
+    def _hold(self, number: int, frame: FrameType | None) -> None:
+        self._held_signals.add(number)
+
+    def _deliver_signals(self) -> None:
+        while self._held_signals:
+            number = self._held_signals.pop()
+            signal.signal(number, self._usual_handlers[number])
+            signal.raise_signal(number)
+            signal.signal(number, self._hold)  # the program's handler lets the run go on
 
 
 def has_checkpoints(folder: Path) -> bool:
@@ -118,13 +144,14 @@ def _folders(run: Run) -> list[Path]:
     return sorted(run.work_dir.glob(ANY_CHECKPOINT))
 
 
-def _identity(run: Run) -> dict[str, Any]:
+def _identity(run: Run) -> dict[str, object]:
     return {"release": CHECKPOINT_FORMAT.version, **run.identity}
 
 
 def _checked_progress(folder: Path, run: Run) -> Progress:
     stored = CHECKPOINT_FORMAT.read_metadata(folder)
-    then, now = stored["run"], _identity(run)
+    then = stored["run"]
+    now = _identity(run)
     for name in now | then:
         if then.get(name) != now.get(name):
             change = _NOT_FLAGS.get(name, f"--{name}={then.get(name)}, not {now.get(name)}")
@@ -133,3 +160,17 @@ def _checked_progress(folder: Path, run: Run) -> Progress:
                 "command, or start again with --overwrite in place of --resume."
             )
     return Progress(stored["rounds"], stored["curve"])
+
+
+def _chiefs_progress(run: Run, own: Progress) -> Progress:
+    """Workers exchange only arrays of float32, so everything goes as small numbers."""
+    of_chief = run.replicas.of_chief
+    identity = np.array(list(bytes.fromhex(digest(run.identity))))
+    if not np.array_equal(of_chief(identity), identity):
+        raise HilbertError(
+            "This worker has other counts or options than the chief. Give every worker the "
+            "same command, and the same --precision if their processors differ."
+        )
+    rounds, points = of_chief(np.array([own.rounds, len(own.curve)])).astype(int).tolist()
+    curve = of_chief(np.array(own.curve or np.zeros((points, 2)))).tolist()
+    return own if run.replicas.is_chief else Progress(rounds, curve)

@@ -12,11 +12,12 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.scores import SCORES
 from hilbert_tf.options import option_fields
+from hilbert_tf.runtime.replicas import Replicas, Strategy
 from hilbert_tf.training.config import TrainConfig
 from hilbert_tf.training.memory_check import check_memory
 from hilbert_tf.training.methods import trainer_of
 from hilbert_tf.training.options import RunOptions
-from hilbert_tf.training.run import Run, Strategy
+from hilbert_tf.training.run import OptionValues, Run
 from hilbert_tf.training.start import inherited_options
 from hilbert_tf.training.word_vector.recipe import WordVectorOptions
 
@@ -44,7 +45,7 @@ def resolve(
         chosen |= inherited_options(earlier, counts, config, chosen)
     trainer_class = trainer_of(config.method)
     replicas = trainer_class.start(config.method_name, strategy, config.workers)
-    values = _settled_values(config, counts, chosen, replicas.count)
+    values = _settled_values(config, counts, chosen, replicas)
     common = RunOptions.among(values)
     score_class = SCORES.get(common.model)
     run = Run(
@@ -71,12 +72,12 @@ def resolve(
 
 
 def _settled_values(
-    config: TrainConfig, counts: Counts, chosen: dict[str, Any], replicas: int
+    config: TrainConfig, counts: Counts, chosen: dict[str, Any], replicas: Replicas
 ) -> dict[str, Any]:
     """Each source in turn fills in what the user, and the sources before it, left open."""
     values = dict(chosen)
 
-    def fill(defaults: dict[str, Any]) -> None:
+    def fill(defaults: OptionValues) -> None:
         for name, value in defaults.items():
             values.setdefault(name, value)
 
@@ -117,6 +118,7 @@ def _check_run(config: TrainConfig, run: Run) -> None:
                 f"--{name} does nothing for {config.method_name} with --model={run.model}. "
                 "Leave it out."
             )
+    run.trainer.check(run)
     if run.word_vector is not None:
         run.word_vector.check(run.counts, run.dim, config.given)
     for stage in run.stages:

@@ -10,6 +10,7 @@ TABLE_COPIES = 2  # of each of the two tables, once the word vectors are being m
 
 def check_memory(run: Run) -> None:
     """TensorFlow's own memory is left out, and so are counts, which can stay on disk."""
+    _check_accelerator(run)
     needs = _memory_needs(run)
     needed = sum(needs.values())
     remedy = max(needs, key=needs.__getitem__)
@@ -23,6 +24,21 @@ def check_memory(run: Run) -> None:
         raise HilbertError(
             f"Training {len(run.counts.words):,} words of {run.dim} dimensions needs about "
             f"{size_text(needed)}, but {whose} {size_text(limit)}. {remedy}."
+        )
+
+
+def _check_accelerator(run: Run) -> None:
+    gpu = run.replicas.accelerator
+    if gpu is None or gpu.memory is None:
+        return
+    needs = run.trainer.accelerator_needs(run)
+    needed = sum(needs.values())
+    if needed > gpu.memory:
+        remedy = max(needs, key=needs.__getitem__)
+        raise HilbertError(
+            f"Training {len(run.counts.words):,} words of {run.dim} dimensions needs about "
+            f"{size_text(needed)} on {gpu.name}, which has {size_text(gpu.memory)}. {remedy}, or "
+            "train on the processor with CUDA_VISIBLE_DEVICES=-1."
         )
 
 

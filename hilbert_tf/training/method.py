@@ -12,17 +12,19 @@ from hilbert_tf.options import Options, option
 
 FLOAT = 4  # bytes
 
+Defaults = dict[str, float | str]  # values of options, under the names of their flags
+
 
 class Preset(NamedTuple):
-    rows_a_word: int  # how often the average word is a row of a tile, if it is well attested
+    updates_a_word: int  # how many tiles update the average word, if it is well attested
     passes: int  # over the pairs, for a geometry
     learning_rate: float  # of tiles without momentum
 
 
 PRESETS = {
-    "fast": Preset(16, 32, 0.07),
-    "default": Preset(42, 56, 0.065),
-    "best": Preset(480, 480, 0.025),
+    "fast": Preset(updates_a_word=16, passes=32, learning_rate=0.07),
+    "default": Preset(updates_a_word=42, passes=56, learning_rate=0.065),
+    "best": Preset(updates_a_word=480, passes=480, learning_rate=0.025),
 }
 
 
@@ -48,10 +50,11 @@ class Method(Options):
 
     @classmethod
     def fits(cls, context: type[Context]) -> bool:
+        """Whether it can train on counts of that context."""
         return True
 
     @classmethod
-    def defaults(cls, counts: Counts) -> dict[str, Any]:
+    def defaults(cls, counts: Counts) -> Defaults:
         """Defaults that follow the counts, or that differ from those of its trainer."""
         return {}
 
@@ -61,7 +64,7 @@ class Method(Options):
     @property
     def smoothing(self) -> float:
         """The power to which the contexts' frequencies are raised in its PMI."""
-        return float(getattr(self, "context_smoothing", 1))
+        return 1.0
 
 
 def smoothing_option() -> Any:

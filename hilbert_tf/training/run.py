@@ -19,10 +19,11 @@ from hilbert_tf.io.staging import digest
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.scores import Score
+from hilbert_tf.model.scores.typed import Typed
 from hilbert_tf.options import Options, option
-from hilbert_tf.runtime.replicas import Replicas
+from hilbert_tf.runtime.replicas import Replicas, Strategy
 from hilbert_tf.runtime.tf_config import cluster_size
-from hilbert_tf.training.method import PRESETS, Method
+from hilbert_tf.training.method import PRESETS, Defaults, Method
 from hilbert_tf.training.word_vector.recipe import WordVectorOptions
 
 AnyMethod = TypeVar("AnyMethod", bound=Method)
@@ -30,8 +31,6 @@ AnyMethod = TypeVar("AnyMethod", bound=Method)
 Curve = list[list[float]]  # [step, loss] pairs
 OptionValues = Mapping[str, Any]  # under the names of their flags
 MemoryNeeds = dict[str, float]  # bytes, each under the remedy that would lower them
-# TensorFlow's `tf.distribute.Strategy`, which cannot be named without importing it.
-Strategy = Any
 
 
 @dataclass(frozen=True)
@@ -89,6 +88,11 @@ class Run(Generic[AnyMethod]):
         assert self.score is not None
         return self.score
 
+    @property
+    def base(self) -> str:
+        """The --base of a typed score. Counts with no relations have the same PMI under either."""
+        return self.score.base if isinstance(self.score, Typed) else "conditional"
+
     def stored_options(self) -> dict[str, Any]:
         """The options that the model depends on."""
         values = {
@@ -138,12 +142,19 @@ class Trainer(Options, Generic[AnyMethod]):
         return Replicas()
 
     @classmethod
-    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: int) -> dict[str, Any]:
+    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: Replicas) -> Defaults:
         """Defaults that follow the counts and the options that are already `chosen`."""
         return {}
 
+    def check(self, run: Run[AnyMethod]) -> None:
+        """Raises if it could not fit the counts. It is called before any training."""
+
     def memory_needs(self, run: Run[AnyMethod]) -> MemoryNeeds:
-        """What it needs beyond the trained tables."""
+        """What it needs of the host, beyond the trained tables."""
+        return {}
+
+    def accelerator_needs(self, run: Run[AnyMethod]) -> MemoryNeeds:
+        """What it needs of each GPU, with the tables."""
         return {}
 
     def fit(self, run: Run[AnyMethod]) -> Fitted:
@@ -154,7 +165,8 @@ class Trainer(Options, Generic[AnyMethod]):
         curve: Curve = model.metadata["curve"]
         if not curve or run.earlier is not None:
             return False
-        (_, first_loss), (_, last_loss) = curve[0], curve[-1]
+        _, first_loss = curve[0]
+        _, last_loss = curve[-1]
         if last_loss <= (1 - self.least_gain) * first_loss:
             return False
         logger.warning(

@@ -22,26 +22,38 @@ class Side(NamedTuple):
         prior: p_i in the denominator of PMI, [slices, ids].
         importance: Its tempered form, with mean 1, by which words are drawn.
         weight: The same, or ones for an objective that weighs its cells itself.
-        own: [ids, 2]; see `TileSide`.
+        own_weight, own_observed: Those of a `TileSide`, [ids].
     """
 
     words: np.ndarray
     prior: np.ndarray
     importance: np.ndarray
     weight: np.ndarray
-    own: np.ndarray
+    own_weight: np.ndarray
+    own_observed: np.ndarray
 
     def held(self, words: np.ndarray) -> "Side":
         """Some of its words. One past the end is padding, and has no weight."""
-        real, words = words < len(self.words), words.copy()
-        words[~real] = np.setdiff1d(self.words, words)[: np.sum(~real)]  # none may repeat
-        prior, importance, weight = (part[:, words] for part in self[1:4])
-        return Side(words, prior, importance, weight * real, self.own[words])
+        is_padding = words >= len(self.words)
+        words = words.copy()
+        words[is_padding] = np.setdiff1d(self.words, words)[: is_padding.sum()]  # none may repeat
+        return Side(
+            words=words,
+            prior=self.prior[:, words],
+            importance=self.importance[:, words],
+            weight=np.where(is_padding, 0, self.weight[:, words]),
+            own_weight=self.own_weight[words],
+            own_observed=self.own_observed[words],
+        )
 
 
 @dataclass(frozen=True)
 class Target:
-    """exp(PMI_ijk) = shards[k][i, j] * scale[k] / (context.prior[k, i] * focal.prior[k, j])."""
+    """exp(PMI_ijk) = shards[k][i, j] * scale[k] / (context.prior[k, i] * focal.prior[k, j]).
+
+    Attributes:
+        slice_prior: p_k, each slice's share of the counts.
+    """
 
     counts: Counts
     context: Side
@@ -59,30 +71,22 @@ class Target:
         weighted: bool = True,
     ) -> "Target":
         """`smoothing` is the power to which the contexts' prior is raised."""
-        totals, once = counts.margins[0].sum(axis=1), np.array(counts.primary_slices, float)
-
-        def side(margin: np.ndarray, power: float) -> Side:
-            # A word that is alone on its lines has no pairs, and ln 0 would spread NaN.
-            sums = once @ margin
-            unigram = np.maximum(sums, 0.5 * min(1 / counts.denominator, sums[sums > 0].min()))
-            unigram /= once @ totals
-            share = UNIGRAM_SHARES[base] if counts.relations else 1
-            prior = share * unigram + (1 - share) * margin / totals[:, None]
-            if power != 1:
-                prior = prior**power / np.sum(prior**power, axis=1, keepdims=True)
-            tempered = prior ** (1 / temperature)
-            tempered /= tempered.mean(axis=1, keepdims=True)
-            weight = tempered if weighted else np.ones_like(tempered)
-            return Side(np.arange(len(sums)), prior, tempered, weight, np.zeros((len(sums), 2)))
-
-        context, focal = map(side, counts.margins, (smoothing, 1))
-        return cls(counts, context, focal, 1 / (totals * counts.denominator), totals / totals.sum())
-
-    @property
-    def sides(self) -> tuple[Side, Side]:
-        return self.context, self.focal
+        context_sums, focal_sums = counts.margins
+        totals = context_sums.sum(axis=1)
+        context_prior = _prior(counts, context_sums, totals, base)
+        if smoothing != 1:
+            context_prior = context_prior**smoothing
+            context_prior /= context_prior.sum(axis=1, keepdims=True)
+        return cls(
+            counts=counts,
+            context=_side(context_prior, temperature, weighted),
+            focal=_side(_prior(counts, focal_sums, totals, base), temperature, weighted),
+            scale=1 / (totals * counts.denominator),
+            slice_prior=totals / totals.sum(),
+        )
 
     def held(self, contexts: np.ndarray, words: np.ndarray) -> "Target":
+        """That of a replica which holds only these."""
         return dataclasses.replace(
             self, context=self.context.held(contexts), focal=self.focal.held(words)
         )
@@ -91,13 +95,46 @@ class Target:
         """Lets every tile count each of its words' pairs with themselves."""
         independent = self.context.prior[0] * self.focal.prior[0]
         exp_pmi = diagonal(self.counts.shards[0]) * self.scale[0] / independent
-        terms = np.stack([np.ones_like(exp_pmi), exp_pmi], axis=1) / len(exp_pmi)
-        context = self.context._replace(own=self.focal.weight[0, :, None] * terms)
-        focal = self.focal._replace(own=self.context.weight[0, :, None] * terms)
-        return dataclasses.replace(self, context=context, focal=focal)
+        words = len(exp_pmi)
+
+        def facing(side: Side, other: Side) -> Side:
+            return side._replace(
+                own_weight=other.weight[0] * (1 / words),
+                own_observed=other.weight[0] * (exp_pmi / words),
+            )
+
+        return dataclasses.replace(
+            self, context=facing(self.context, self.focal), focal=facing(self.focal, self.context)
+        )
 
 
 def smoothing_gap(counts: Counts, smoothing: float) -> np.ndarray:
     """What PMI exceeds PMI with smoothed contexts by, [slices, contexts]."""
-    smoothed, plain = (Target.of(counts, smoothing=power) for power in (smoothing, 1))
+    smoothed = Target.of(counts, smoothing=smoothing)
+    plain = Target.of(counts)
     return np.log(smoothed.context.prior / plain.context.prior)
+
+
+def _prior(counts: Counts, margin: np.ndarray, totals: np.ndarray, base: str) -> np.ndarray:
+    """[slices, words], from one side's sums in each slice, and each slice's total."""
+    primary = np.array(counts.primary_slices, float)
+    sums = primary @ margin
+    # A word that is alone on its lines has no pairs, and ln 0 would spread NaN.
+    least = 0.5 * min(1 / counts.denominator, sums[sums > 0].min())
+    unigram = np.maximum(sums, least) / (primary @ totals)
+    share = UNIGRAM_SHARES[base] if counts.relations else 1
+    return share * unigram + (1 - share) * margin / totals[:, None]
+
+
+def _side(prior: np.ndarray, temperature: float, weighted: bool) -> Side:
+    tempered = prior ** (1 / temperature)
+    tempered /= tempered.mean(axis=1, keepdims=True)
+    size = prior.shape[1]
+    return Side(
+        words=np.arange(size),
+        prior=prior,
+        importance=tempered,
+        weight=tempered if weighted else np.ones_like(tempered),
+        own_weight=np.zeros(size),
+        own_observed=np.zeros(size),
+    )

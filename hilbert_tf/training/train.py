@@ -14,11 +14,12 @@ from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.folder import ASSETS
 from hilbert_tf.model.foreign.loading import Source
 from hilbert_tf.options import takes
+from hilbert_tf.runtime.replicas import Strategy
 from hilbert_tf.training.assembly import assemble
 from hilbert_tf.training.config import TrainConfig
 from hilbert_tf.training.defaults import resolve
 from hilbert_tf.training.options import TrainOptions
-from hilbert_tf.training.run import OptionValues, Strategy
+from hilbert_tf.training.run import OptionValues
 from hilbert_tf.training.start import as_start
 from hilbert_tf.training.workspace import Workspace
 

@@ -28,7 +28,7 @@ class Descent:
     """Plain gradient descent, in place of Adam."""
 
     def update(self, rows, gradient, rate):
-        return (rows[0] - rate * gradient,)
+        return rows._replace(values=rows.values - rate * gradient)
 
 
 @pytest.fixture(scope="session")
@@ -36,14 +36,20 @@ def slopes():
     """The gradient that a step follows, for each weight, summed over some tiles."""
     import tensorflow as tf
 
+    from hilbert_tf.training.tiles.optimiser import RowAdam
+
     def summed(step, weights, tiles):
         step = dataclasses.replace(step, optimiser=Descent(), penalty=0.0)
-        state = {name: (tf.constant(values, tf.float32),) for name, values in weights.items()}
+        state = {
+            name: RowAdam(0).init(np.float32(values)).map(tf.constant)
+            for name, values in weights.items()
+        }
         found = {name: np.zeros(values.shape) for name, values in weights.items()}
         for tile in tiles:
             moved = step(state, step.backend.as_tensors(tile._replace(rate=np.float32(1))))
             for weight in (weight for weight in step.score.weights if weight.rate):
-                found[weight.name] += (state[weight.name][0] - moved[weight.name][0]) / weight.rate
+                change = state[weight.name].values - moved[weight.name].values
+                found[weight.name] += change / weight.rate
         return found
 
     return summed

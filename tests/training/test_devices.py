@@ -5,12 +5,11 @@ import pytest
 import tensorflow as tf
 
 import hilbert_tf as ht
-from hilbert_tf.training.config import TrainConfig
-from hilbert_tf.training.defaults import resolve
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.backends import on_tensorflow
 from hilbert_tf.training.tiles.estimators import Balanced
 from hilbert_tf.training.tiles.resident import ResidentTiles, Ticket
+from hilbert_tf.training.tiles.tile import Draw
 
 OPTIONS = {"dim": 12, "steps": 60, "tile_size": 16, "precision": "float32"}
 ON_JAX = f"""
@@ -39,10 +38,11 @@ def test_the_device_draws_words_by_their_chances_and_cuts_their_counts(varied_co
     target, slice = Target.of(counts, 1.33), len(counts.shards) // 2
     hosts = [Balanced(target, 16, [0], k) for k in range(len(counts.shards))]
     tiles = ResidentTiles(counts, 16, 0, on_tensorflow)
-    data = on_tensorflow.as_tensors((tiles.cells(), tiles.urns(hosts)))
-    tile_at = on_tensorflow.compiled(tiles.__call__, jit_compile=True)
+    data = tiles.with_urns(tiles.cells(), hosts)
+    tile_at = tf.function(tiles.__call__, autograph=False, jit_compile=True)
     table = counts.matrix(*counts.relations[slice : slice + 1]).toarray() * counts.denominator
-    times, samplers = [np.zeros(size) for size in table.shape], hosts[slice].samplers
+    times = [np.zeros(size) for size in table.shape]
+    samplers = hosts[slice].row_sampler, hosts[slice].column_sampler
     for turn in range(800):
         ticket = Ticket(tf.constant(slice), tf.constant(turn), tf.constant(0.0))
         tile = tf.nest.map_structure(np.asarray, tile_at(data, ticket))
@@ -53,28 +53,14 @@ def test_the_device_draws_words_by_their_chances_and_cuts_their_counts(varied_co
             times[side][ids[side]] += 1 / 800
     for found, sampler in zip(times, samplers, strict=True):
         np.testing.assert_allclose(found, sampler.chances, atol=0.04)
-    on_host = hosts[slice].tile([(ids[side], samplers[side].factors[ids[side]]) for side in (0, 1)])
+    draws = [Draw(ids[side], samplers[side].factors[ids[side]]) for side in (0, 1)]
+    on_host = hosts[slice].exact_tile(*draws)
     tf.nest.map_structure(np.testing.assert_array_equal, tile, on_host)
 
 
 def test_tiles_cut_on_the_device_bring_psi_close_to_pmi(chains):
     model = ht.train(counts := chains["symmetric"], feed="device", dim=64, tile_size=15, steps=2000)
     assert misfit(model, counts) < 0.1
-
-
-@pytest.mark.parametrize(
-    ("memory", "options", "expected"),
-    [
-        (0, {}, ("host", 1000)),
-        (10**9, {}, ("device", 2000)),
-        (100, {}, ("host", 2000)),
-        (10**9, {"estimator": "dense"}, ("host", 2000)),
-    ],
-)
-def test_counts_go_to_a_gpu_that_has_room(story_counts, monkeypatch, memory, options, expected):
-    monkeypatch.setattr(on_tensorflow, "device_bytes", lambda: memory)
-    chosen = resolve(TrainConfig.parse(options), story_counts).trainer
-    assert (chosen.feed, chosen.tile_size) == expected
 
 
 def test_jax_alone_trains_the_model_that_tensorflow_does(chains, treebank, python, hilbert):

@@ -16,8 +16,7 @@ TABLE, SHARED = Weight("vectors", ("word", "dim")), Weight("map", ("dim", "dim")
 
 
 def shares_of(count, words):
-    replicas = Replicas()
-    replicas.count, replicas.devices, replicas.numbers = count, [""] * count, range(count)
+    replicas = Replicas(count=count, devices=[""] * count, numbers=range(count))
     return Shares(replicas, {"word": words}, False, 0, NUMPY)
 
 

@@ -1,5 +1,6 @@
 """The step against autodiff of each paper's loss, written out here over all cells."""
 
+import functools
 import gc
 
 import numpy as np
@@ -57,7 +58,7 @@ def test_a_pass_adds_up_to_the_gradient_and_loss_of_all_cells(
     slice, table = int(model == "typed"), counts.matrix(*counts.relations[1:2]).toarray()
     independent = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum() ** 2
     if slice:  # its priors are smoothed
-        independent = np.outer(*(side.prior[slice] for side in target.sides))
+        independent = np.outer(target.context.prior[slice], target.focal.prior[slice])
     loss, expected = autodiff(weights, model, tempered_likelihood(table / table.sum(), independent))
 
     blocks = 1 if fused else 2
@@ -65,9 +66,9 @@ def test_a_pass_adds_up_to_the_gradient_and_loss_of_all_cells(
     for name, found in slopes(step, weights, tiles).items():
         bound = (0.03 if fused else 1e-4) * np.abs(expected[name]).max()
         np.testing.assert_allclose(found, expected[name], atol=bound, err_msg=name)
-    state = {name: (tf.constant(values, tf.float32),) for name, values in weights.items()}
+    tables = {name: tf.constant(values, tf.float32) for name, values in weights.items()}
     whole = on_tensorflow.as_tensors(Dense(target, len(table), [0], slice)(0))
-    assert float(step.loss(state, whole)) == pytest.approx(
+    assert float(step.loss(tables, whole)) == pytest.approx(
         loss / table.size, rel=0.02 * fused + 1e-4
     )
 
@@ -145,7 +146,7 @@ def test_the_step_is_pure_and_moves_only_the_rows_of_its_tile(chains, prepared):
     given = on_tensorflow.as_tensors((state, tile))
     first, again = step(*given), step(*given)
     tf.nest.map_structure(np.testing.assert_array_equal, (first, given[0]), (again, state))
-    moved = np.flatnonzero((first["vectors"][0].numpy() != state["vectors"][0]).any(axis=1))
+    moved = np.flatnonzero((first["vectors"].values.numpy() != state["vectors"].values).any(axis=1))
     np.testing.assert_array_equal(moved, tile.focal.ids)
 
 
@@ -157,9 +158,11 @@ def test_row_adam_equals_numpy(beta):
     mean, square, count = np.zeros((4, 3)), np.zeros(4), np.zeros(4)
     for rows, size in ([0, 2], 1), ([2, 1], 1), ([0, 2], 1e6), ([0, 1], 1):
         values = random.normal(0, size, (2, 3)).astype("float32")
-        moved = optimiser.update(tuple(tf.gather(p, rows) for p in state), tf.constant(values), 0.1)
-        for part, new in zip(state, moved, strict=True):
-            part[rows] = new
+        moved = optimiser.update(
+            state.map(functools.partial(tf.gather, indices=rows)), tf.constant(values), 0.1
+        )
+        for name, part in state.arrays().items():
+            part[rows] = moved.arrays()[name]
         for row, gradient in zip(rows, values, strict=True):
             if count[row]:
                 usual = np.sqrt(square[row] / (1 - 0.99 ** count[row]))
@@ -169,14 +172,14 @@ def test_row_adam_equals_numpy(beta):
             square[row] = 0.99 * square[row] + 0.01 * np.mean(gradient**2)
             spread = np.sqrt(square[row] / (1 - 0.99 ** count[row]))
             table[row] -= 0.1 * mean[row] / (1 - beta ** count[row]) / spread
-    np.testing.assert_allclose(state[0], table, atol=1e-5)
+    np.testing.assert_allclose(state.values, table, atol=1e-5)
 
 
 def test_a_table_on_the_host_is_writable_and_outlives_its_variable():
     table = on_tensorflow.as_state(np.zeros((300, 300), np.float32))
     on_tensorflow.put(table, tf.ones([1, 300]), tf.constant([7]))
     values, again = on_tensorflow.to_host(table), on_tensorflow.to_host(table)
-    assert np.shares_memory(values, again) or on_tensorflow.device_bytes()
+    assert np.shares_memory(values, again) or tf.config.list_logical_devices("GPU")
     del table, again
     gc.collect()
     others = [tf.fill([300, 300], 5.0) for _ in range(4)]  # they would take freed memory

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from llvmlite import binding
 
 import hilbert_tf as ht
+from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.backends import on_tensorflow
 from hilbert_tf.training.tiles.estimators import ESTIMATORS, Mirrored
@@ -135,7 +136,7 @@ def test_bfloat16_is_used_where_it_is_fast(monkeypatch, name, features, onednn, 
     monkeypatch.setattr(binding, "get_host_cpu_name", lambda: name)
     monkeypatch.setattr(binding, "get_host_cpu_features", lambda: features)
     monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", onednn)
-    assert on_tensorflow.fastest_precision() == expected
+    assert on_tensorflow.fastest_precision(Replicas()) == expected
 
 
 @pytest.mark.parametrize(

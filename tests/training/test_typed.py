@@ -7,7 +7,8 @@ import tensorflow as tf
 import hilbert_tf as ht
 from hilbert_tf import DualEmbedding
 from hilbert_tf.training.target import Target
-from hilbert_tf.training.tiles.estimators import Dense, slice_turns
+from hilbert_tf.training.tiles.estimators import Dense
+from hilbert_tf.training.tiles.schedule import SliceTurns
 
 WORDS, RELATIONS = list("abcdefghijkl"), ["amod", "dobj", "nsubj"]
 
@@ -65,7 +66,7 @@ def test_a_model_that_does_not_fit_the_counts_is_refused(treebank, context, mode
 
 def test_dense_passes_cover_every_relation(counts):
     target, seen = Target.of(counts, 1), np.zeros((3, 12, 12))
-    for relation, turn in map(slice_turns(target.slice_prior, 27, equal=True), range(27)):
+    for relation, turn in map(SliceTurns(target.slice_prior, 27, equal=True), range(27)):
         context, focal, *_ = Dense(target, 5, [0], relation)(turn)
         seen[relation][np.ix_(context.ids, focal.ids)] += np.outer(context.weight, focal.weight) > 0
     assert (seen == 1).all()

@@ -29,16 +29,20 @@ def descend(
     Returns:
         The sum of the losses, and their number.
     """
-    dim, one = vectors.shape[1], np.float32(1)
-    mean, pull = np.empty(dim, np.float32), np.empty(dim, np.float32)
-    loss, seen = 0.0, 0
+    dim = vectors.shape[1]
+    one = np.float32(1)
+    mean = np.empty(dim, np.float32)  # h
+    pull = np.empty(dim, np.float32)  # the step that h should take
+    loss = 0.0
+    seen = 0
     for t in range(len(words)):
         first, last = spans[t, 0], spans[t, 1]
         if last - first < 2:
             continue
         prefetch(vectors, words[t])
         prefetch(covectors, words[min(last, len(words) - 1)])
-        share, chance = one / np.float32(last - first - 1), 1.0
+        share = one / np.float32(last - first - 1)
+        chance = 1.0  # of telling the word and all its noise words rightly
         for d in range(dim):
             mean[d] = pull[d] = 0
         for at in range(first, last):
@@ -56,7 +60,8 @@ def descend(
                 score += mean[d] * vectors[row, d]
             sign = one if is_seen else -one
             right = one / (one + np.exp(np.float32(np.minimum(-sign * score, CERTAIN))))
-            chance, slope = max(chance * right, 1e-200), rate * sign * (one - right)
+            chance = max(chance * right, 1e-200)
+            slope = rate * sign * (one - right)
             for d in range(dim):
                 pull[d] += slope * vectors[row, d]
                 vectors[row, d] += slope * mean[d]
@@ -65,5 +70,6 @@ def descend(
                 row = np.uint64(words[at])
                 for d in range(dim):
                     covectors[row, d] += share * pull[d]
-        loss, seen = loss - np.log(chance), seen + 1
+        loss -= np.log(chance)
+        seen += 1
     return loss, seen

@@ -1,36 +1,37 @@
 """The continuous bag of words (Mikolov et al. 2013)."""
 
-import functools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from hilbert_tf.counts.contexts import Context
 from hilbert_tf.counts.contexts.window import Window
 from hilbert_tf.counts.table import Counts
-from hilbert_tf.counts.token_ids import END_OF_LINE
+from hilbert_tf.counts.token_ids import END_OF_LINE, TokenIds
+from hilbert_tf.io import storage
 from hilbert_tf.options import option
+from hilbert_tf.runtime.memory import is_near_limit
 from hilbert_tf.runtime.progress import progress_bar
+from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.training.checkpoint import Checkpoints, Progress
-from hilbert_tf.training.method import Method, diverged
-from hilbert_tf.training.run import (
-    Fitted,
-    IterativeTrainer,
-    OptionValues,
-    Run,
-)
+from hilbert_tf.training.method import Defaults, Method, diverged
+from hilbert_tf.training.run import Fitted, IterativeTrainer, OptionValues, Run
 
 LEARNING_RATE = 0.15
 PASSES = {"fast": 2, "default": 4, "best": 16}
-LARGE_CORPUS, MOST_REPEATS = 20_000_000, 8  # a smaller corpus gets up to so many times the passes
+LARGE_CORPUS = 20_000_000
+MOST_REPEATS = 8  # a smaller corpus gets up to so many times the passes
 TOKENS_A_STEP = 10_000
-ROUNDS, MOST_STEPS_A_ROUND = 40, 500
+ROUNDS = 40
+MOST_STEPS_A_ROUND = 500
+RUINED_LOSS = 2  # times that of the untrained tables
 NOISE_POWER = 0.75
 # Each draw of noise serves SHARERS words that stand APART, so its rows are still in the cache.
-SHARERS, APART = 8, 32
+SHARERS = 8
+APART = 32
 
 
 @dataclass(frozen=True)
@@ -50,79 +51,126 @@ class CBOW(Method):
         return issubclass(context, Window)
 
 
+class Batch(NamedTuple):
+    """What `descend` learns from in one step."""
+
+    words: np.ndarray
+    spans: np.ndarray
+    noise: np.ndarray
+
+
 class Windows:
     """A corpus as CBOW reads it. A step's windows depend on the seed and its number alone."""
 
     def __init__(self, counts: Counts, negatives: int, seed: int) -> None:
-        assert counts.tokens
-        self._codes, self._negatives, self._seed = counts.tokens.codes, negatives, seed
-        self._context: Any = counts.options.chosen_context
-        times, threshold = counts.frequencies, counts.options.subsample or 1
-        self._keep = np.append([1, 0], np.sqrt(threshold * times.sum() / np.maximum(times, 1)))
-        self._noise = np.cumsum(times**NOISE_POWER)
+        context = counts.options.chosen_context
+        assert isinstance(context, Window)
+        self._context = context
+        self._codes = _tokens(counts).codes
+        self._negatives = negatives
+        self._seed = seed
+        times = counts.frequencies
+        threshold = counts.options.subsample or 1
+        chances = np.sqrt(threshold * times.sum() / np.maximum(times, 1))
+        self._chance_to_keep = np.append([1, 0], chances)  # line ends stay, and unknown words go
+        self._cumulative_noise = np.cumsum(times**NOISE_POWER)
         self._order = np.random.default_rng(seed).permutation(pieces_of(counts))
 
-    def __call__(self, step: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The words, spans and noise of `descend`."""
+    def __call__(self, step: int) -> Batch:
         random = np.random.default_rng([self._seed, step])
         start = self._order[step % len(self._order)] * TOKENS_A_STEP
         codes = self._codes[start : start + TOKENS_A_STEP]
-        ranks = codes[random.random(len(codes)) < self._keep[codes]].astype(np.int32) + END_OF_LINE
-        lines, words = np.cumsum(ranks < 0)[ranks >= 0], ranks[ranks >= 0]
+        kept = codes[random.random(len(codes)) < self._chance_to_keep[codes]]
+        ranks = kept.astype(np.int32) + END_OF_LINE
+        is_word = ranks >= 0
+        lines = np.cumsum(~is_word)[is_word]
+        spans = self._spans(lines, random)
+        return Batch(ranks[is_word], spans, self._noise(len(lines), random))
+
+    def _spans(self, lines: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """[words, 2], from the number of each word's line, which its window does not leave."""
         # A width drawn from 1 to --window gives each distance the weight that counting gives it.
-        widths = random.integers(1, self._context.window + 1, len(words))
-        places, sides = np.arange(len(words)), self._context.sides
-        first = np.maximum(places - widths * (1 in sides), lines.searchsorted(lines))
-        last = np.minimum(places + widths * (-1 in sides) + 1, lines.searchsorted(lines, "right"))
-        shape = math.ceil(len(words) / (SHARERS * APART)), 1, APART, self._negatives
-        noise = self._noise.searchsorted(random.random(shape) * self._noise[-1])
-        return words, np.stack([first, last], 1), noise.repeat(SHARERS, 1).reshape(-1, shape[-1])
+        widths = random.integers(1, self._context.window + 1, len(lines))
+        first = np.arange(len(lines))
+        last = first + 1
+        if 1 in self._context.sides:  # a context looks ahead, so it comes before its focal word
+            first = np.maximum(first - widths, lines.searchsorted(lines, "left"))
+        if -1 in self._context.sides:
+            last = np.minimum(last + widths, lines.searchsorted(lines, "right"))
+        return np.stack([first, last], axis=1)
+
+    def _noise(self, words: int, random: np.random.Generator) -> np.ndarray:
+        """[at least `words`, negatives]"""
+        shape = math.ceil(words / (SHARERS * APART)), 1, APART, self._negatives
+        points = random.random(shape) * self._cumulative_noise[-1]
+        drawn = self._cumulative_noise.searchsorted(points)
+        return drawn.repeat(SHARERS, axis=1).reshape(-1, self._negatives)
 
 
 class CBOWTrainer(IterativeTrainer[CBOW]):
     """Threads update the two tables without locks, so only one worker repeats a run exactly."""
 
     @classmethod
-    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: int) -> dict[str, Any]:
+    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: Replicas) -> Defaults:
         repeats = np.clip((LARGE_CORPUS / counts.frequencies.sum()) ** 0.5, 1, MOST_REPEATS)
         passes = round(PASSES[chosen.get("preset", cls.preset)] * repeats)
         return {"steps": passes * pieces_of(counts), "learning_rate": LEARNING_RATE}
 
     def fit(self, run: Run[CBOW]) -> Fitted:
-        from hilbert_tf.training.cbow.kernel import descend  # imports numba
-
-        tables = np.random.default_rng(run.seed).random((2, len(run.counts.words), run.dim), "f")
-        tables -= 0.5
-        tables /= run.dim**0.5
-        arrays = dict(zip(["covectors", "vectors"], tables, strict=True))
-        windows, checkpoints = Windows(run.counts, run.method.negatives, run.seed), Checkpoints(run)
-
-        def learn(rate: float, step: int) -> tuple[float, int]:
-            return descend(*tables, *windows(step), np.float32(rate * (1 - step / self.steps)))
-
-        def mean_loss(rate: float, steps: range) -> float:
-            done = map_in_threads(functools.partial(learn, rate), steps, run.cores)
-            loss, seen = np.sum(list(done), axis=0)
-            return float(loss / max(seen, 1))
-
+        arrays = _initial_tables(run)
+        windows = Windows(run.counts, run.method.negatives, run.seed)
+        checkpoints = Checkpoints(run)
         untrained = (1 + run.method.negatives) * math.log(2)
-        done, curve = run.resume and checkpoints.progress() or (0, [[0, untrained]])
-        for name, array in arrays.items() if done else ():
-            checkpoints.restore(name, array)
-        size = min(math.ceil(self.steps / ROUNDS), MOST_STEPS_A_ROUND)
+        done, curve = checkpoints.progress() or Progress(rounds=0, curve=[[0, untrained]])
+        if done:
+            for name, array in arrays.items():
+                checkpoints.restore(name, array)
+
+        round_steps = min(math.ceil(self.steps / ROUNDS), MOST_STEPS_A_ROUND)
         with progress_bar("Training", self.steps - done) as advance, checkpoints.holding_signals():
-            for start in range(done, self.steps, size):
-                steps = range(start, min(start + size, self.steps))
-                curve.append([steps.stop, loss := mean_loss(self.learning_rate, steps)])
-                if not loss < 2 * untrained:
+            for start in range(done, self.steps, round_steps):
+                steps = range(start, min(start + round_steps, self.steps))
+                loss = self._train_round(run, arrays, windows, steps)
+                if not loss < RUINED_LOSS * untrained:  # which NaN fails too
                     raise diverged(f"the loss went from {untrained:.3g} to {loss:.3g}")
+                curve.append([steps.stop, loss])
                 advance(len(steps), f"loss {loss:.4f}")
                 if checkpoints.is_due:
                     checkpoints.write(arrays.items(), Progress(steps.stop, curve))
+        storage.release(_tokens(run.counts).codes)
         return Fitted(arrays, curve)
+
+    def _train_round(
+        self, run: Run[CBOW], arrays: dict[str, np.ndarray], windows: Windows, steps: range
+    ) -> float:
+        """Returns the mean loss of a word."""
+        from hilbert_tf.training.cbow.kernel import descend  # imports numba
+
+        def train(step: int) -> tuple[float, int]:
+            if is_near_limit(run.memory):
+                storage.release(_tokens(run.counts).codes)
+            words, spans, noise = windows(step)
+            rate = np.float32(self.learning_rate * (1 - step / self.steps))
+            return descend(arrays["covectors"], arrays["vectors"], words, spans, noise, rate)
+
+        loss, words_seen = np.sum(list(map_in_threads(train, steps, run.cores)), axis=0)
+        return float(loss / max(words_seen, 1))
 
 
 def pieces_of(counts: Counts) -> int:
     """The steps of one pass."""
-    assert counts.tokens
-    return math.ceil(len(counts.tokens.codes) / TOKENS_A_STEP)
+    return math.ceil(len(_tokens(counts).codes) / TOKENS_A_STEP)
+
+
+def _tokens(counts: Counts) -> TokenIds:
+    assert counts.tokens is not None  # a run that reads tokens has checked that
+    return counts.tokens
+
+
+def _initial_tables(run: Run[CBOW]) -> dict[str, np.ndarray]:
+    shape = 2, len(run.counts.words), run.dim
+    both = np.random.default_rng(run.seed).random(shape, np.float32)
+    both -= 0.5
+    both /= run.dim**0.5
+    covectors, vectors = both
+    return {"covectors": covectors, "vectors": vectors}

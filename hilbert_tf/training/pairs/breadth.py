@@ -14,17 +14,20 @@ def breadths(counts: Counts) -> np.ndarray:
 
     Each pair is scored by the counts of the others, or a rare word would seem to tell much.
     """
-    contexts, times = (side[0] for side in counts.margins)
-    shares, told = contexts / contexts.sum(), np.zeros(len(times))
+    context_sums, focal_sums = counts.margins
+    contexts, times = context_sums[0], focal_sums[0]
+    shares = contexts / contexts.sum()
+    mean_pmi = np.zeros(len(times))
     for rows, strip in strips(counts.shards[0]):
         found = strip.tocoo()
-        i, j, together = found.row + rows.start, found.col, found.data / counts.denominator
-        if counts.triangular:
+        i, j = found.row + rows.start, found.col
+        together = found.data / counts.denominator
+        if counts.triangular:  # add the cells above the diagonal
             below = i != j
             i, j = np.r_[i, j[below]], np.r_[j, i[below]]
             together = np.r_[together, together[below]]
         others = (together - 1).clip(0) / shares[i] + PRIOR_PAIRS
         pmi = np.log(others / ((times[j] - 1).clip(0) + PRIOR_PAIRS))
-        told += np.bincount(j, together * pmi / times[j], len(times))
-    values = FREQUENCY_WEIGHT * np.log1p(times) - told
+        mean_pmi += np.bincount(j, together * pmi / times[j], len(times))
+    values = FREQUENCY_WEIGHT * np.log1p(times) - mean_pmi
     return values - values.mean()

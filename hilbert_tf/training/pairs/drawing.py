@@ -32,13 +32,17 @@ def _draw(
     random: np.random.Generator,
 ) -> np.ndarray:
     pairs = np.empty((size + 2, 2), np.int32)
-    found, due = 0, random.random()
+    found = 0
+    due = random.random()
     for row in range(len(offsets) - 1):
         for at in range(offsets[row], offsets[row + 1]):
-            twice = triangular and indices[at] != row
+            twice = triangular and indices[at] != row  # the cell stands for its mirror image too
             due += rate * data[at] * (2 if twice else 1)
             while due >= 1 and found < len(pairs):
-                side = int(twice and random.random() < 0.5)
-                pairs[found, side], pairs[found, 1 - side] = row, indices[at]
-                found, due = found + 1, due - 1
+                if twice and random.random() < 0.5:
+                    pairs[found, 0], pairs[found, 1] = indices[at], row
+                else:
+                    pairs[found, 0], pairs[found, 1] = row, indices[at]
+                found += 1
+                due -= 1
     return pairs[:found]

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from hilbert_tf.counts.contexts import Context
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.options import option
-from hilbert_tf.training.method import Method
+from hilbert_tf.training.method import Defaults, Method
 from hilbert_tf.training.pairs.breadth import breadths
 from hilbert_tf.training.pairs.drawing import draw_noise
 from hilbert_tf.training.run import Run
@@ -17,7 +17,8 @@ from hilbert_tf.training.run import Run
 INITIAL_RANGE = 1e-3
 # A slow start lets the directions settle before points move outwards. Its noise words are drawn by
 # frequency, which parts the large branches of a taxonomy. Later, most are drawn evenly.
-BURN_IN_SHARE, BURN_IN_RATE = 0.05, 0.2
+BURN_IN_SHARE = 0.05
+BURN_IN_RATE = 0.2
 NOISE_BY_FREQUENCY = 0.1
 # Points drift outwards with the sum of their steps, and stop learning at the edge of the ball.
 RATE_TIMES_PASSES = 140
@@ -25,6 +26,13 @@ RATE_TIMES_PASSES = 140
 # From [pairs, 2] contexts and focal words, the share of the run that is done and a generator, to
 # the mean loss.
 Learn = Callable[[np.ndarray, float, np.random.Generator], float]
+
+
+class Learner(NamedTuple):
+    """The arrays of a model, and the function that trains them in place."""
+
+    arrays: dict[str, np.ndarray]
+    learn: Learn
 
 
 class Geometry(Method):
@@ -39,8 +47,8 @@ class Geometry(Method):
         """The learning rate of a run that draws the average cell so many times."""
         raise NotImplementedError
 
-    def start(self, run: Run, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
-        """The arrays of the model, and the function that trains them in place."""
+    def start(self, run: Run, rate: float) -> Learner:
+        """Untrained points, which will learn at this peak rate."""
         raise NotImplementedError
 
 
@@ -61,33 +69,43 @@ class Gaussian(Geometry):
     models = ("gaussian",)
 
     @classmethod
-    def defaults(cls, counts: Counts) -> dict[str, Any]:
+    def defaults(cls, counts: Counts) -> Defaults:
         return {"dim": 100}
 
     @staticmethod
     def usual_rate(passes: float) -> float:
         return 0.4
 
-    def start(self, run: Run, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
+    def start(self, run: Run, rate: float) -> Learner:
         from hilbert_tf.training.pairs import gaussian
 
         # The tables of contexts and of focal words are one, if the counts are symmetric.
-        shape, dim = (1 if run.counts.triangular else 2, len(run.counts.words)), run.dim
-        points = np.ones((*shape, 2 * dim), np.float32)
-        points[..., :dim] = np.random.default_rng(run.seed).normal(0, 0.3 / dim**0.5, (*shape, dim))
-        squares = np.full((*shape, 2), 1e-8, np.float32)  # AdaGrad's, for a mean and a variance
-        log_sizes, variances = 2 * breadths(run.counts) / dim, points[-1, :, dim:]
+        tables = 1 if run.counts.triangular else 2
+        words, dim = len(run.counts.words), run.dim
+        points = np.ones((tables, words, 2 * dim), np.float32)
+        random = np.random.default_rng(run.seed)
+        points[..., :dim] = random.normal(0, 0.3 / dim**0.5, (tables, words, dim))
+        context_means, context_variances = np.hsplit(points[0], 2)
+        means, variances = np.hsplit(points[-1], 2)
+        squares = np.full((tables, words, 2), 1e-8, np.float32)  # AdaGrad's, of mean and variance
+        log_sizes = 2 * breadths(run.counts) / dim
+        context_sums, _ = run.counts.margins
 
         def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
-            noise = draw_noise(run.counts.margins[0][0], len(pairs), random)
-            settings = self.energy == "kl", self.margin, rate * (1 - done)
-            loss = gaussian.learn(points, squares, pairs, noise, *settings)
+            noise = draw_noise(context_sums[0], len(pairs), random)
+            is_kl = self.energy == "kl"
+            rate_now = rate * (1 - done)
+            loss = gaussian.learn(points, squares, pairs, noise, is_kl, self.margin, rate_now)
             variances[:] *= np.exp(log_sizes - np.log(variances).mean(axis=1))[:, None]
             return loss
 
-        halves = (half for side in (points[0], points[-1]) for half in np.hsplit(side, 2))
-        names = "covectors", "context_variances", "vectors", "variances"
-        return dict(zip(names, halves, strict=True)), learn
+        arrays = {
+            "covectors": context_means,
+            "context_variances": context_variances,
+            "vectors": means,
+            "variances": variances,
+        }
+        return Learner(arrays, learn)
 
 
 @dataclass(frozen=True)
@@ -102,30 +120,35 @@ class Poincare(Geometry):
     models = ("poincare",)
 
     @classmethod
-    def defaults(cls, counts: Counts) -> dict[str, Any]:
+    def defaults(cls, counts: Counts) -> Defaults:
         return {"dim": 10}
 
     @staticmethod
     def usual_rate(passes: float) -> float:
         return min(1.0, RATE_TIMES_PASSES / passes)
 
-    def start(self, run: Run, rate: float) -> tuple[dict[str, np.ndarray], Learn]:
+    def start(self, run: Run, rate: float) -> Learner:
         from hilbert_tf.training.pairs import poincare
 
-        shard, shape = run.counts.shards[0], (len(run.counts.words), run.dim)
+        shape = len(run.counts.words), run.dim
         points = np.random.default_rng(run.seed).uniform(-INITIAL_RANGE, INITIAL_RANGE, shape)
-        cells = shard.indptr, shard.indices, shard.data, run.counts.triangular
-        frequencies = run.counts.margins[1][0]
+        shard = run.counts.shards[0]
+        cells = poincare.Cells(shard.indptr, shard.indices, shard.data, run.counts.triangular)
+        _, focal_sums = run.counts.margins
+        frequencies = focal_sums[0]
 
         def learn(pairs: np.ndarray, done: float, random: np.random.Generator) -> float:
-            share, mix = (
-                (BURN_IN_RATE, 1) if done < BURN_IN_SHARE else (1 - done, NOISE_BY_FREQUENCY)
-            )
-            weights = mix * frequencies + (1 - mix) * frequencies.mean()
+            if done < BURN_IN_SHARE:
+                rate_now = rate * BURN_IN_RATE
+                by_frequency = 1.0
+            else:
+                rate_now = rate * (1 - done)
+                by_frequency = NOISE_BY_FREQUENCY
+            weights = by_frequency * frequencies + (1 - by_frequency) * frequencies.mean()
             noise = draw_noise(weights, len(pairs) + self.negatives, random)
-            return poincare.learn(points, pairs, noise, cells, self.negatives, rate * share)
+            return poincare.learn(points, pairs, noise, cells, self.negatives, rate_now)
 
-        return {"vectors": points}, learn
+        return Learner({"vectors": points}, learn)
 
 
 # A geometry is chosen by --model, and has a loss of its own.

@@ -1,5 +1,7 @@
 """The compiled steps of Riemannian gradient descent in the Poincaré ball."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from hilbert_tf.model.geometry import LONGEST_IN_THE_BALL
@@ -9,25 +11,38 @@ NEGLIGIBLE = 1e-3  # a share of the softmax for which no step is taken
 _AHEAD = 4  # pairs whose points are on their way to the cache
 
 
+class Cells(NamedTuple):
+    """The counts, as the arrays of a CSR matrix."""
+
+    offsets: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray
+    triangular: bool
+
+
 @compiled(error_model="numpy")
 def learn(
     points: np.ndarray,
     pairs: np.ndarray,
     noise: np.ndarray,
-    cells: tuple,
+    cells: Cells,
     negatives: int,
     rate: float,
 ) -> float:
     """Pair t meets noise[t : t + negatives], so only one of those is new to the cache."""
-    others, total = np.empty(negatives + 1, np.int64), 0.0
-    work, pull = np.empty((negatives + 1, 4)), np.empty(points.shape[1])
+    others = np.empty(negatives + 1, np.int64)  # the focal word, and then the noise words
+    work = np.empty((negatives + 1, 4))
+    pull = np.empty(points.shape[1])
+    total = 0.0
     for at in range(len(pairs)):
         soon = min(at + _AHEAD, len(pairs) - 1)
-        prefetch(cells[1], cells[0][pairs[soon, 0]])
+        prefetch(cells.columns, cells.offsets[pairs[soon, 0]])
         for row in pairs[soon, 0], pairs[soon, 1], noise[soon + negatives - 1]:
             prefetch(points, row)
             prefetch(points[row], len(pull) - 1)
-        word, others[0], found = pairs[at, 0], pairs[at, 1], 1
+        word = pairs[at, 0]
+        others[0] = pairs[at, 1]
+        found = 1
         if word == others[0]:
             continue
         count = _count(cells, word, others[0])
@@ -40,16 +55,18 @@ def learn(
 
 
 @compiled(inline="always")
-def _count(cells: tuple, row: int, column: int) -> float:
-    offsets, indices, data, triangular = cells
-    if triangular and column > row:
+def _count(cells: Cells, row: int, column: int) -> float:
+    if cells.triangular and column > row:
         row, column = column, row
-    low, high = offsets[row], offsets[row + 1]
+    low, high = cells.offsets[row], cells.offsets[row + 1]
     while low < high:
         middle = (low + high) // 2
-        if indices[middle] == column:
-            return float(data[middle])
-        low, high = (middle + 1, high) if indices[middle] < column else (low, middle)
+        if cells.columns[middle] == column:
+            return float(cells.values[middle])
+        if cells.columns[middle] < column:
+            low = middle + 1
+        else:
+            high = middle
     return 0.0
 
 
@@ -67,12 +84,15 @@ def descend(
     With a = 1 - |u|^2, b = 1 - |v|^2 and g = cosh d = 1 + 2 |u - v|^2 / (a b), the derivative of d
     by u is 4 (u - v + u |u - v|^2 / a) / (a b sinh d). The metric scales it by a^2 / 4.
     """
-    dim, a, total = points.shape[1], 1.0, 0.0
+    dim = points.shape[1]
+    a = 1.0
+    total = 0.0
     for at in range(dim):
         a -= points[word, at] ** 2
         pull[at] = 0.0
     for number, other in enumerate(others):
-        b, gap = 1.0, 0.0
+        b = 1.0
+        gap = 0.0  # |u - v|^2
         for at in range(dim):
             b -= points[other, at] ** 2
             gap += (points[word, at] - points[other, at]) ** 2
@@ -87,7 +107,8 @@ def descend(
         if abs(slope) < NEGLIGIBLE:
             continue
         step = rate * slope / (a * b * sinh)
-        own, theirs = 1 + gap / a, 1 + gap / b
+        own = 1 + gap / a
+        theirs = 1 + gap / b
         for at in range(dim):
             u, v = points[word, at], points[other, at]
             pull[at] += step * a * a * (own * u - v)

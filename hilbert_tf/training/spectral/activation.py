@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 
+from hilbert_tf.arrays import row_blocks
 from hilbert_tf.counts.table import Counts
 
 ROWS_AT_ONCE = 512
@@ -28,10 +29,10 @@ def activation_ppmi(counts: Counts, decay: float) -> sparse.csr_array:
 
 def _ppmi(table: np.ndarray) -> np.ndarray:
     """In place."""
-    rows, columns = table.sum(axis=1), table.sum(axis=0)
-    columns = np.maximum(columns / max(columns.sum(), 1e-30), 1e-15)
-    for first in range(0, len(table), ROWS_AT_ONCE):
-        some = slice(first, first + ROWS_AT_ONCE)
-        expected = np.maximum(rows[some, None], 1e-15) * columns
-        table[some] = np.log(np.maximum(table[some] / expected, 1))
+    row_sums = np.maximum(table.sum(axis=1), 1e-15)
+    column_sums = table.sum(axis=0)
+    column_shares = np.maximum(column_sums / max(column_sums.sum(), 1e-30), 1e-15)
+    for rows in row_blocks(len(table), ROWS_AT_ONCE):
+        expected = row_sums[rows, None] * column_shares
+        table[rows] = np.log(np.maximum(table[rows] / expected, 1))
     return table

@@ -12,7 +12,7 @@ from hilbert_tf.counts.contexts import Context
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.options import option
-from hilbert_tf.training.method import FLOAT, Method, smoothing_option
+from hilbert_tf.training.method import FLOAT, Defaults, Method, smoothing_option
 from hilbert_tf.training.spectral.activation import activation_ppmi
 from hilbert_tf.training.target import Target
 
@@ -48,9 +48,17 @@ class Weighing(Method):
         return not context.sliced
 
     @classmethod
-    def defaults(cls, counts: Counts) -> dict[str, Any]:
+    def defaults(cls, counts: Counts) -> Defaults:
         """The singular vectors are the result, so nothing evens them out or adds to them."""
         return {"whitening": 0.0, "folding": 0.0, "frequency_axis": 0.0}
+
+    @property
+    def log_shift(self) -> float | None:
+        """What its cells fall short of PMI by, if they estimate that."""
+        return None
+
+    def check(self, counts: Counts) -> None:
+        """Raises if the counts are past a limit."""
 
     def weigh(self, counts: Counts) -> Weigh:
         raise NotImplementedError
@@ -72,11 +80,18 @@ class PPMI(Weighing):
     estimates = "max(0, PMI - ln shift)"
     gives_pmi = True
 
+    @property
+    def smoothing(self) -> float:
+        return self.context_smoothing
+
+    @property
+    def log_shift(self) -> float:
+        return float(np.log(self.shift))
+
     def weigh(self, counts: Counts) -> Weigh:
-        rows, columns = (
-            side.prior[0] for side in Target.of(counts, smoothing=self.smoothing).sides
-        )
-        rows = rows * counts.total * self.shift
+        target = Target.of(counts, smoothing=self.smoothing)
+        rows = target.context.prior[0] * counts.total * self.shift
+        columns = target.focal.prior[0]
         return lambda count, i, j: np.maximum(0, np.log(count / (rows[i] * columns[j])))
 
 
@@ -108,8 +123,14 @@ class CCA(Weighing):
 
     estimates = "the correlation of square-rooted counts"
 
+    @property
+    def smoothing(self) -> float:
+        return self.context_smoothing
+
     def weigh(self, counts: Counts) -> Weigh:
-        context, focal = counts.margins[0][0] ** self.smoothing, counts.margins[1][0]
+        context_sums, focal_sums = counts.margins
+        context = context_sums[0] ** self.smoothing
+        focal = focal_sums[0]
         return lambda count, i, j: np.sqrt(count / np.sqrt(context[i] * focal[j]))
 
 
@@ -129,16 +150,19 @@ class Association(Weighing):
 
     def strips(self, counts: Counts) -> Iterator[Strip]:
         matrix = activation_ppmi(counts, self.decay)
-        for rows in strip_bounds(matrix.indptr, STRIP_CELLS):
-            yield Strip(slice(*rows), row_strip(matrix, *rows))
+        for first, last in strip_bounds(matrix.indptr, STRIP_CELLS):
+            yield Strip(slice(first, last), row_strip(matrix, first, last))
 
-    def bytes(self, counts: Counts) -> int:
-        if (words := len(counts.words)) > MOST_ASSOCIATED_WORDS:
+    def check(self, counts: Counts) -> None:
+        words = len(counts.words)
+        if words > MOST_ASSOCIATED_WORDS:
             raise HilbertError(
                 f"Spreading activation takes at most {MOST_ASSOCIATED_WORDS:,} words, but the "
                 f"counts have {words:,}. Count with a lower --vocab_size or a higher --min_count."
             )
-        return super().bytes(counts) + 3 * FLOAT * words**2
+
+    def bytes(self, counts: Counts) -> int:
+        return super().bytes(counts) + 3 * FLOAT * len(counts.words) ** 2
 
 
 def weighed(counts: Counts, weigh: Weigh) -> Iterator[Strip]:
@@ -147,16 +171,18 @@ def weighed(counts: Counts, weigh: Weigh) -> Iterator[Strip]:
     for first, last in strip_bounds(shard.indptr, STRIP_CELLS):
         strip = row_strip(shard, first, last)
         rows = np.repeat(np.arange(first, last), np.diff(strip.indptr))
-        count, columns = strip.data / counts.denominator, strip.indices
-        sides = [weigh(count, rows, columns)]
+        columns = strip.indices
+        count = strip.data / counts.denominator
+        yield Strip(slice(first, last), _with_values(strip, weigh(count, rows, columns)))
         if counts.triangular:
-            sides.append(weigh(count, columns, rows) * (rows != columns))
-        for mirrored, values in enumerate(sides):
-            parts = (
-                values.astype(np.float32),
-                columns.astype(np.int32),
-                strip.indptr.astype(np.int32),
-            )
-            cells = sparse.csr_array(parts, strip.shape)
-            cells.eliminate_zeros()
-            yield Strip(slice(first, last), cells, bool(mirrored))
+            above_diagonal = np.where(rows != columns, weigh(count, columns, rows), 0)
+            yield Strip(slice(first, last), _with_values(strip, above_diagonal), mirrored=True)
+
+
+def _with_values(strip: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
+    """A copy with other values in its cells, and without those that are then zero."""
+    columns = strip.indices.astype(np.int32)
+    offsets = strip.indptr.astype(np.int32)
+    cells = sparse.csr_array((values.astype(np.float32), columns, offsets), strip.shape)
+    cells.eliminate_zeros()
+    return cells

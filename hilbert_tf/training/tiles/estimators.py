@@ -2,73 +2,71 @@
 
 An estimator maps a turn to a tile of one slice, and keeps no state between turns. All its tiles
 have one shape, so the step is compiled once. Averaged over turns, every estimator gives each cell
-the weight (p_i p_j)^(1/tau), up to one constant.
+the weight (p_i p_j)^(1/tau) of eq. 11, up to one constant.
 """
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from hilbert_tf.counts.blocks import cut_block, cut_both_ways
-from hilbert_tf.training.target import Target
+from hilbert_tf.training.target import Side, Target
 from hilbert_tf.training.tiles.sampler import Sampler
-from hilbert_tf.training.tiles.tile import Tile, TileSide, drawn_side, host_tile
+from hilbert_tf.training.tiles.tile import Draw, Role, Tile, TileSide, drawn_side, host_tile
 
 # Drawing words by their full weight would give the rarest only a few updates in a whole run.
 # Within a relation most words never occur, and there the full weight does better.
 DRAW_POWER = 0.6
-SLICE_POWER = 0.7
-
-Draw = tuple[np.ndarray, np.ndarray]  # ids, and the factors that make up for how they were chosen
 
 
 class Estimator:
     def __init__(self, target: Target, size: int, seed: Sequence[int], slice: int = 0) -> None:
-        self.target, self.size, self.seed, self.slice = target, size, [*seed, slice], slice
+        self.target = target
+        self.size = size
+        self.seed = [*seed, slice]
+        self.slice = slice
 
     def __call__(self, turn: int) -> Tile:
-        return self.tile(self.draws(turn))
-
-    def draws(self, turn: int) -> list[Draw]:
-        """The rows and the columns."""
         raise NotImplementedError
 
-    def tile(self, draws: list[Draw], block: np.ndarray | None = None) -> Tile:
-        """With the exact counts of all the drawn words' pairs, unless a `block` is given."""
+    def exact_tile(self, rows: Draw, columns: Draw) -> Tile:
+        """With the counts of all the drawn words' pairs."""
         target, counts = self.target, self.target.counts
-        if block is None:
-            block = cut_block(counts.shards[self.slice], counts.triangular, *self._words(draws))
-        context, focal = (
-            drawn_side(side, self.slice, target.scale[self.slice], *draw)
-            for side, draw in zip(target.sides, draws, strict=True)
+        block = cut_block(
+            counts.shards[self.slice],
+            counts.triangular,
+            rows=target.context.words[rows.ids],
+            columns=target.focal.words[columns.ids],
         )
-        return host_tile(context, focal, block, self.slice, counts.denominator)
+        return self._tile_of(block, rows, columns)
 
-    def _words(self, draws: list[Draw]) -> list[np.ndarray]:
-        return [side.words[ids] for side, (ids, _) in zip(self.target.sides, draws, strict=True)]
+    def _tile_of(self, block: np.ndarray, rows: Draw, columns: Draw) -> Tile:
+        scale = self.target.scale[self.slice]
+        context = drawn_side(self.target.context, self.slice, scale, rows)
+        focal = drawn_side(self.target.focal, self.slice, scale, columns)
+        return host_tile(context, focal, block, self.slice, self.target.counts.denominator)
 
 
 class Dense(Estimator):
-    """Every cell once a pass (eq. 11).
+    """Every cell once a pass, which adds up to the gradient of eq. 11 exactly."""
 
-    Words are dealt into blocks by rank, like cards, so every tile has frequent and rare words.
-    """
+    def __init__(self, target: Target, size: int, seed: Sequence[int], slice: int = 0) -> None:
+        super().__init__(target, size, seed, slice)
+        self._row_blocks = _interleaved_blocks(len(target.context.words), size)
+        self._column_blocks = _interleaved_blocks(len(target.focal.words), size)
 
-    @functools.cached_property
-    def _blocks(self) -> list[list[Draw]]:
-        return [_deal(len(side.words), self.size) for side in self.target.sides]
-
-    def draws(self, turn: int) -> list[Draw]:
-        rows, columns = self._blocks
-        lap, turn = divmod(turn, len(rows) * len(columns))
-        random = np.random.default_rng([*self.seed, lap])
+    def __call__(self, turn: int) -> Tile:
+        height = len(self._row_blocks)
+        width = len(self._column_blocks)
+        pass_number, turn_in_pass = divmod(turn, height * width)
+        random = np.random.default_rng([*self.seed, pass_number])
         # Along diagonals, so that every block waits about equally long for its next update.
-        diagonal, place = divmod(turn, len(rows))
-        row = random.permutation(len(rows))[place]
-        column = (row + random.permutation(len(columns))[diagonal]) % len(columns)
-        return [rows[row], columns[column]]
+        diagonal, place = divmod(turn_in_pass, height)
+        row = random.permutation(height)[place]
+        column = (row + random.permutation(width)[diagonal]) % width
+        return self.exact_tile(self._row_blocks[row], self._column_blocks[column])
 
 
 class Balanced(Estimator):
@@ -78,16 +76,17 @@ class Balanced(Estimator):
     chance. The most frequent words are in every tile.
     """
 
-    @functools.cached_property
-    def samplers(self) -> list[Sampler]:
-        power = 1 if self.target.counts.relations else DRAW_POWER
-        return [
-            Sampler(side.importance[self.slice] ** power, self.size, [*self.seed, number])
-            for number, side in enumerate(self.target.sides)
-        ]
+    def __init__(self, target: Target, size: int, seed: Sequence[int], slice: int = 0) -> None:
+        super().__init__(target, size, seed, slice)
+        self.row_sampler = self._sampler(target.context, Role.CONTEXT)
+        self.column_sampler = self._sampler(target.focal, Role.FOCAL)
 
-    def draws(self, turn: int) -> list[Draw]:
-        return [(ids := sampler(turn), sampler.factors[ids]) for sampler in self.samplers]
+    def __call__(self, turn: int) -> Tile:
+        return self.exact_tile(self.row_sampler(turn), self.column_sampler(turn))
+
+    def _sampler(self, side: Side, role: Role) -> Sampler:
+        power = 1 if self.target.counts.relations else DRAW_POWER
+        return Sampler(side.importance[self.slice] ** power, self.size, [*self.seed, role.value])
 
 
 class Mirrored(Balanced):
@@ -96,18 +95,23 @@ class Mirrored(Balanced):
     With two tables, the transpose trains other rows than the tile did.
     """
 
+    def __init__(self, target: Target, size: int, seed: Sequence[int], slice: int = 0) -> None:
+        super().__init__(target, size, seed, slice)
+        self._pair = functools.lru_cache(maxsize=1)(self._tile_and_transpose)
+
     def __call__(self, turn: int) -> Tile:
-        return self._pair(turn // 2)[turn % 2]
+        tile, transpose = self._pair(turn // 2)
+        return tile if turn % 2 == 0 else transpose
 
-    @functools.cached_property
-    def _pair(self) -> Callable[[int], tuple[Tile, Tile]]:
-        @functools.lru_cache(maxsize=1)
-        def pair(turn: int) -> tuple[Tile, Tile]:
-            draws, shard = self.draws(turn), self.target.counts.shards[self.slice]
-            block, mirror = cut_both_ways(shard, *self._words(draws))
-            return self.tile(draws, block), self.tile(draws[::-1], mirror)
-
-        return pair
+    def _tile_and_transpose(self, number: int) -> tuple[Tile, Tile]:
+        rows = self.row_sampler(number)
+        columns = self.column_sampler(number)
+        block, transpose = cut_both_ways(
+            self.target.counts.shards[self.slice],
+            rows=self.target.context.words[rows.ids],
+            columns=self.target.focal.words[columns.ids],
+        )
+        return self._tile_of(block, rows, columns), self._tile_of(transpose, columns, rows)
 
 
 class Naive(Estimator):
@@ -120,59 +124,59 @@ class Naive(Estimator):
     def __init__(self, target: Target, size: int, seed: Sequence[int], slice: int = 0) -> None:
         super().__init__(target, size, seed, slice)
         counts = target.counts
-        self._shape = [min(size, len(side.words)) for side in target.sides]
         # Half of a tile is for the seen pairs' words, unless it has room for every word.
-        whole = max(len(side.words) for side in target.sides) <= size
-        self._draws = size * 8 if whole else size // 2
+        holds_every_word = max(len(target.context.words), len(target.focal.words)) <= size
+        self._pairs = size * 8 if holds_every_word else size // 2
         self._matrix = counts.matrix(counts.relations[slice] if counts.relations else None)
-        if len(target.focal.words) < len(counts.words):
+        if len(target.focal.words) < len(counts.words):  # a replica holds only some
             self._matrix = self._matrix[target.context.words][:, target.focal.words]
-        self._shares = np.cumsum(self._matrix.data) / counts.margins[0][slice].sum()
+        context_sums, _ = counts.margins
+        self._cumulative_shares = np.cumsum(self._matrix.data) / context_sums[slice].sum()
+        self._mass = self._cumulative_shares[-1] if self._matrix.nnz else 0.0
 
     def __call__(self, turn: int) -> Tile:
         random = np.random.default_rng([*self.seed, turn])
-        matrix, draws, mass = self._matrix, self._draws, self._shares[-1:].sum()
-        picks = np.searchsorted(self._shares, random.random(draws if mass else 0) * mass)
-        seen = np.searchsorted(matrix.indptr, picks, side="right") - 1, matrix.indices[picks]
-        sides: list[TileSide] = []
-        for side, words, size in zip(self.target.sides, seen, self._shape, strict=True):
-            prior = side.prior[self.slice]
-            noise = random.choice(len(prior), draws, p=prior / prior.sum())
-            ids = _padded(np.union1d(words, noise), size, len(prior))
-            share = np.bincount(np.searchsorted(ids, noise), minlength=size) * prior.sum() / draws
-            drawn = drawn_side(side, self.slice, mass / draws, ids, np.array(size / len(prior)))
-            sides.append(drawn._replace(weight=drawn.weight * np.float32(share / prior[ids])))
-        block = np.zeros(self._shape, np.float32)
-        np.add.at(block, tuple(map(np.searchsorted, (side.ids for side in sides), seen)), 1)
-        return host_tile(sides[0], sides[1], block, self.slice, 1)
+        points = random.random(self._pairs if self._mass else 0) * self._mass
+        cells = np.searchsorted(self._cumulative_shares, points)
+        seen_rows = np.searchsorted(self._matrix.indptr, cells, side="right") - 1
+        seen_columns = self._matrix.indices[cells]
+
+        context = self._with_noise(self.target.context, seen_rows, random)
+        focal = self._with_noise(self.target.focal, seen_columns, random)
+        block = np.zeros((len(context.ids), len(focal.ids)), np.float32)
+        places = np.searchsorted(context.ids, seen_rows), np.searchsorted(focal.ids, seen_columns)
+        np.add.at(block, places, 1)
+        return host_tile(context, focal, block, self.slice, unit=1)
+
+    def _with_noise(self, side: Side, seen: np.ndarray, random: np.random.Generator) -> TileSide:
+        """The seen words and some noise words. Only the noise words have a weight."""
+        prior = side.prior[self.slice]
+        size = min(self.size, len(prior))
+        noise = random.choice(len(prior), self._pairs, p=prior / prior.sum())
+        ids = _padded(np.union1d(seen, noise), size, len(prior))
+        times_drawn = np.bincount(np.searchsorted(ids, noise), minlength=size)
+        sample_share = times_drawn * prior.sum() / self._pairs
+        draw = Draw(ids, np.full(size, size / len(prior)))
+        drawn = drawn_side(side, self.slice, self._mass / self._pairs, draw)
+        return drawn._replace(weight=drawn.weight * np.float32(sample_share / prior[ids]))
 
 
 ESTIMATORS: dict[str, type[Estimator]] = {"dense": Dense, "balanced": Balanced, "naive": Naive}
 
 
-def slice_turns(prior: np.ndarray, steps: int, equal: bool) -> Callable[[int], tuple[int, int]]:
-    """From a step to its slice, and to how many turns that slice has had.
-
-    Each slice gets evenly spaced turns, in proportion to N_k^0.7 unless they are to be `equal`.
-    """
-    if len(prior) == 1:
-        return lambda step: (0, step)
-    shares = prior ** (0 if equal else SLICE_POWER)
-    turns = np.ceil(steps * shares / shares.sum()).astype(int)
-    turn = np.concatenate([np.arange(count) for count in turns])
-    slices = np.repeat(np.arange(len(turns)), turns)
-    order = np.argsort((turn + 0.5) / turns[slices], kind="stable")
-    return lambda step: (int(slices[order[step]]), int(turn[order[step]]))
-
-
-def _deal(words: int, size: int) -> list[Draw]:
-    blocks = math.ceil(words / size)
-    hands = [np.arange(block, words, blocks) for block in range(blocks)]
-    padded = [_padded(hand, len(hands[0]), words) for hand in hands]
-    return [(ids, np.isin(ids, hand) * 1.0) for ids, hand in zip(padded, hands, strict=True)]
+def _interleaved_blocks(words: int, size: int) -> list[Draw]:
+    """Block b of n has the ranks b, b + n, b + 2n..., so each has frequent and rare words."""
+    count = math.ceil(words / size)
+    longest = math.ceil(words / count)
+    blocks = []
+    for first in range(count):
+        own = np.arange(first, words, count)
+        ids = _padded(own, longest, words)
+        blocks.append(Draw(ids, factors=np.where(np.isin(ids, own), 1.0, 0.0)))
+    return blocks
 
 
 def _padded(ids: np.ndarray, size: int, words: int) -> np.ndarray:
     """`ids` and enough of the rarest other words to make `size`, sorted."""
-    spare = np.setdiff1d(np.arange(words - size, words), ids)[::-1]
-    return np.union1d(ids, spare[: size - len(ids)])
+    rarest_first = np.setdiff1d(np.arange(words - size, words), ids)[::-1]
+    return np.union1d(ids, rarest_first[: size - len(ids)])

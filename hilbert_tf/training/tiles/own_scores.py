@@ -13,8 +13,10 @@ from hilbert_tf.model.pooling import WORDS_A_DIMENSION
 
 STIFFNESS = 2.0  # a word's own contexts spread further along its vector than the average word's
 RIDGE = 1e-3
-MOST_SCORE, NEWTON_STEPS = 20.0, 25
-SHARES, SAMPLED_WORDS = (0.0, 0.2, 0.5, 1.0), 256
+MOST_SCORE = 20.0
+NEWTON_STEPS = 25
+SHARES = (0.0, 0.2, 0.5, 1.0)  # of the step, among which the likeliest is taken
+SAMPLED_WORDS = 256
 
 
 def lower_own_scores(arrays: dict[str, np.ndarray], counts: Counts) -> None:
@@ -23,55 +25,77 @@ def lower_own_scores(arrays: dict[str, np.ndarray], counts: Counts) -> None:
     if counts.relations or counts.own_contexts or size < WORDS_A_DIMENSION * dim:
         return
     step = NewtonStep(arrays, counts)
-    if not (share := step.best_share(counts)):
+    share = step.best_share(counts)
+    if share == 0:
         return
     for name in "covectors", "context_bias":
         arrays[name] = np.require(arrays[name], requirements="W")
     for rows in row_blocks(size):
-        arrays["covectors"][rows] -= (changes := share * step.changes(rows))
+        changes = share * step.changes(rows)
+        arrays["covectors"][rows] -= changes
         arrays["context_bias"][rows] += changes @ step.centre
 
 
 class NewtonStep:
-    """On the undamped likelihood: the own pair's taken exactly, the others' to second order."""
+    """On the undamped likelihood: the own pair's taken exactly, the others' to second order.
+
+    Attributes:
+        centre: The mean vector, under the prior of the focal words.
+    """
 
     def __init__(self, arrays: dict[str, np.ndarray], counts: Counts) -> None:
-        self._arrays, vectors = arrays, arrays["vectors"]
-        self._prior = prior = np.exp(arrays["focal_log_prior"][0]).astype(np.float32)
-        self.centre, spread = prior @ vectors, np.zeros((dim := vectors.shape[1], dim))
-        for rows in row_blocks(len(vectors)):
-            centred = vectors[rows] - self.centre
-            spread += (centred.T * prior[rows]) @ centred
-        spread += (RIDGE * np.trace(spread) / dim + 1e-12) * np.eye(dim)
-        self._inverse = np.linalg.inv(spread).astype(np.float32)
-        own = np.einsum("ij,ij->i", arrays["covectors"], vectors) + arrays["context_bias"]
-        self._expected = np.exp(np.minimum(own + arrays["focal_bias"], MOST_SCORE)) * prior
-        self._masses = np.maximum(counts.margins[0][0] * counts.denominator, 1e-9)
-        self._observed = diagonal(counts.shards[0]) / self._masses
+        self._covectors = arrays["covectors"]
+        self._vectors = arrays["vectors"]
+        self._context_bias = arrays["context_bias"]
+        self._focal_bias = arrays["focal_bias"]
+        self._prior = np.exp(arrays["focal_log_prior"][0]).astype(np.float32)
+        self.centre = self._prior @ self._vectors
+        self._precision = np.linalg.inv(self._covariance()).astype(np.float32)
+
+        # The chance of each word given itself as the context: the model's, and the counts'.
+        own_scores = np.einsum("ij,ij->i", self._covectors, self._vectors)
+        own_scores = own_scores + self._context_bias + self._focal_bias
+        self._expected = np.exp(np.minimum(own_scores, MOST_SCORE)) * self._prior
+        context_sums, _ = counts.margins
+        self._row_totals = np.maximum(context_sums[0] * counts.denominator, 1e-9)
+        self._observed = diagonal(counts.shards[0]) / self._row_totals
 
     def changes(self, rows: slice | np.ndarray) -> np.ndarray:
         """What to take off these covectors."""
-        directions = (centred := self._arrays["vectors"][rows] - self.centre) @ self._inverse
-        reach = np.maximum(np.einsum("ij,ij->i", directions, centred), 1e-12)
-        falls = _falls(self._expected[rows], self._observed[rows], STIFFNESS / reach)
-        return (falls / reach).astype(np.float32)[:, None] * directions
+        centred = self._vectors[rows] - self.centre
+        directions = centred @ self._precision
+        leverage = np.maximum(np.einsum("ij,ij->i", directions, centred), 1e-12)
+        falls = _falls(self._expected[rows], self._observed[rows], cost=STIFFNESS / leverage)
+        return (falls / leverage).astype(np.float32)[:, None] * directions
 
     def best_share(self, counts: Counts) -> float:
         """By the exact likelihood of a sample. Where words come in tight clusters, it is none."""
-        points = (np.arange(SAMPLED_WORDS) + 0.5) / SAMPLED_WORDS * self._masses.sum()
-        drawn = np.searchsorted(np.cumsum(self._masses), points)
-        (words, times), arrays = np.unique(drawn, return_counts=True), self._arrays
-        changes, covectors = self.changes(words), arrays["covectors"][words]
-        seen = _context_sums(counts, words, arrays["vectors"]) / self._masses[words, None]
+        points = (np.arange(SAMPLED_WORDS) + 0.5) / SAMPLED_WORDS * self._row_totals.sum()
+        drawn = np.searchsorted(np.cumsum(self._row_totals), points)
+        words, times = np.unique(drawn, return_counts=True)
+        changes = self.changes(words)
+
+        # The loss of the pairs that were seen is linear in the share.
+        seen = _context_sums(counts, words, self._vectors) / self._row_totals[words, None]
         losses = np.multiply(SHARES, times @ np.sum((seen - self.centre) * changes, axis=1))
         for rows in row_blocks(len(self._prior)):
-            vectors, biases = arrays["vectors"][rows], arrays["focal_bias"][rows]
-            scores = covectors @ vectors.T + arrays["context_bias"][words, None] + biases
+            vectors = self._vectors[rows]
+            scores = self._covectors[words] @ vectors.T
+            scores = scores + self._context_bias[words, None] + self._focal_bias[rows]
             falls = changes @ (vectors - self.centre).T
             for at, share in enumerate(SHARES):
                 expected = np.exp(np.minimum(scores - share * falls, MOST_SCORE), dtype=np.float32)
                 losses[at] += times @ (expected @ self._prior[rows])
         return SHARES[losses.argmin()]
+
+    def _covariance(self) -> np.ndarray:
+        """Of the vectors under the prior, with a ridge."""
+        size, dim = self._vectors.shape
+        covariance = np.zeros((dim, dim))
+        for rows in row_blocks(size):
+            centred = self._vectors[rows] - self.centre
+            covariance += (centred.T * self._prior[rows]) @ centred
+        return covariance + (RIDGE * np.trace(covariance) / dim + 1e-12) * np.eye(dim)
 
 
 def _context_sums(counts: Counts, words: np.ndarray, vectors: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The unit of work: some context words by some focal words, in one slice of the counts."""
 
+import enum
 from typing import NamedTuple
 
 import numpy as np
@@ -8,21 +9,45 @@ from hilbert_tf.model.scores.score import Array
 from hilbert_tf.training.target import Side
 
 
+class Role(enum.Enum):
+    """A tile's rows are contexts, and its columns are focal words."""
+
+    CONTEXT = 0
+    FOCAL = 1
+
+    @property
+    def other(self) -> "Role":
+        return Role.FOCAL if self is Role.CONTEXT else Role.CONTEXT
+
+
+class Draw(NamedTuple):
+    """The words that were chosen for one side of a tile.
+
+    Attributes:
+        factors: For each of the `ids`, what makes up for its chance of being chosen.
+    """
+
+    ids: np.ndarray
+    factors: np.ndarray
+
+
 class TileSide(NamedTuple):
-    """The rows, or the columns, of a tile. Each part has one entry a word.
+    """The rows, or the columns, of a tile. Each field has one entry a word.
 
     Attributes:
         ids: Distinct rows of the weights.
         weight: A cell's weight is the product of its row's and its column's. Zero in padding.
         scale: A cell's count times both scales estimates weight * exp(PMI), without bias.
-        own: For the word's pair with itself: the weight that one word of the other side gives it
-            on average, and that times exp(PMI). Zeros unless one table has both roles.
+        own_weight: For the word's pair with itself, the weight that one word of the other side
+            gives it on average. Zeros unless one table has both roles.
+        own_observed: That times the pair's exp(PMI).
     """
 
     ids: Array
     weight: Array
     scale: Array
-    own: Array
+    own_weight: Array
+    own_observed: Array
 
 
 class Tile(NamedTuple):
@@ -42,14 +67,21 @@ class Tile(NamedTuple):
     unit: Array
     rate: Array = np.float32(0)
 
+    def side(self, role: Role) -> TileSide:
+        return self.context if role is Role.CONTEXT else self.focal
 
-def drawn_side(
-    side: Side, slice: int, scale: float, ids: np.ndarray, factor: np.ndarray
-) -> TileSide:
-    """Each word's `factor` makes up for how it was chosen. `scale` is the slice's."""
-    weight = side.weight[slice, ids] * factor
-    parts = weight, weight / side.prior[slice, ids] * scale**0.5, side.own[ids]
-    return TileSide(ids.astype(np.int32), *(part.astype(np.float32) for part in parts))
+
+def drawn_side(side: Side, slice: int, scale: float, draw: Draw) -> TileSide:
+    """`scale` is the slice's, of which each side takes the square root."""
+    ids = draw.ids
+    weight = side.weight[slice, ids] * draw.factors
+    return TileSide(
+        ids=ids.astype(np.int32),
+        weight=weight.astype(np.float32),
+        scale=(weight / side.prior[slice, ids] * scale**0.5).astype(np.float32),
+        own_weight=side.own_weight[ids].astype(np.float32),
+        own_observed=side.own_observed[ids].astype(np.float32),
+    )
 
 
 def host_tile(

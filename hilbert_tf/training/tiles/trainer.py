@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,47 +13,56 @@ from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.options import option
+from hilbert_tf.runtime.devices import Accelerator
 from hilbert_tf.runtime.progress import progress_bar
-from hilbert_tf.runtime.replicas import Replicas
-from hilbert_tf.training.method import FLOAT, PRESETS
-from hilbert_tf.training.run import (
-    Fitted,
-    IterativeTrainer,
-    MemoryNeeds,
-    OptionValues,
-    Run,
-    Strategy,
-)
+from hilbert_tf.runtime.replicas import Replicas, Strategy
+from hilbert_tf.training.checkpoint import Checkpoints
+from hilbert_tf.training.method import FLOAT, PRESETS, Defaults
+from hilbert_tf.training.run import Fitted, IterativeTrainer, MemoryNeeds, OptionValues, Run
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.backends import current_backend, start_replicas
-from hilbert_tf.training.tiles.estimators import ESTIMATORS, Balanced, Mirrored
-from hilbert_tf.training.tiles.feed import Feed, Schedule
+from hilbert_tf.training.tiles.estimators import ESTIMATORS, Balanced, Estimator, Mirrored
+from hilbert_tf.training.tiles.feed import Feed
 from hilbert_tf.training.tiles.loop import Loop
 from hilbert_tf.training.tiles.objectives import Objective
 from hilbert_tf.training.tiles.optimiser import RowAdam
-from hilbert_tf.training.tiles.resident import ResidentTiles
+from hilbert_tf.training.tiles.resident import MOST_CELLS, resident_bytes
+from hilbert_tf.training.tiles.schedule import Schedule
 from hilbert_tf.training.tiles.shares import Shares
 from hilbert_tf.training.tiles.step import Step
 from hilbert_tf.training.tiles.warm_start import copy_rows
 
-TILE_SIZE, GPU_TILE_SIZE = 1000, 2000
-L2, TYPED_L2 = 1e-3, 3e-4
+TILE_SIZE = 1000
+GPU_TILE_SIZE = 2000
+L2 = 1e-3
+TYPED_L2 = 3e-4
 MOMENTUM = 0.9  # it only slows a row that most tiles lack, but it steadies one-table models
 RATE_WITH_MOMENTUM = 0.03
 
 WELL_ATTESTED = 1500  # tokens a word; with fewer there is less to learn, and fewer steps do
-TYPED_ROWS = 5 / 3  # times as many
+TYPED_UPDATES = 5 / 3  # times those that a word gets from untyped counts
 DENSE_PASSES = 2
-FEWEST_STEPS, FEWEST_TYPED_STEPS = 600, 3000
-
-ROUNDS, ROUNDS_A_REPLICA = 40, 16
-MOST_ROUND_STEPS = 400  # of a lone replica: Ctrl-C waits for them
+FEWEST_STEPS = 600
+FEWEST_TYPED_STEPS = 3000
 
 LEAST_SPREAD = 0.01  # of what the vectors add to the scores of the most frequent words
 PROBED_WORDS = 200
 
-COUNTS_SHARE = 0.5  # of a device's memory
-TILE_COPIES, NAIVE_BYTES_A_CELL = 6, 50
+USABLE_SHARE = 0.75  # of a GPU's memory, up to which the counts go there by default
+TILE_COPIES = 6
+NAIVE_BYTES_A_CELL = 50
+
+
+class Problem(NamedTuple):
+    """What is to be fitted, and how.
+
+    Attributes:
+        starts: The first values of the weights that do not start as their score declares.
+    """
+
+    target: Target
+    step: Step
+    starts: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -100,59 +109,172 @@ class TileTrainer(IterativeTrainer[Objective]):
         return start_replicas(strategy, threads)
 
     @classmethod
-    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: int) -> dict[str, Any]:
-        backend, preset = current_backend(), PRESETS[chosen.get("preset", cls.preset)]
-        room, estimator = backend.device_bytes(), chosen.get("estimator", cls.estimator)
-        size, shape = (
-            chosen.get("tile_size", GPU_TILE_SIZE if room else TILE_SIZE),
-            counts.shards[0].shape,
-        )
-        plain = chosen["model"] == "dual" and len(counts.words) > size
-        momentum = chosen.get("momentum", 0.0 if plain else MOMENTUM)
-        attested = min(1, counts.frequencies.mean() / WELL_ATTESTED) ** (1 / 4)
-        rows = preset.rows_a_word * (TYPED_ROWS if counts.relations else attested)
-        steps = round(rows * max(shape) / size)
-        if estimator == "dense":
-            steps = (
-                DENSE_PASSES * math.prod(math.ceil(n / size) for n in shape) * len(counts.shards)
-            )
-        fits = estimator == "balanced" and ResidentTiles.bytes(counts) < COUNTS_SHARE * room
+    def defaults(cls, counts: Counts, chosen: OptionValues, replicas: Replicas) -> Defaults:
+        """Each depends on those above it."""
+        trainer = cls.among(chosen)
+        if trainer.tile_size is None:
+            size = TILE_SIZE if replicas.accelerator is None else GPU_TILE_SIZE
+            trainer = dataclasses.replace(trainer, tile_size=size)
+        if trainer.momentum is None:
+            is_sparse = chosen["model"] == "dual" and len(counts.words) > trainer.tile_size
+            trainer = dataclasses.replace(trainer, momentum=0.0 if is_sparse else MOMENTUM)
+        preset = PRESETS[trainer.preset]
         return {
-            "steps": max(
-                steps, replicas * (FEWEST_TYPED_STEPS if counts.relations else FEWEST_STEPS)
-            ),
-            "learning_rate": RATE_WITH_MOMENTUM if momentum else preset.learning_rate,
-            "tile_size": size,
+            "tile_size": trainer.tile_size,
+            "momentum": trainer.momentum,
+            "learning_rate": RATE_WITH_MOMENTUM if trainer.momentum else preset.learning_rate,
+            "steps": trainer._usual_steps(counts, replicas.count),
+            "feed": trainer._usual_feed(counts, chosen["dim"], replicas),
             "l2": TYPED_L2 if counts.relations else L2,
-            "momentum": momentum,
-            "precision": backend.fastest_precision(),
-            "feed": "device" if fits else "host",
+            "precision": current_backend().fastest_precision(replicas),
         }
+
+    def _usual_steps(self, counts: Counts, replicas: int) -> int:
+        rows, columns = counts.shards[0].shape
+        if self.estimator == "dense":
+            tiles = math.ceil(rows / self.tile_size) * math.ceil(columns / self.tile_size)
+            steps = DENSE_PASSES * tiles * len(counts.shards)
+        else:
+            updates: float = PRESETS[self.preset].updates_a_word
+            if counts.relations:
+                updates *= TYPED_UPDATES
+            else:
+                updates *= min(1, counts.frequencies.mean() / WELL_ATTESTED) ** (1 / 4)
+            steps = round(updates * max(rows, columns) / self.tile_size)
+        fewest = FEWEST_TYPED_STEPS if counts.relations else FEWEST_STEPS
+        return max(steps, replicas * fewest)
+
+    def _usual_feed(self, counts: Counts, dim: int, replicas: Replicas) -> str:
+        gpu = replicas.accelerator
+        if gpu is None or gpu.memory is None or not gpu.has_xla or self.estimator != "balanced":
+            return "host"
+        with_counts = dataclasses.replace(self, feed="device")
+        needed = sum(with_counts._replica_needs(counts, dim, replicas.count).values())
+        return "device" if needed < USABLE_SHARE * gpu.memory else "host"
 
     def memory_needs(self, run: Run[Objective]) -> MemoryNeeds:
-        shape, cells = run.counts.shards[0].shape, sum(shard.nnz for shard in run.counts.shards)
-        return {
-            "Lower --tile_size": TILE_COPIES
-            * FLOAT
-            * math.prod(min(self.tile_size, n) for n in shape),
-            "Use --estimator=balanced": NAIVE_BYTES_A_CELL * cells * (self.estimator == "naive"),
-            "Use --feed=host": ResidentTiles.bytes(run.counts) if self.feed == "device" else 0,
+        counts = run.counts
+        needs = {"Lower --tile_size": self._tile_bytes(counts)}
+        if self.estimator == "naive":
+            cells = sum(shard.nnz for shard in counts.shards)
+            needs["Use --estimator=balanced"] = NAIVE_BYTES_A_CELL * cells
+        if self.feed == "device" and not _has_own_memory(run.replicas.accelerator):
+            needs["Use --feed=host"] = resident_bytes(counts) * len(run.replicas.devices)
+        return needs
+
+    def accelerator_needs(self, run: Run[Objective]) -> MemoryNeeds:
+        return self._replica_needs(run.counts, run.dim, run.replicas.count)
+
+    def check(self, run: Run[Objective]) -> None:
+        if self.feed == "device" and resident_bytes(run.counts) == math.inf:
+            raise HilbertError(
+                f"--feed=device takes fewer than {MOST_CELLS:,} cells. Use --feed=host."
+            )
+
+    def _replica_needs(self, counts: Counts, dim: int, replicas: int) -> MemoryNeeds:
+        """What the device of each replica holds."""
+        rows = sum(counts.shards[0].shape) / replicas + dim * len(counts.relations)
+        copies = 2 if self.momentum else 1
+        needs = {
+            "Lower --dim, or count with a lower --vocab_size": copies * FLOAT * dim * rows,
+            "Lower --tile_size": self._tile_bytes(counts),
         }
+        if self.feed == "device":
+            needs["Use --feed=host"] = resident_bytes(counts)
+        return needs
+
+    def _tile_bytes(self, counts: Counts) -> float:
+        rows, columns = counts.shards[0].shape
+        return TILE_COPIES * FLOAT * min(self.tile_size, rows) * min(self.tile_size, columns)
 
     def fit(self, run: Run[Objective]) -> Fitted:
-        target, step, starts = self.prepare(run)
-        loop = self.loop(run, target, step, starts)
-        with progress_bar("Training", loop.schedule.rounds) as advance:
+        run.replicas.hardware.announce()
+        return self.fit_tables(run, Checkpoints(run), title="Training")
+
+    def fit_tables(self, run: Run[Objective], checkpoints: Checkpoints, title: str) -> Fitted:
+        """`fit`, with these checkpoints, and this title on its progress bar."""
+        problem = self.prepare(run)
+        loop = self.loop(run, problem, checkpoints)
+        with progress_bar(title, loop.schedule.rounds) as advance:
             advance(loop.done)
             for loss in loop:
                 advance(note=f"loss {loss:.4f}")
         run.counts.release()
-        arrays = step.score.arrays(loop.take_weights())
-        if offsets := run.method.offsets(target):
-            arrays["context_offset"], arrays["focal_offset"] = offsets
-        return Fitted(
-            {name: array for name, array in arrays.items() if name != "level"}, loop.curve
+        arrays = problem.step.score.arrays(loop.take_weights())
+        offsets = run.method.offsets(problem.target)
+        if offsets is not None:
+            arrays["context_offset"] = offsets.context
+            arrays["focal_offset"] = offsets.focal
+        return Fitted(arrays, loop.curve)
+
+    def prepare(self, run: Run[Objective]) -> Problem:
+        objective = run.method
+        target = objective.target(run.counts, run.base)
+        score, starts = objective.constrained(run.bilinear_score, target)
+        own_pairs = run.bilinear_score.shares_words and objective.needs_own_pairs
+        if own_pairs:
+            target = target.with_own_pairs()
+        step = Step(
+            score=score,
+            objective=objective,
+            optimiser=RowAdam(self.momentum),
+            backend=current_backend(),
+            penalty=self._penalty(run),
+            precision=self.precision,
+            own_pairs=own_pairs,
         )
+        return Problem(target, step, starts)
+
+    def _penalty(self, run: Run[Objective]) -> float:
+        """L2 follows the sampling noise of exp(PMI) in a typical cell, sqrt(cells / N).
+
+        So well-filled counts are fitted exactly. A row's gradient is a sum over the tile's width.
+        """
+        rows, columns = run.counts.shards[0].shape
+        width = min(self.tile_size, math.ceil(columns / run.replicas.count))
+        return self.l2 * math.sqrt(rows * columns / run.counts.total) * width
+
+    def loop(self, run: Run[Objective], problem: Problem, checkpoints: Checkpoints) -> Loop:
+        counts, replicas, step = run.counts, run.replicas, problem.step
+        sizes = {
+            "context": len(counts.contexts),
+            "word": len(counts.words),
+            "dim": run.dim,
+            "relation": len(counts.shards),
+        }
+        shares = Shares(replicas, sizes, bool(counts.own_contexts), run.seed, step.backend)
+        feeds = [
+            Feed(
+                target=problem.target,
+                estimator=self._estimator_for(problem),
+                size=self.tile_size,
+                seed=run.seed,
+                schedule=Schedule.of(self.steps, replicas.count, self.learning_rate),
+                shares=shares,
+                on_device=self.feed == "device",
+                memory=run.memory,
+                number=number,
+            )
+            for number in replicas.numbers
+        ]
+        random = np.random.default_rng(run.seed)
+
+        def initial(weight: Weight) -> np.ndarray:
+            values = weight.initial(sizes, random)
+            if weight.name in problem.starts:
+                values[:] = problem.starts[weight.name]
+            if run.earlier is not None:
+                copy_rows(run.earlier, run, weight, values)
+            return values
+
+        return Loop(step, feeds, replicas, checkpoints, initial)
+
+    def _estimator_for(self, problem: Problem) -> type[Estimator]:
+        estimator = ESTIMATORS[self.estimator]
+        has_two_tables = not problem.step.score.shares_words
+        if estimator is Balanced and problem.target.counts.triangular and has_two_tables:
+            return Mirrored
+        return estimator
 
     def warn_if_nothing_is_learnt(self, model: Embeddings, run: Run[Objective]) -> bool:
         """The biases alone can lower the loss, so the scores are looked at too."""
@@ -173,47 +295,6 @@ class TileTrainer(IterativeTrainer[Objective]):
         )
         return True
 
-    def prepare(self, run: Run[Objective]) -> tuple[Target, Step, dict[str, np.ndarray]]:
-        """The target, the step, and the weights that do not start as usual."""
-        target = run.method.target(run.counts, getattr(run.bilinear_score, "base", "conditional"))
-        own_pairs = run.bilinear_score.shares_words and run.method.needs_own_pairs
-        score, starts = run.method.constrained(run.bilinear_score, target)
-        # L2 follows the sampling noise of exp(PMI) in a typical cell, sqrt(cells / N), so
-        # well-filled counts are fitted exactly. A row's gradient is a sum over the tile's width.
-        rows, columns = run.counts.shards[0].shape
-        width = min(self.tile_size, math.ceil(columns / run.replicas.count))
-        penalty = self.l2 * math.sqrt(rows * columns / run.counts.total) * width
-        parts = score, run.method, RowAdam(self.momentum), current_backend()
-        step = Step(*parts, penalty, self.precision, own_pairs)
-        return target.with_own_pairs() if own_pairs else target, step, starts
 
-    def loop(
-        self, run: Run[Objective], target: Target, step: Step, starts: dict[str, np.ndarray]
-    ) -> Loop:
-        counts, replicas, random = run.counts, run.replicas, np.random.default_rng(run.seed)
-        sizes = dict(zip(("context", "word"), counts.shards[0].shape, strict=True))
-        sizes |= {"dim": run.dim, "relation": len(counts.shards)}
-
-        def initial(weight: Weight) -> np.ndarray:
-            values = weight.initial(sizes, random)
-            if weight.name in starts:
-                values[:] = starts[weight.name]
-            return values if run.earlier is None else copy_rows(run, weight, values)
-
-        steps = math.ceil(self.steps / replicas.count)
-        length = math.ceil(steps / (ROUNDS_A_REPLICA * replicas.count))
-        if replicas.count == 1:
-            length = min(MOST_ROUND_STEPS, math.ceil(steps / ROUNDS))
-        estimator = ESTIMATORS[self.estimator]
-        if estimator is Balanced and counts.triangular and not step.score.shares_words:
-            estimator = Mirrored
-        feed = Feed(
-            *(target, estimator, self.tile_size, run.seed),
-            schedule=Schedule(steps, length, self.learning_rate),
-            shares=Shares(replicas, sizes, bool(counts.own_contexts), run.seed, step.backend),
-            on_device=self.feed == "device",
-            memory=run.memory,
-        )
-        return Loop(
-            run, step, [dataclasses.replace(feed, number=n) for n in replicas.numbers], initial
-        )
+def _has_own_memory(accelerator: Accelerator | None) -> bool:
+    return accelerator is not None and accelerator.memory is not None

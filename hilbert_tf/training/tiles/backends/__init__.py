@@ -1,25 +1,30 @@
-"""The few things that a step needs from its backend, and `keras.ops` does not give."""
-
-import importlib
-from typing import Any
+"""Adapters from the backends of Keras to the `Backend` that training uses."""
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
-from hilbert_tf.runtime.replicas import Replicas
+from hilbert_tf.runtime.replicas import Replicas, Strategy
 from hilbert_tf.runtime.tf_config import cluster_size
+from hilbert_tf.training.tiles.backends.backend import Backend
 
 
-def current_backend() -> Any:
-    """The module of this package that serves Keras's backend."""
-    if (name := backend_name()) not in ("tensorflow", "jax"):
-        raise HilbertError(
-            f"Training on tiles needs KERAS_BACKEND=tensorflow or jax, but it is {name}. Train "
-            "with one of those; the model and its layers then work with any backend."
-        )
-    return importlib.import_module(f"{__name__}.on_{name}")
+def current_backend() -> Backend:
+    """The adapter for Keras's backend, which this imports."""
+    name = backend_name()
+    if name == "tensorflow":
+        import hilbert_tf.training.tiles.backends.on_tensorflow as on_tensorflow
+
+        return on_tensorflow
+    if name == "jax":
+        import hilbert_tf.training.tiles.backends.on_jax as on_jax
+
+        return on_jax
+    raise HilbertError(
+        f"Training on tiles needs KERAS_BACKEND=tensorflow or jax, but it is {name}. Train "
+        "with one of those; the model and its layers then work with any backend."
+    )
 
 
-def start_replicas(strategy: Any = None, threads: int | None = None) -> Replicas:
+def start_replicas(strategy: Strategy = None, threads: int | None = None) -> Replicas:
     """Starts the backend, and joins the other workers if there are any."""
     if backend_name() == "tensorflow":
         start_tensorflow(threads)

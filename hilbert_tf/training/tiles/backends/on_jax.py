@@ -1,30 +1,51 @@
-"""JAX: the whole step is compiled, and the state's buffers are donated to it."""
+"""The `Backend` of JAX: the whole step is compiled, and the state's buffers are donated to it."""
 
 import contextlib
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import cast
 
 import jax
 import numpy as np
 
+from hilbert_tf.runtime.devices import Accelerator, Processor, idle_card
 from hilbert_tf.runtime.read_ahead import read_ahead
 from hilbert_tf.runtime.replicas import Replicas
-
-on_device, compiled = contextlib.nullcontext, jax.jit
-as_state = as_tensors = jax.device_put
+from hilbert_tf.training.tiles.backends.backend import Data, Function, State, Ticket, Tile, Tree
 
 
-def device_bytes() -> int:
-    """The memory of an accelerator; 0 if there is none."""
-    return int((jax.devices()[0].memory_stats() or {}).get("bytes_limit", 0))
+def replicas_of(strategy: None) -> Replicas:
+    return Replicas(_hardware())
 
 
-def fastest_precision() -> str:
+def _hardware() -> Accelerator | Processor:
+    device = jax.default_device.value or jax.devices()[0]
+    if isinstance(device, str):  # the name of a platform
+        device = jax.devices(device)[0]
+    if device.platform != "cpu":
+        statistics = device.memory_stats() or {}
+        return Accelerator(device.device_kind, statistics.get("bytes_limit"), has_xla=True)
+    if jax.config.values["jax_platforms"] == "cpu" or jax.default_backend() != "cpu":
+        return Processor("JAX was told to use it")
+    return idle_card('pip install "jax[cuda12]"') or Processor("JAX finds no GPU")
+
+
+def fastest_precision(replicas: Replicas) -> str:
     return "float32"  # which a GPU multiplies on its tensor cores
 
 
+def on_device(name: str) -> contextlib.AbstractContextManager[object]:
+    return contextlib.nullcontext()
+
+
+def as_state(array: np.ndarray) -> jax.Array:
+    return jax.device_put(array)
+
+
+def as_tensors(arrays: Tree) -> Tree:
+    return jax.device_put(arrays)
+
+
 def to_host(table: jax.Array) -> np.ndarray:
-    """The values of a table that is no longer needed. Its own memory is freed at once."""
     values = np.array(table)
     table.delete()
     return values
@@ -39,40 +60,50 @@ def put(table: jax.Array, rows: jax.Array, ids: jax.Array) -> jax.Array:
 
 
 def uniform(size: int, seed: jax.Array) -> jax.Array:
-    return jax.random.uniform(jax.random.fold_in(jax.random.key(seed[0]), seed[1]), (size,))
+    stream, lap = seed
+    return jax.random.uniform(jax.random.fold_in(jax.random.key(stream), lap), (size,))
 
 
-def pullback(function: Callable, arguments: Sequence[Any], gradients: Sequence[Any]) -> Any:
-    return jax.vjp(function, *arguments)[1](tuple(gradients))
+def pullback(
+    function: Callable[..., object], arguments: list[jax.Array], gradients: Sequence[jax.Array]
+) -> Sequence[jax.Array]:
+    _, backward = jax.vjp(function, *arguments)
+    return backward(tuple(gradients))
 
 
-def fused(function: Callable, cells: int) -> Callable:
-    return function
+def compiled(function: Function) -> Function:
+    return cast(Function, jax.jit(function))
 
 
-def streamed(step: Callable, state: Any, tile_at: Callable[[int], Any], steps: range) -> Callable:
-    """(state, n) -> state, on the next n tiles, which a thread cuts while the step runs."""
-    tiles, step = read_ahead([map(tile_at, steps)], 1), jax.jit(step, donate_argnums=0)
+def fused(function: Function, cells: int) -> Function:
+    return function  # as part of the compiled step, it is fused already
 
-    def run(state: Any, count: int) -> Any:
+
+def streamed(
+    step: Callable[[State, Tile], State],
+    state: State,
+    tile_at: Callable[[int], Tile],
+    steps: range,
+) -> Callable[[State, int], State]:
+    tiles = read_ahead([map(tile_at, steps)], workers=1)
+    compiled_step = jax.jit(step, donate_argnums=0)
+
+    def run(state: State, count: int) -> State:
         for _ in range(count):
-            state = step(state, next(tiles))
+            state = compiled_step(state, next(tiles))
         return state
 
     return run
 
 
-def resident(step: Callable, state: Any, tile_at: Callable) -> Callable:
-    """(state, data, tickets, n) -> state, as one compiled call."""
+def resident(
+    step: Callable[[State, Tile], State], state: State, tile_at: Callable[[Data, Ticket], Tile]
+) -> Callable[[State, Data, Ticket, int], State]:
+    def run(state: State, data: Data, tickets: Ticket, count: int) -> State:
+        def one_step(at: jax.Array, state: State) -> State:
+            ticket = jax.tree.map(lambda field: field[at], tickets)
+            return step(state, tile_at(data, ticket))
 
-    def run(state: Any, data: Any, tickets: Any, count: int) -> Any:
-        def one(at: jax.Array, state: Any) -> Any:
-            return step(state, tile_at(data, jax.tree.map(lambda part: part[at], tickets)))
-
-        return jax.lax.fori_loop(0, count, one, state)
+        return jax.lax.fori_loop(0, count, one_step, state)
 
     return jax.jit(run, donate_argnums=0)
-
-
-def replicas_of(strategy: None) -> Replicas:
-    return Replicas()

@@ -1,8 +1,7 @@
-"""The objective that the library is named for."""
+"""Hilbert-MLE, the objective that the library is named for: equation 11 of Tsiolis (2019)."""
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.score import Array
 from hilbert_tf.options import option
 from hilbert_tf.runtime.backend import ops
-from hilbert_tf.training.method import smoothing_option
+from hilbert_tf.training.method import Defaults, smoothing_option
 from hilbert_tf.training.tiles.objectives.objective import (
     Objective,
     log_ratio,
@@ -24,11 +23,13 @@ MAX_SCORE = 20.0  # or one early outlier overflows float32
 
 @dataclass(frozen=True)
 class HilbertMLE(Objective):
-    """Tempered multinomial likelihood (Tsiolis 2019, eqs. 9 and 11).
+    """The tempered multinomial likelihood. The derivative of its negative by a score is eq. 11:
 
-    Damping multiplies the residual by k / (k + e^psi). It still vanishes where the score equals
-    PMI, but a strong pair no longer swamps the gradient of its row. Smoothing gives rare contexts
-    more weight, and the biases undo its shift.
+        (p_i p_j)^(1/tau) * (exp(psi_ij) - exp(PMI_ij))
+
+    Damping multiplies that by k / (k + e^psi). It still vanishes where the score equals PMI, but a
+    strong pair no longer swamps the gradient of its row. Smoothing gives rare contexts more
+    weight, and the biases undo its shift.
     """
 
     temperature: float = temperature_option()
@@ -42,14 +43,13 @@ class HilbertMLE(Objective):
 
     needs_own_pairs = True
 
-    @classmethod
-    def defaults(cls, counts: Counts) -> dict[str, Any]:
-        return {"damping": 0.0} if counts.relations else {}
-
     def residual(self, score: Array, weight: Array, observed: Array) -> Array:
+        """Eq. 11. `weight` is (p_i p_j)^(1/tau), and `observed` is that times exp(PMI)."""
         expected = ops.exp(ops.minimum(score, MAX_SCORE))
         residual = weight * expected - observed
-        return residual * self.damping / (self.damping + expected) if self.damping else residual
+        if self.damping:
+            return residual * self.damping / (self.damping + expected)
+        return residual
 
     def loss(self, score: Array, weight: Array, observed: Array) -> Array:
         """Undamped, it is the negative of eq. 9. It is zero where the score equals PMI."""
@@ -57,6 +57,17 @@ class HilbertMLE(Objective):
             return logistic_loss(score - math.log(self.damping), observed, self.damping * weight)
         misfit = log_ratio(observed, weight) - observed * score
         return self.residual(score, weight, observed) + misfit
+
+    @classmethod
+    def defaults(cls, counts: Counts) -> Defaults:
+        return {"damping": 0.0} if counts.relations else {}
+
+    @property
+    def smoothing(self) -> float:
+        return self.context_smoothing
+
+    def tau(self, counts: Counts) -> float:
+        return self.temperature
 
     def correct(self, arrays: dict[str, np.ndarray], counts: Counts) -> None:
         if self.damping:

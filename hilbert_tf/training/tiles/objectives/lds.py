@@ -1,6 +1,6 @@
 """The latent discourse space, whose biases are the rows' own lengths."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -8,8 +8,10 @@ from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.score import Array, Factor, Score, Weight
 from hilbert_tf.model.scores.vector import Vector
 from hilbert_tf.runtime.backend import ops
+from hilbert_tf.training.method import Defaults
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.objectives.glove import GloVe
+from hilbert_tf.training.tiles.objectives.objective import Constrained
 
 LEVEL = Weight("level", ("one",))  # C
 
@@ -25,33 +27,43 @@ class LDS(GloVe):
     takes_start = False  # its biases follow from its rows
 
     @classmethod
-    def defaults(cls, counts: Counts) -> dict[str, Any]:
+    def defaults(cls, counts: Counts) -> Defaults:
         return {**super().defaults(counts), "base": "unigram"}  # a bias serves every relation
 
-    def constrained(self, score: Score, target: Target) -> tuple[Score, dict[str, np.ndarray]]:
+    def constrained(self, score: Score, target: Target) -> Constrained:
         """b_i = (|row i|^2 + C) / 2 - offset_i. The word biases stay fixed at -offset_i."""
         if target.counts.triangular:
             score = Vector()
 
-        def fixed(weights: tuple[Weight, ...]) -> tuple[Weight, ...]:
-            return weights[0], weights[1]._replace(rate=0.0), *weights[2:], LEVEL
-
         class NormBiases(Score):
-            context_weights, focal_weights = map(
-                fixed, (score.context_weights, score.focal_weights)
-            )
+            context_weights = _with_level(score.context_weights)
+            focal_weights = _with_level(score.focal_weights)
             shares_words = score.shares_words
 
             def context(self, *rows: Array) -> Factor:
-                return _with_lengths(score.context(*rows[:-1]), rows)
+                *own, level = rows
+                return _with_norms(score.context(*own), own[0], level)
 
             def focal(self, *rows: Array) -> Factor:
-                return _with_lengths(score.focal(*rows[:-1]), rows)
+                *own, level = rows
+                return _with_norms(score.focal(*own), own[0], level)
+
+            def arrays(self, weights: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+                arrays = super().arrays(weights)
+                del arrays[LEVEL.name]  # the biases hold it
+                return arrays
 
         # Every relation has the same priors here, and its own total goes into its bias.
-        return NormBiases(), self.zero_biases(score, target)
+        return Constrained(NormBiases(), self.zero_biases(score, target))
 
 
-def _with_lengths(factor: Factor, rows: tuple[Array, ...]) -> Factor:
-    add_up = np.sum if isinstance(rows[0], np.ndarray) else ops.sum
-    return factor[0], factor[1] + (add_up(rows[0] ** 2, axis=-1) + rows[-1]) / 2
+def _with_level(weights: tuple[Weight, ...]) -> tuple[Weight, ...]:
+    """A side's weights, with its word bias held still, and then C."""
+    table, bias, *others = weights
+    return table, bias._replace(rate=0.0), *others, LEVEL
+
+
+def _with_norms(factor: Factor, word_rows: Array, level: Array) -> Factor:
+    vectors, bias = factor
+    add_up = np.sum if isinstance(word_rows, np.ndarray) else ops.sum
+    return vectors, bias + (add_up(word_rows**2, axis=-1) + level) / 2

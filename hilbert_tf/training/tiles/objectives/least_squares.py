@@ -1,11 +1,11 @@
 """What the objectives that square an error share."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.score import Array
 from hilbert_tf.runtime.backend import ops
+from hilbert_tf.training.method import Defaults
 from hilbert_tf.training.tiles.objectives.objective import TINY, Objective
 from hilbert_tf.training.tiles.tile import Tile
 
@@ -17,7 +17,7 @@ class LeastSquares(Objective):
     weighted = False
 
     @classmethod
-    def defaults(cls, counts: Counts) -> dict[str, Any]:
+    def defaults(cls, counts: Counts) -> Defaults:
         return {"l2": 0.0}
 
     def confidence(self, count: Array) -> Array:
@@ -25,7 +25,8 @@ class LeastSquares(Objective):
 
     def terms(self, tile: Tile) -> tuple[Array, ...]:
         """Each cell's weight, and its PMI. A pair that never occurs gets the PMI of one count."""
-        context, focal = (side.scale / ops.maximum(side.weight, TINY) for side in tile[:2])
+        context = tile.context.scale / ops.maximum(tile.context.weight, TINY)
+        focal = tile.focal.scale / ops.maximum(tile.focal.weight, TINY)
         stored = ops.where(tile.counts > 0, tile.counts, tile.unit)
         pmi = ops.log(ops.maximum(context[:, None] * stored * focal, TINY))
         drawn = tile.context.weight[:, None] * tile.focal.weight

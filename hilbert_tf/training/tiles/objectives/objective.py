@@ -5,7 +5,7 @@ for each word, that term is its `offsets`, and the biases need not learn it.
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,19 @@ from hilbert_tf.training.tiles.tile import Tile
 TEMPERATURE = 1.33  # by which words are drawn, for an objective that has no such option
 TINY = 1e-30
 
-Offsets = tuple[np.ndarray, np.ndarray]
+
+class Offsets(NamedTuple):
+    """What a method's own score adds to the trained one, [slices, contexts] and [slices, words]."""
+
+    context: np.ndarray
+    focal: np.ndarray
+
+
+class Constrained(NamedTuple):
+    """A score as an objective trains it, and the first values of weights that start elsewhere."""
+
+    score: Score
+    starts: dict[str, np.ndarray]
 
 
 def temperature_option() -> Any:
@@ -50,23 +62,32 @@ class Objective(Method):
         return weight, tile.context.scale[:, None] * tile.counts * tile.focal.scale
 
     def residual(self, score: Array, weight: Array, term: Array, /) -> Array:
+        """The derivative of each cell's loss by its score."""
         raise NotImplementedError
 
     def loss(self, score: Array, weight: Array, term: Array, /) -> Array:
         """It is only reported, and watched for divergence."""
         raise NotImplementedError
 
+    def tau(self, counts: Counts) -> float:
+        """The temperature of the words' weights."""
+        return 1.0 if counts.relations else TEMPERATURE
+
     def target(self, counts: Counts, base: str) -> Target:
-        temperature = getattr(self, "temperature", 1.0 if counts.relations else TEMPERATURE)
-        return Target.of(counts, temperature, base, self.smoothing, self.weighted)
+        return Target.of(
+            counts,
+            temperature=self.tau(counts),
+            base=base,
+            smoothing=self.smoothing,
+            weighted=self.weighted,
+        )
 
     def offsets(self, target: Target) -> Offsets | None:
-        """What the method's own score adds to the trained one, [slices, words] a side."""
+        """None if the method's own score is the trained one."""
         return None
 
-    def constrained(self, score: Score, target: Target) -> tuple[Score, dict[str, np.ndarray]]:
-        """The score as this objective trains it, and the weights that start at other values."""
-        return score, {}
+    def constrained(self, score: Score, target: Target) -> Constrained:
+        return Constrained(score, starts={})
 
 
 def log_ratio(part: Array, whole: Array) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.score import Array
 from hilbert_tf.options import option
 from hilbert_tf.runtime.backend import ops
@@ -37,4 +38,11 @@ class SGNS(Objective):
 
     def offsets(self, target: Target) -> Offsets:
         shift = np.full_like(target.context.prior, -math.log(self.negatives))
-        return shift, np.zeros_like(target.focal.prior)
+        return Offsets(context=shift, focal=np.zeros_like(target.focal.prior))
+
+    @property
+    def smoothing(self) -> float:
+        return self.context_smoothing
+
+    def tau(self, counts: Counts) -> float:
+        return self.temperature

@@ -15,7 +15,9 @@ class Swivel(LeastSquares):
         return ops.where(count > 0, 0.1 + 0.25 * ops.sqrt(count), 1.0)
 
     def terms(self, tile: Tile) -> tuple[Array, ...]:
-        return *super().terms(tile), tile.counts > 0
+        weight, pmi = super().terms(tile)
+        seen = tile.counts > 0
+        return weight, pmi, seen
 
     def residual(self, score: Array, weight: Array, pmi: Array, seen: Array = True) -> Array:
         return weight * ops.where(seen, score - pmi, ops.sigmoid(score - pmi))

@@ -1,0 +1,129 @@
+"""The devices and workers on which TensorFlow trains."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from hilbert_tf.errors import HilbertError, LostWorkerError
+from hilbert_tf.runtime.backend import quietly
+from hilbert_tf.runtime.devices import Accelerator, Processor, idle_card
+from hilbert_tf.runtime.replicas import Replicas
+from hilbert_tf.runtime.tf_config import cluster_size
+
+
+def replicas_of(strategy: tf.distribute.Strategy | None) -> Replicas:
+    with quietly():  # TensorFlow announces each device, and its first use of XLA
+        strategy = strategy or _default_strategy()
+        has_xla()
+        hardware = _hardware(strategy)
+    if strategy is None:
+        return Replicas(hardware)
+    return StrategyReplicas(hardware, strategy)
+
+
+@functools.cache
+def has_xla() -> bool:
+    """Whether XLA compiles for the default device. For Apple's GPUs it does not."""
+    try:
+        with tf.init_scope():
+            tf.function(tf.exp, autograph=False, jit_compile=True)(tf.zeros([]))
+    except tf.errors.OpError:
+        return False
+    return True
+
+
+class StrategyReplicas(Replicas):
+    """Those of a `tf.distribute` strategy."""
+
+    def __init__(self, hardware: Accelerator | Processor, strategy: tf.distribute.Strategy) -> None:
+        numbers = strategy.experimental_distribute_values_from_function(
+            lambda context: context.replica_id_in_sync_group
+        )
+        super().__init__(
+            hardware,
+            count=strategy.num_replicas_in_sync,
+            devices=strategy.extended.worker_devices,
+            numbers=[int(number) for number in strategy.experimental_local_results(numbers)],
+        )
+
+        def all_gather(own: tf.Tensor) -> tf.Tensor:
+            def on_replica() -> tf.Tensor:
+                context = tf.distribute.get_replica_context()
+                number = int(tf.get_static_value(context.replica_id_in_sync_group))
+                place = self.numbers.index(number)
+                return context.all_gather(own[place : place + 1], axis=0)
+
+            return strategy.experimental_local_results(strategy.run(on_replica))[0]
+
+        self._all_gather = tf.function(
+            all_gather, autograph=False, input_signature=[tf.TensorSpec([None, None])]
+        )
+
+    def gathered(self, own: Sequence[np.ndarray]) -> np.ndarray:
+        stacked = super().gathered(own)
+        shape = (self.count, *own[0].shape)
+        if self.count == len(own) or not stacked.size:  # no other process has anything to add
+            return np.resize(stacked, shape)
+        try:
+            joined = self._all_gather(stacked.reshape(len(own), -1))
+        except tf.errors.OpError as error:
+            raise LostWorkerError(
+                "A worker of TF_CONFIG has stopped or cannot be reached. Start all of them again "
+                f"with --resume. TensorFlow says: {error.message.strip().splitlines()[-1][:200]}"
+            ) from None
+        return joined.numpy().reshape(shape)
+
+
+@functools.cache
+def _default_strategy() -> tf.distribute.Strategy | None:
+    """The workers of TF_CONFIG, or else this machine's visible GPUs if it has several."""
+    if cluster_size() > 1:
+        try:
+            # No timeout: each exchange would hold a thread for all of it, until none were
+            # left. TensorFlow's heartbeats notice a lost worker.
+            return tf.distribute.MultiWorkerMirroredStrategy()
+        except (RuntimeError, ValueError, tf.errors.OpError) as error:
+            raise HilbertError(
+                "The workers of TF_CONFIG could not be joined. Check its addresses, and train "
+                f"on stored counts before anything else uses TensorFlow. It says: {error}"
+            ) from None
+    if len(tf.config.list_logical_devices("GPU")) > 1:
+        return tf.distribute.MirroredStrategy()
+    return None
+
+
+def _hardware(strategy: tf.distribute.Strategy | None) -> Accelerator | Processor:
+    visible = tf.config.get_visible_devices("GPU")
+    if not visible:
+        if tf.config.list_physical_devices("GPU"):
+            return Processor("this program has hidden its GPUs from TensorFlow")
+        remedy = 'pip install "hilbert-tf[gpu]" (on Windows, under WSL2)'
+        return idle_card(remedy) or Processor("TensorFlow finds no GPU")
+
+    limits = _gpu_memory_limits()
+    if strategy is not None:
+        specs = map(tf.DeviceSpec.from_string, strategy.extended.worker_devices)
+        used = {spec.device_index for spec in specs if spec.device_type == "GPU"}
+        if not used:
+            return Processor("the strategy has no GPU")
+        limits = {index: limit for index, limit in limits.items() if index in used}
+    name = tf.config.experimental.get_device_details(visible[0]).get("device_name", "a GPU")
+    memory = min(limits.values()) or None  # Apple's GPUs share the host's, and report 0
+    return Accelerator(name, memory, has_xla())
+
+
+def _gpu_memory_limits() -> dict[int, int]:
+    """The bytes that each logical GPU may use, by its index."""
+    # No public call gives them. Without this program's own configuration, the listing would open
+    # the hidden cards too, and take their memory.
+    from tensorflow.python.client import device_lib
+    from tensorflow.python.eager import context
+
+    devices = device_lib.list_local_devices(session_config=context.context().config)
+    return {
+        tf.DeviceSpec.from_string(device.name).device_index: device.memory_limit
+        for device in devices
+        if device.device_type == "GPU"
+    }
