@@ -19,7 +19,7 @@ READY = "saved_models/wiki-small"
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.S | re.M)
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RELEASED = sorted(ROOT.glob("tests/fixtures/release-*/examples/*.md"))
-QUICK_PAGES = {"README.md", "corpora.md", "evaluation.md", "formats.md", "keras.md", "queries.md"}
+QUICK_PAGES = {"README.md", "corpora.md", "evaluation.md", "deploying.md", "keras.md", "queries.md"}
 
 
 def examples(page):
@@ -31,14 +31,10 @@ def examples(page):
     return found
 
 
-def holds_all_of(page, released):
-    rest = iter(examples(page))
-    return all(example in rest for example in examples(released))
-
-
 def pages():
-    """A released page runs only if no page of the manual still has its examples."""
-    changed = [old for old in RELEASED if not any(holds_all_of(page, old) for page in MANUAL)]
+    """A released page runs only if it has an example that the manual no longer has."""
+    current = {example for page in MANUAL for example in examples(page)}
+    changed = [old for old in RELEASED if not current.issuperset(examples(old))]
     for page in filter(examples, [*MANUAL, *changed]):
         marks = () if page in MANUAL and page.name in QUICK_PAGES else pytest.mark.slow
         if page not in MANUAL or page.name not in ("tutorial.md", "groups.md"):
