@@ -9,8 +9,8 @@ from hilbert_tf.io import finding
 LONGEST_PATH = 1000
 
 _CORPUS_SUFFIX = re.compile(
-    r"[\w*?\])]\.(txt|gz|bz2|xz|zst|lz4|zip|jsonl?|ndjson|csv|tsv|parquet|xlsx|conll[ux]?|spacy)"
-    r"(\?\S*)?\Z",
+    r"[\w*?\])]\.(txt|gz|bz2|xz|zst|lz4|zip|jsonl?|ndjson|csv|tsv|parquet|arrow|feather|xlsx"
+    r"|conll[ux]?|spacy)(\?\S*)?\Z",
     re.IGNORECASE,
 )
 _ANY_SUFFIX = re.compile(r"[\w*]\.\w{1,8}\Z")

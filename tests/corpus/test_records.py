@@ -9,6 +9,7 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 from gensim.models.fasttext import load_facebook_vectors
 from gensim.test.utils import datapath
@@ -35,9 +36,22 @@ WRITERS = {
     "array.json": lambda frame, path: frame.to_json(path, orient="records", date_format="iso"),
     "columns.json": lambda frame, path: frame.to_json(path, indent=1, date_format="iso"),
     "wrapped.json": lambda frame, path: frame.to_json(path, orient="table"),
+    "split.json": lambda frame, path: frame.to_json(path, orient="split", date_format="iso"),
+    "index.json": lambda frame, path: frame.to_json(path, orient="index", date_format="iso"),
+    "lists.json": lambda frame, path: path.write_text(
+        json.dumps(frame.to_dict("list"), default=str)
+    ),
+    "a.psv": lambda frame, path: frame.to_csv(path, sep="|"),
+    "a.feather": lambda frame, path: frame.to_feather(path),
+    "a.arrow": lambda frame, path: write_arrow_stream(pyarrow.table(frame), path),
     "a.parquet": lambda frame, path: frame.to_parquet(path),
     "a.xlsx": lambda frame, path: frame.to_excel(path, startrow=2, startcol=1),
 }
+
+
+def write_arrow_stream(table, path):
+    with pyarrow.ipc.new_stream(path, table.schema) as writer:
+        writer.write_table(table, max_chunksize=2)
 
 
 def texts(corpus, **options):
@@ -157,6 +171,7 @@ def test_a_list_of_paths_is_read_and_a_mixture_is_refused(tmp_path, monkeypatch)
     ("name", "text", "message"),
     [
         ("wiki.xml", '<mediawiki xmlns="x">\n<page>a b</page>', "MediaWiki dump.*wikiextractor"),
+        ("part.xml", "  <page>\n  <title>Tea</title>", "MediaWiki dump"),
         ("film.srt", "1\n00:00:01,000 --> 00:00:02,500\nHello there\n", "SubRip.*pysubs2"),
         ("film.txt", "WEBVTT\n\n00:01.000 --> 00:02.000\nHello there\n", "WebVTT"),
         ("page.html", "<!DOCTYPE html>\n<p>Hello there</p>", "HTML.*trafilatura"),
@@ -176,7 +191,17 @@ def test_markup_is_refused_with_a_tool(tmp_path, name, text, message):
     ],
 )
 def test_a_token_a_line_is_a_corpus(tmp_path, text):
-    assert cells(written(tmp_path, "a.conll", text)) == cells(iter(["Dogs bark", "# 1"]))
+    name = "train.txt" if "DOCSTART" in text else "a.conll"
+    assert cells(written(tmp_path, name, text)) == cells(iter(["Dogs bark", "# 1"]))
+
+
+@pytest.mark.parametrize("counts", [("1.200", "2,5"), ("2,5", "1.200")])
+def test_a_point_before_three_digits_is_ambiguous_beside_a_decimal_comma(tmp_path, counts):
+    rows = "a\tb\t{}\nc\td\t{}\n"
+    with pytest.raises(ht.HilbertError, match="the count '1.200' is ambiguous"):
+        ht.count(written(tmp_path, "a.tsv", rows.format(*counts)), context="pairs", min_count=1)
+    file = written(tmp_path, "a.tsv", rows.format("1.200", "2.5"))
+    assert ht.count(file, context="pairs", min_count=1).pair("a", "b") == pytest.approx(1.2, 0.01)
 
 
 def test_wrapped_prose_gives_the_counts_of_its_paragraphs(tmp_path):
@@ -184,6 +209,7 @@ def test_wrapped_prose_gives_the_counts_of_its_paragraphs(tmp_path):
     expected = cells(iter(["It was the best of times", "It was the worst"]))
     assert cells(written(tmp_path, "a.txt", wrapped), unwrap=True) == expected
     assert cells([{"text": wrapped}], unwrap=True) == expected
+    assert texts(["我们去北\n京看 the\nwall"], unwrap=True) == ["我们去北京看 the wall"]
 
 
 def test_an_older_fasttext_model_is_read_as_gensim_reads_it():

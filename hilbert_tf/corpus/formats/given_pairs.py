@@ -55,6 +55,24 @@ class _Columns(NamedTuple):
     width: int = 4
 
 
+class _DecimalMarks:
+    """In a table that has a count of 2,5, one of 1.200 may well be twelve hundred."""
+
+    def __init__(self) -> None:
+        self._has_comma = False
+        self._doubt: HilbertError | None = None
+
+    def check(self, cell: object, place: str) -> None:
+        if not isinstance(cell, str):
+            return
+        if "," in cell:
+            self._has_comma = True
+        elif self._doubt is None and _has_thousands(cell, "."):
+            self._doubt = _ambiguous(cell, place)
+        if self._has_comma and self._doubt is not None:
+            raise self._doubt
+
+
 def read_pairs(corpus: Corpus, options: SourceOptions) -> Iterator[GivenPair]:
     """From files, a data frame, a Counter of pairs, or an iterable of tuples, dicts or lines.
 
@@ -119,8 +137,10 @@ def _pairs(entries: Iterator[_Entry], names: Sequence[object]) -> Iterator[Given
     start = 0
     if columns is None:
         start, columns = _layout(top)
+    marks = _DecimalMarks()
     for entry in itertools.islice(rest, start, None):
         yield _pair(entry, columns)
+        marks.check(_cell(entry, columns.times), entry.place)
 
 
 def _is_comment(entry: _Entry) -> bool:
@@ -160,16 +180,29 @@ def _named_columns(cells: Sequence[object]) -> _Columns | None:
     return None
 
 
-def _pair(entry: _Entry, columns: _Columns) -> GivenPair:
-    def cell(at: int | None) -> object:
-        return entry.cells[at] if at is not None and at < len(entry.cells) else ""
+def _cell(entry: _Entry, at: int | None) -> object:
+    return entry.cells[at] if at is not None and at < len(entry.cells) else ""
 
-    context = as_word(cell(columns.context))
-    focal = as_word(cell(columns.focal))
-    relation = as_word(cell(columns.relation))
+
+def _pair(entry: _Entry, columns: _Columns) -> GivenPair:
+    context = as_word(_cell(entry, columns.context))
+    focal = as_word(_cell(entry, columns.focal))
+    relation = as_word(_cell(entry, columns.relation))
     if not context or not focal or relation is None or len(entry.cells) > columns.width:
         raise HilbertError(f"{entry.place}: {entry.cells!r:.80} is not a pair. {_REMEDY}")
-    return GivenPair(context, focal, _times(cell(columns.times), entry), relation, entry.place)
+    times = _times(_cell(entry, columns.times), entry)
+    return GivenPair(context, focal, times, relation, entry.place)
+
+
+def _has_thousands(cell: str, marks: str) -> bool:
+    return re.fullmatch(rf"[1-9]\d{{0,2}}([{marks}]\d{{3}})+", cell) is not None
+
+
+def _ambiguous(cell: str, place: str) -> HilbertError:
+    return HilbertError(
+        f"{place}: the count {cell!r} is ambiguous. Write thousands with no mark between them, and "
+        "a fraction with other than three decimals."
+    )
 
 
 def _times(cell: object, entry: _Entry) -> float:
@@ -177,11 +210,8 @@ def _times(cell: object, entry: _Entry) -> float:
         return 1.0
     # Spreadsheets use semicolons where a comma is the decimal mark, and a point groups thousands.
     marks = ",." if entry.separator == ";" else ","
-    if isinstance(cell, str) and re.fullmatch(rf"[1-9]\d{{0,2}}([{marks}]\d{{3}})+", cell):
-        raise HilbertError(
-            f"{entry.place}: the count {cell!r} is ambiguous. Write thousands with no mark between "
-            "them, and a fraction with other than three decimals."
-        )
+    if isinstance(cell, str) and _has_thousands(cell, marks):
+        raise _ambiguous(cell, entry.place)
     if not _is_count(cell):
         raise HilbertError(
             f"{entry.place}: the count {cell!r:.40} is not a number from 0 to 2^53. {_REMEDY}"

@@ -18,7 +18,7 @@ class Markup(NamedTuple):
 _PROLOGUE = r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?"
 _SUBTITLE_TOOL = "pysubs2 (the `plaintext` of each of its events)"
 _FORMATS = [
-    Markup("a MediaWiki dump", _PROLOGUE + "<mediawiki", "wikiextractor --json"),
+    Markup("a MediaWiki dump", _PROLOGUE + r"<(mediawiki|page>\s*<title)", "wikiextractor --json"),
     Markup("an HTML page", _PROLOGUE + r"<(!doctype html|html[\s>])", "trafilatura"),
     Markup("XML", r"<\?xml\s", "xmllint --xpath 'string(/)'"),
     Markup("SubRip subtitles (.srt)", r"(\d+\s+)?\d+:\d\d:\d\d[,.]\d+ *-->", _SUBTITLE_TOOL),

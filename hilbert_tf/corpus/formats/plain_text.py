@@ -12,6 +12,9 @@ from hilbert_tf.io import files
 from hilbert_tf.io.files import InputFile
 
 _UNFINISHED = re.compile(rb"(\r|[\xc0-\xff][\x80-\xbf]*)\Z")  # the next block may go on with it
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese, whose lines may break inside a word.
+_UNSPACED = r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f]"
+_BREAK_WITH_NO_SPACE = re.compile(rf"\n(?<={_UNSPACED}\n)(?={_UNSPACED})")
 
 
 def word_blocks(file: InputFile) -> Iterator[bytes]:
@@ -27,7 +30,8 @@ def paragraphs(lines: Iterable[str]) -> Iterator[str]:
     for is_filled, run in itertools.groupby(map(str.strip, lines), bool):
         if is_filled:
             parts = more_itertools.constrained_batches(run, files.LONGEST_LINE, strict=False)
-            yield from map(" ".join, parts)
+            for part in parts:
+                yield _BREAK_WITH_NO_SPACE.sub("", "\n".join(part)).replace("\n", " ")
 
 
 def unwrapped(text: str) -> str:

@@ -18,7 +18,7 @@ from hilbert_tf.text.values import Text, as_text, plain
 DEFAULT_FIELD = "text"
 WORDS_OF_A_SENTENCE = 2.5  # on average; tokens and the names of items have fewer
 
-_TABLE_SUFFIXES = (".csv", ".tsv")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _SENTENCE_END = re.compile(r"\w\w[.!?。！？]+\W?\s*\Z")
 
 

@@ -18,7 +18,7 @@ _NO_TOKEN = re.compile(r"-DOCSTART-|# [^\t]*=|#[^\t]*( [^\t ]+){4}$")  # "#" may
 
 
 def has_token_columns(file: InputFile) -> bool:
-    if file.suffix not in _SUFFIXES:
+    if file.suffix not in _SUFFIXES and not file.start.startswith("-DOCSTART-"):
         return False
     return all(len(cells) <= MOST_COLUMNS for cells in _first_rows(file))
 

@@ -15,6 +15,8 @@ _OPENING = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _GAP = re.compile(r"[\s,]*")
 _REMEDY = "Give one whole object a line (JSON Lines), or an array of objects."
 
+Fields = dict[str, object]
+
 
 def is_json(file: InputFile) -> bool:
     return file.suffix in SUFFIXES or _OPENING.match(file.start) is not None
@@ -65,7 +67,7 @@ class _Scanner:
     def skip_bracket(self) -> None:
         self._at += 1
 
-    def take_object(self, or_string: bool = False) -> dict[str, object]:
+    def take_object(self, or_string: bool = False) -> Fields:
         while True:
             try:
                 value, end = self._decoder.raw_decode(self._text, self._at)
@@ -117,14 +119,51 @@ def _array(scanner: _Scanner, file: str) -> Iterator[Record]:
         raise HilbertError(f"{file}, line {scanner.line}: more follows the array. {_REMEDY}")
 
 
-def _unpacked(whole: dict[str, object]) -> list[dict[str, object]]:
-    """The records of a file that is one object: its one array of them, or pandas's columns."""
+def _unpacked(whole: Fields) -> list[Fields]:
+    """The records of a file that is one object. Failing every other layout, it is itself one."""
+    for layout in _of_split_table, _of_one_array, _of_listed_columns, _of_keyed_table:
+        records = layout(whole)
+        if records:
+            return records
+    return [whole]
+
+
+def _of_split_table(whole: Fields) -> list[Fields]:
+    """{"columns": ["id", "text"], "data": [[1, "a b"], ...]}"""
+    names = whole.get("columns")
+    rows = whole.get("data")
+    if not (isinstance(names, list) and isinstance(rows, list)):
+        return []
+    if not all(isinstance(row, list) and len(row) == len(names) for row in rows):
+        return []
+    return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+
+
+def _of_one_array(whole: Fields) -> list[Fields]:
+    """{"version": 1, "data": [{"text": "a b"}, ...]}"""
     arrays = [value for value in whole.values() if isinstance(value, list) and value]
     of_objects = [array for array in arrays if all(isinstance(item, dict) for item in array)]
-    if len(of_objects) == 1 and "text" not in whole:
-        return of_objects[0]
-    columns = {name: value for name, value in whole.items() if isinstance(value, dict)}
-    rows = dict.fromkeys(row for column in columns.values() for row in column)
-    if rows and len(columns) == len(whole) and all(row.isdecimal() for row in rows):
-        return [{name: column.get(row) for name, column in columns.items()} for row in rows]
-    return [whole]
+    if len(of_objects) != 1 or "text" in whole:
+        return []
+    return of_objects[0]
+
+
+def _of_listed_columns(whole: Fields) -> list[Fields]:
+    """{"id": [1, 2], "text": ["a b", "c d"]}"""
+    columns = [value for value in whole.values() if isinstance(value, list)]
+    if len(columns) < len(whole) or len(set(map(len, columns))) != 1:
+        return []
+    return [dict(zip(whole, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _of_keyed_table(whole: Fields) -> list[Fields]:
+    """{"text": {"0": "a b", "1": "c d"}}, or by row: {"0": {"text": "a b"}, "1": ...}"""
+    outer = {key: value for key, value in whole.items() if isinstance(value, dict)}
+    if len(outer) < len(whole):
+        return []
+    inner_keys = dict.fromkeys(key for inner in outer.values() for key in inner)
+    if all(map(str.isdecimal, outer)) or "text" in inner_keys:
+        return list(outer.values())
+    if all(map(str.isdecimal, inner_keys)) or "text" in outer:
+        return [{name: column.get(row) for name, column in outer.items()} for row in inner_keys]
+    return []
