@@ -46,6 +46,7 @@ setup(
         "pyarrow>=15.0",
         "pystemmer>=2.2.0.3",
         "python-calamine>=0.12",
+        "python-dateutil>=2.8.2",
         "requests>=2.30",
         "rich>=13.0",
         "scikit-learn>=1.6",

@@ -3,14 +3,16 @@
 from typing import TYPE_CHECKING
 
 from hilbert_tf.analysis.alignment import gromov_wasserstein, moved_words, procrustes
-from hilbert_tf.analysis.axes import semantic_axis, weat
 from hilbert_tf.analysis.comparison import neighbour_overlap, pip_distance
 from hilbert_tf.analysis.dimension import recommend_dimension
 from hilbert_tf.analysis.fit import analogy_support, held_out_likelihood, pmi_fit, training_curve
 from hilbert_tf.analysis.senses import discourse_atoms
 from hilbert_tf.analysis.shape import cone, isotropy, norm_against_frequency, spectrum
 from hilbert_tf.analysis.tidy import write_csv
-from hilbert_tf.groups.changes import compare_groups, word_paths
+from hilbert_tf.groups.association import weat
+from hilbert_tf.groups.axes import semantic_axis
+from hilbert_tf.groups.changes import compare_groups
+from hilbert_tf.groups.paths import word_paths
 from hilbert_tf.groups.usage import compare_usage
 
 if TYPE_CHECKING:

@@ -3,19 +3,21 @@
 import array
 import collections
 import itertools
-import statistics
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hilbert_tf.corpus.formats import objects
-from hilbert_tf.corpus.labels import MOST_GROUPS, GroupOptions, as_label, binned
-from hilbert_tf.corpus.sources import Corpus, Part, read_records, read_texts, split_corpus
+from hilbert_tf.corpus.bins import Bins
+from hilbert_tf.corpus.formats import objects, plain_text, records
+from hilbert_tf.corpus.labels import MOST_GROUPS, GroupOptions, as_label, group_number, label_key
+from hilbert_tf.corpus.sources import Corpus, Part, Source, read_records, read_texts, split_corpus
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files
 from hilbert_tf.io.finding import Paths
 
-FEWEST_FILES = 5  # in the typical group, for files to be its documents and not their lines
+# How far ahead the corpus is read, to see what kind of labels `--group_width` has to bin.
+SAMPLED_PASSAGES = 20_000
+SAMPLED_CHARACTERS = 1 << 24
 
 _NAMES = {
     "file": lambda file: files.plain_name(file).stem,
@@ -24,10 +26,16 @@ _NAMES = {
 
 
 class Passage(NamedTuple):
-    """A text or its tokens. One that `continues` is of the same document as the one before."""
+    """A text or its tokens.
+
+    Attributes:
+        place: Where it is, for a message.
+        continues: Whether it is of the same document as the one before.
+    """
 
     text: str | list[str]
     label: str
+    place: str
     continues: bool = False
 
 
@@ -35,87 +43,159 @@ class GroupedCorpus:
     """Gives the texts of a corpus once, and notes whose they are.
 
     Args:
-        only: The groups to give. Default: all.
+        only: The groups to give, each of which must turn up. Default: all.
 
     Attributes:
-        seen: Every label so far, given or not.
-        labels: The number of each that was given.
-        groups, lines: For each document, that number, and how many lines it has.
+        groups, lines: For each document, its place in `labels`, and how many lines it has.
         has_docs: Whether any of the token lists was a spaCy Doc.
     """
 
-    def __init__(self, corpus: Corpus, options: GroupOptions, only: Collection[str] = ()) -> None:
-        self._corpus, self._options, self._only = corpus, options, only
-        self.seen: set[str] = set()
-        self.labels: dict[str, int] = {}
-        self.groups, self.lines = array.array("h"), array.array("q")
+    def __init__(self, corpus: Corpus, options: GroupOptions, only: Sequence[str] = ()) -> None:
+        self._corpus = corpus
+        self._options = options
+        self._only = only
+        self._spellings: dict[str, collections.Counter[str]] = {}  # by key, of every label seen
+        self._numbers: dict[str, int] = {}  # by key, of the groups given
+        self.groups = array.array("h")
+        self.lines = array.array("q")
         self.has_docs = False
 
+    @property
+    def labels(self) -> list[str]:
+        """The groups given so far, each in its commonest spelling."""
+        return [self._commonest(key) for key in self._numbers]
+
     def __iter__(self) -> Iterator[str | list[str]]:
-        for text, label, continues in self.passages():
-            if not continues:
-                self.groups.append(self.labels.setdefault(label, len(self.labels)))
+        for passage in self.passages():
+            if not passage.continues:
+                key = label_key(passage.label)
+                self.groups.append(self._numbers.setdefault(key, len(self._numbers)))
                 self.lines.append(0)
-            self.lines[-1] += files.as_block([text]).count("\n") if isinstance(text, str) else 1
-            yield text
+            if isinstance(passage.text, str):
+                self.lines[-1] += files.as_block([passage.text]).count("\n")
+            else:
+                self.lines[-1] += 1
+            yield passage.text
 
     def passages(self) -> Iterator[Passage]:
-        by = self._options.group_by
-        if not isinstance(by, str):
-            found = self._by_labels(() if by is None else by)
-        elif by in _NAMES:
-            found = self._by_name(by)
-        else:
-            records = read_records(self._corpus, self._options, [by])
-            filled = (record for record in records if record.text or record.values[0])
-            found = (Passage(r.text, self._label(r.values[0], r.place)) for r in filled)
-        return (passage for passage in found if not self._only or passage.label in self._only)
+        """Those of the wanted groups, with their labels binned."""
+        found = map(_with_label, self._read())
+        wanted = {label_key(label) for label in self._only}
+        width = self._options.group_width
+        for passage in _binned(found, width) if width else found:
+            self._note(passage)
+            if not wanted or label_key(passage.label) in wanted:
+                yield passage
+        seen = sorted(map(self._commonest, self._spellings))
+        for label in self._only:
+            group_number(seen, label)
+
+    def _read(self) -> Iterator[Passage]:
+        group_by = self._options.group_by
+        assert group_by is not None
+        if not isinstance(group_by, str):
+            return self._by_labels(group_by)
+        if group_by in _NAMES:
+            return self._by_name(group_by)
+        return self._by_field(group_by)
+
+    def _by_field(self, field: str) -> Iterator[Passage]:
+        for record in read_records(self._corpus, self._options, [field]):
+            [value] = record.values
+            if record.text or value:
+                yield Passage(record.text, as_label(value), record.place)
 
     def _by_name(self, kind: str) -> Iterator[Passage]:
-        sources = [s for part in split_corpus(self._corpus, self._options) for s in part.sources]
+        """A file is one document, as its lines are too alike to be taken as independent.
+
+        But a table that is a group by itself has a document in each record.
+        """
+        parts = split_corpus(self._corpus, self._options)
+        sources = [source for part in parts for source in part.sources]
         if not sources:
             raise HilbertError(f"--group_by={kind} needs files. Give a label for each text.")
-        labels = [self._label(_NAMES[kind](source.name), source.name) for source in sources]
-        whole = statistics.median(collections.Counter(labels).values()) >= FEWEST_FILES
-        for source, label in zip(sources, labels, strict=True):
+        for source in sources:
+            label = as_label(_NAMES[kind](source.name))
+            is_one_document = kind == "folder" or not self._is_table(source)
             for number, text in enumerate(self._texts(Part([source]))):
-                yield Passage(text, label, whole and number > 0)
+                yield Passage(text, label, source.name, continues=is_one_document and number > 0)
 
-    def _by_labels(self, labels: Iterable[Any]) -> Iterator[Passage]:
+    def _is_table(self, source: Source) -> bool:
+        if source.is_dataset:
+            return True
+        if source.mark is None:  # a stream, which cannot be opened twice
+            return False
+        return records.holds_records(source.open(), self._options.text_field)
+
+    def _by_labels(self, labels: Iterable[object]) -> Iterator[Passage]:
         parts = split_corpus(self._corpus, self._options)
         texts = (text for part in parts for text in self._texts(part))
-        missing: Any = object()
-        pairs = itertools.zip_longest(texts, labels, fillvalue=missing)
+        pairs = itertools.zip_longest(texts, map(as_label, labels))
         for number, (text, label) in enumerate(pairs):
-            if text is missing or label is missing:
+            if text is None or label is None:
                 raise HilbertError(
-                    f"The {'texts' if text is missing else 'labels'} ran out after {number:,}. "
+                    f"The {'texts' if text is None else 'labels'} ran out after {number:,}. "
                     "Give group_by one label for each text, line or record."
                 )
-            yield Passage(text, self._label(label, f"Text {number}"))
+            yield Passage(text, label, f"Text {number}")
 
     def _texts(self, part: Part) -> Iterator[str | list[str]]:
         if part.items is None:
             yield from read_texts(Paths(source.name for source in part.sources), self._options)
             return
         for text in objects.object_texts(part.items, self._options.text_field):
-            self.has_docs |= not isinstance(text, str | list)
-            yield text if isinstance(text, str) else list(map(str, text))
+            if isinstance(text, str):
+                yield plain_text.unwrapped(text) if self._options.unwrap else text
+                continue
+            if not isinstance(text, list):
+                self.has_docs = True
+            yield list(map(str, text))
 
-    def _label(self, value: object, place: str) -> str:
-        if not (label := as_label(value)):
-            raise HilbertError(f"{place} has no value for --group_by. Give it one, or remove it.")
-        if width := self._options.group_width:
-            if (start := binned(label, width)) is None:
+    def _note(self, passage: Passage) -> None:
+        key = label_key(passage.label)
+        if key not in self._spellings:
+            if len(self._spellings) == MOST_GROUPS:
                 raise HilbertError(
-                    f"{place}: {label[:60]!r} is not a number or a date, so --group_width cannot "
-                    "bin it. Correct it, or leave --group_width out."
+                    f"{passage.place}: {passage.label[:60]!r} would be group {MOST_GROUPS + 1:,}, "
+                    f"and the most is {MOST_GROUPS:,}. Choose another --group_by, or bin it with "
+                    "--group_width."
                 )
-            label = start
-        self.seen.add(label)
-        if len(self.seen) > MOST_GROUPS:
-            raise HilbertError(
-                f"{place}: {label[:60]!r} would be group {MOST_GROUPS + 1:,}, and the most is "
-                f"{MOST_GROUPS:,}. Choose another --group_by, or bin it with --group_width."
-            )
-        return label
+            self._spellings[key] = collections.Counter()
+        self._spellings[key][passage.label] += 1
+
+    def _commonest(self, key: str) -> str:
+        times = self._spellings[key]
+        return max(sorted(times), key=times.__getitem__)
+
+
+def _with_label(passage: Passage) -> Passage:
+    if not passage.label:
+        raise HilbertError(
+            f"{passage.place} has no value for --group_by. Give it one, or remove it."
+        )
+    return passage
+
+
+def _binned(passages: Iterator[Passage], width: float) -> Iterator[Passage]:
+    sample = _read_ahead(passages)
+    bins = Bins.suiting([passage.label for passage in sample], width)
+    label = start = ""
+    for passage in itertools.chain(sample, passages):
+        if passage.label != label:
+            label = passage.label
+            try:
+                start = bins.start(label)
+            except HilbertError as error:
+                raise HilbertError(f"{passage.place}: {error}") from None
+        yield passage._replace(label=start)
+
+
+def _read_ahead(passages: Iterator[Passage]) -> list[Passage]:
+    sample = []
+    characters = 0
+    for passage in itertools.islice(passages, SAMPLED_PASSAGES):
+        sample.append(passage)
+        characters += len(passage.text)
+        if characters > SAMPLED_CHARACTERS:
+            break
+    return sample

@@ -1,28 +1,32 @@
-"""The labels that put documents into groups: their options, their bins and their order."""
+"""The labels that put documents into groups: their options, their spellings and their order."""
 
-import math
+import datetime
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
+from hilbert_tf.corpus import dates
+from hilbert_tf.corpus.dates import Order
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError, UnknownNameError
 from hilbert_tf.options import option
 
 MOST_GROUPS = 1000
 GIVEN_LABELS = "(labels)"  # what is stored of labels that came from Python
+AS_ISO = "write them as year-month-day, such as 1995-03-01"
+NUMBER = re.compile(r"[-+]?\d{1,18}(\.\d+)?")
 
 _MISSING = ("nan", "NaT", "<NA>")  # as NumPy and pandas print them
-_NUMBER = re.compile(r"[-+]?\d{1,18}(\.\d+)?")
-_DATE = re.compile(r"(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/](\d\d?))?(?!\d)")
-_YEAR = re.compile(r"(?<!\d)\d{4}(?!\d)")
+
+Label = str | float | datetime.date
+GroupBy = str | Iterable[object] | None
 
 
 @dataclass(frozen=True)
 class GroupOptions(SourceOptions):
-    group_by: str | Iterable[Any] | None = option(
+    group_by: str | Iterable[object] | None = option(
         None,
         "What puts a document in a group: a field of JSON Lines or CSV, or the name of its `file` "
         "or `folder`. In Python, also a label for each text.",
@@ -35,7 +39,9 @@ class GroupOptions(SourceOptions):
     )
 
     def __post_init__(self) -> None:
-        if isinstance(given := self.group_by, Iterable) and not isinstance(given, str):
+        # Labels from Python can be read only once, so the checks of options must not see them.
+        given = self.group_by
+        if isinstance(given, Iterable) and not isinstance(given, str):
             object.__setattr__(self, "group_by", GIVEN_LABELS)
         super().__post_init__()
         object.__setattr__(self, "group_by", given)
@@ -44,48 +50,107 @@ class GroupOptions(SourceOptions):
 
 
 def as_label(value: object) -> str:
-    """1960 and 1960.0 are "1960". A missing value is ""."""
+    """1960 and 1960.0 are "1960", and a date is "1960-03-01". A missing value is ""."""
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value.strip())
+    if value is None or str(value) in _MISSING:
+        return ""
     if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    is_missing = value is None or (not isinstance(value, str) and str(value) in _MISSING)
-    return "" if is_missing else unicodedata.normalize("NFC", str(value).strip())
+        return str(int(value))
+    return re.sub(r"[T ]00:00:00(\.0+)?$", "", as_label(str(value)))
 
 
-def binned(label: str, width: float) -> str | None:
-    """The start of the label's bin, or None if it holds no number, date or year."""
-    if (place := _place(label)) is None:
-        if not (year := _YEAR.search(label)):
-            return None
-        place = int(year[0])
-    return f"{math.floor(round(place / width, 9)) * width:.15g}"
+@functools.lru_cache(maxsize=1 << 14)
+def label_key(label: str) -> str:
+    """What all spellings of one label share, whatever their case, spaces or form of date."""
+    if NUMBER.fullmatch(label):
+        return re.sub(r"\.0+$", "", label)
+    moments = {dates.read_date(label, order) for order in Order} - {None}
+    if len(moments) == 1:
+        return str(moments.pop())
+    return " ".join(label.casefold().split())
 
 
 def places(labels: Sequence[str]) -> list[float] | None:
-    """Where groups lie in time, or on another scale. None unless all are numbers or dates."""
-    found = [place for place in map(_place, labels) if place is not None]
-    return found if len(found) == len(labels) else None
+    """Where groups lie in time or on another scale; None unless they have one, and are in order."""
+    for reading in _readings(labels):
+        if reading == sorted(reading):
+            return reading
+    return None
 
 
 def in_order(labels: Iterable[str]) -> list[str]:
-    """By their places, or else by the alphabet."""
-    labels = sorted(labels)
-    return [label for _, label in sorted(zip(places(labels) or labels, labels, strict=True))]
+    """As numbers or as dates, or else by the alphabet.
+
+    Raises:
+        HilbertError: If they are dates whose order is in doubt.
+    """
+    by_alphabet = sorted(labels)
+    if by_alphabet and all(map(dates.has_short_year, by_alphabet)):
+        check_century(by_alphabet[0])
+    orderings = {
+        tuple(label for _, label in sorted(zip(reading, by_alphabet, strict=True)))
+        for reading in _readings(by_alphabet)
+    }
+    if len(orderings) > 1:
+        raise HilbertError(
+            f"The order of {listed(by_alphabet, 4)} depends on whether the day or the month is "
+            f"first: {AS_ISO}."
+        )
+    if orderings:
+        return list(orderings.pop())
+    if len(by_alphabet) > 1 and all(map(_is_date, by_alphabet)):
+        raise HilbertError(
+            f"Some of {listed(by_alphabet, 4)} have the day first, and others the month: {AS_ISO}."
+        )
+    return by_alphabet
+
+
+def check_century(label: str) -> None:
+    """Raises for a date such as 3/1/95."""
+    if dates.has_short_year(label):
+        raise HilbertError(f"Dates such as {label!r} do not say their century: {AS_ISO}.")
 
 
 def group_number(labels: Sequence[str], group: object) -> int:
-    if (label := as_label(group)) not in labels:
-        known = f"The groups are {listed(labels)}" if labels else "Make groups with --group_by"
-        raise UnknownNameError(f"There is no group {label!r}. {known}.")
-    return labels.index(label)
+    """The place of a group among the labels, in any spelling."""
+    label = as_label(group)
+    if label in labels:
+        return labels.index(label)
+    keys = [label_key(known) for known in labels]
+    if label_key(label) in keys:
+        return keys.index(label_key(label))
+    remedy = f"The groups are {listed(labels)}" if labels else "Make groups with --group_by"
+    raise UnknownNameError(f"There is no group {label!r}. {remedy}.")
 
 
 def listed(labels: Sequence[str], most: int = 20) -> str:
-    more = f" and {len(labels) - most} more" * (len(labels) > most)
-    return ", ".join(map(repr, labels[:most])) + more
+    """For a message."""
+    shown = ", ".join(map(repr, labels[:most]))
+    if len(labels) > most:
+        return f"{shown} and {len(labels) - most} more"
+    return shown
 
 
-def _place(label: str) -> float | None:
-    if date := _DATE.match(label):
-        year, month, day = (int(part or 1) for part in date.groups())
-        return year + (month - 1) / 12 + (day - 1) / 372
-    return float(label) if _NUMBER.fullmatch(label) else None
+def _is_date(label: str) -> bool:
+    return any(dates.read_date(label, order) for order in Order)
+
+
+def _readings(labels: Sequence[str]) -> list[list[float]]:
+    """The places of the labels, in each way of reading that suits them all."""
+    candidates: list[Sequence[float | None]] = [[dates.month_number(label) for label in labels]]
+    for order in Order:
+        candidates.append([_place(label, order) for label in labels])
+    readings = []
+    for candidate in candidates:
+        known = [float(place) for place in candidate if place is not None]
+        if len(known) == len(labels):
+            readings.append(known)
+    return readings
+
+
+def _place(label: str, order: Order) -> float | None:
+    if NUMBER.fullmatch(label):
+        return float(label)
+    moment = dates.read_date(label, order)
+    return None if moment is None else dates.place_of(moment)

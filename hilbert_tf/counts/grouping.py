@@ -42,19 +42,16 @@ class Grouping:
         least: int,
     ) -> Self:
         """From each document's group and number of lines. A group needs `least` tokens."""
-        last_lines, ends, start, done = np.cumsum(lines), np.zeros(len(lines), np.int64), 0, 0
-        for block in tokens.blocks():
-            breaks = start + 1 + np.flatnonzero(block == END_OF_LINE)
-            here = slice(*np.searchsorted(last_lines, [done, done + len(breaks)], "right"))
-            ends[here] = breaks[last_lines[here] - done - 1]
-            start, done = start + len(block), done + len(breaks)
-        assert done == sum(lines), "the lines that were tokenised are not those that were read"
-        sizes = np.bincount(groups, np.diff(ends, prepend=0) - lines, len(labels))
-        kept = in_order(label for label, size in zip(labels, sizes, strict=True) if size >= least)
-        if small := in_order({*labels} - {*kept}):
+        ends = _document_ends(tokens, lines)
+        lengths = np.diff(ends, prepend=0) - lines  # a line's end is no token
+        sizes = dict(zip(labels, np.bincount(groups, lengths, len(labels)), strict=True))
+        kept = in_order(label for label in labels if sizes[label] >= least)
+        small = sorted(label for label in labels if sizes[label] < least)
+        if small:
             logger.warning(
                 "Left out as groups, with under --min_group_size=%d tokens: %s.",
-                *(least, listed(small)),
+                least,
+                listed(small),
             )
         if len(kept) < 2:
             raise HilbertError(
@@ -66,8 +63,11 @@ class Grouping:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        arrays = (storage.read_array(folder / f"{name}.npy") for name in ("ends", "groups"))
-        return cls(storage.read_json(folder / "labels.json"), *arrays)
+        return cls(
+            labels=storage.read_json(folder / "labels.json"),
+            ends=storage.read_array(folder / "ends.npy"),
+            groups=storage.read_array(folder / "groups.npy"),
+        )
 
     def write(self, folder: Path) -> None:
         folder.mkdir()
@@ -76,13 +76,33 @@ class Grouping:
         storage.write_array(folder / "groups.npy", self.groups)
 
     def fingerprint(self) -> list[str]:
-        return [
-            *self.labels,
-            hashlib.sha256(self.ends.tobytes() + self.groups.tobytes()).hexdigest(),
-        ]
+        documents = hashlib.sha256(self.ends.tobytes() + self.groups.tobytes())
+        return [*self.labels, documents.hexdigest()]
+
+    def document_counts(self) -> np.ndarray:
+        """Of each group."""
+        return np.bincount(self.groups[self.groups != LEFT_OUT], minlength=len(self.labels))
 
     def lines(self, tokens: TokenIds, group: int) -> Iterator[np.ndarray]:
         """The ranks of each line of one group."""
         for document in np.flatnonzero(self.groups == group):
             start = self.ends[document - 1] if document else 0
             yield from TokenIds(tokens.codes[start : self.ends[document]])
+
+
+def _document_ends(tokens: TokenIds, lines: Sequence[int]) -> np.ndarray:
+    """Where each document ends among the codes, given how many lines it has."""
+    last_lines = np.cumsum(lines)
+    ends = np.zeros(len(lines), np.int64)
+    codes_read = 0
+    lines_read = 0
+    for block in tokens.blocks():
+        line_ends = codes_read + 1 + np.flatnonzero(block == END_OF_LINE)
+        first, stop = np.searchsorted(
+            last_lines, [lines_read, lines_read + len(line_ends)], "right"
+        )
+        ends[first:stop] = line_ends[last_lines[first:stop] - lines_read - 1]
+        codes_read += len(block)
+        lines_read += len(line_ends)
+    assert lines_read == sum(lines), "the lines that were tokenised are not those that were read"
+    return ends

@@ -9,19 +9,33 @@ import dataclasses
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import linalg
 
 from hilbert_tf.arrays import row_blocks
-from hilbert_tf.corpus.labels import places
 from hilbert_tf.model.part import Change, Part
 from hilbert_tf.model.pooling import COMMON_WORDS
 from hilbert_tf.model.tables import Tables
 
-MEMORY = 0.5  # the share of the whole span over which the correlation falls to 1 / e
+LENGTH_SCALE = 0.5  # the share of the whole span over which the correlation falls to 1 / e
 CELLS_AT_ONCE = 1 << 14
 RIDGE = 0.01
+
+
+class Distances(NamedTuple):
+    """Between profiles: the squared distance beyond chance, and that of chance."""
+
+    distance: np.ndarray
+    chance: np.ndarray
+
+
+class Tridiagonal(NamedTuple):
+    """A symmetric matrix: its diagonal, and the one beside that."""
+
+    diagonal: np.ndarray
+    beside: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +55,8 @@ class Shifts(Part):
             words are ranked, [cells, 64] and [cells].
         freedom: In how many directions of that space a word's noise lies, in effect.
         skewness: That of the squared length of its noise there.
+        testable: Whether a cell has enough independent documents for a p-value, [cells].
+        places: Where the groups lie in time or on another scale, or None if they have no order.
     """
 
     name = "groups"
@@ -57,67 +73,85 @@ class Shifts(Part):
     profile_noise: np.ndarray
     freedom: np.ndarray
     skewness: np.ndarray
+    testable: np.ndarray
+    places: list[float] | None
 
-    def distances(
-        self, words: np.ndarray, first: int, second: np.ndarray | int
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Between profiles that exist: the squared distance beyond chance, and that of chance."""
-        one, other = self._cells[words, first], self._cells[words, second]
+    def distances(self, words: np.ndarray, first: int, second: np.ndarray | int) -> Distances:
+        """Between cells that exist."""
+        one = self._cells[words, first]
+        other = self._cells[words, second]
         moved = self.profiles[one].astype(np.float64) - self.profiles[other]
         chance = self.profile_noise[one].astype(np.float64) + self.profile_noise[other]
-        return np.einsum("ij,ij->i", moved, moved) - chance, chance
+        return Distances(np.sum(moved**2, axis=1) - chance, chance)
 
     def deviates(self, words: np.ndarray, excess: np.ndarray) -> np.ndarray:
         """Takes distance / chance to a standard normal score, by Wilson and Hilferty's root."""
-        skewness, usual = self.skewness[words], excess * np.sqrt(self.freedom[words] / 2)
-        return 6 / skewness * (np.cbrt(1 + skewness / 2 * usual) - 1) + skewness / 6
+        skewness = self.skewness[words]
+        standardised = excess * np.sqrt(self.freedom[words] / 2)
+        return 6 / skewness * (np.cbrt(1 + skewness / 2 * standardised) - 1) + skewness / 6
 
-    def departure(self, words: np.ndarray, groups: np.ndarray | int) -> np.ndarray:
+    def is_testable(self, words: np.ndarray | int, groups: np.ndarray | int) -> np.ndarray:
+        """Of cells that exist."""
+        return self.testable[self._cells[words, groups]]
+
+    def departure(self, words: np.ndarray | int, groups: np.ndarray | int) -> np.ndarray:
         """Of cells that exist, [words, dim]."""
         return self.departures[self._cells[words, groups]].astype(np.float32)
 
-    def shift(self, words: np.ndarray, groups: np.ndarray | int) -> np.ndarray:
-        """What each word's default vector gains in its group, [words, dim]."""
-        shifts = np.zeros((len(words), self.departures.shape[1]), np.float32)
-        moving, groups = np.flatnonzero(self.spread[words]), np.broadcast_to(groups, len(words))
+    def path(self, word: int) -> np.ndarray:
+        """What one word's default vector gains in each group, [groups, dim]."""
+        evidence = self.spread[word] / self.noise[word].astype(np.float64)
+        attested = np.flatnonzero(evidence)
+        observed = np.zeros((len(self.labels), self.departures.shape[1]))
+        observed[attested] = evidence[attested, None] * self.departure(word, attested)
+        prior = self._prior_precision
+        bands = [np.append(0, prior.beside), prior.diagonal + evidence]
+        return (self.scale[word] * linalg.solveh_banded(bands, observed)).astype(np.float32)
+
+    def shift(self, group: int) -> np.ndarray:
+        """What each word's default vector gains in one group, [words, dim]."""
+        shifts = np.zeros((len(self.spread), self.departures.shape[1]), np.float32)
+        moving = np.flatnonzero(self.spread)
         for block in row_blocks(len(moving), CELLS_AT_ONCE // len(self.labels)):
-            some = moving[block]
-            shares = self._shares(words[some], groups[some]) * self.scale[words[some], None]
+            words = moving[block]
+            shares = self._shares(words, group) * self.scale[words, None]
             rows, sources = np.nonzero(shares)
-            parts = self.departure(words[some][rows], sources) * shares[rows, sources, None]
+            parts = self.departure(words[rows], sources) * shares[rows, sources, None]
             filled, starts = np.unique(rows, return_index=True)
-            shifts[some[filled]] = np.add.reduceat(parts, starts)
+            shifts[words[filled]] = np.add.reduceat(parts, starts)
         return shifts
 
     def tables(self, overall: Tables, word_vectors: np.ndarray, group: int) -> Tables:
         """A group's own. Its biases leave each word's mean score over the contexts as it was."""
-        shifts = self.shift(np.arange(len(word_vectors)), group)
-        raw, times = shifts @ self.to_vector, self.frequencies[:, group]
-        expected = self.frequencies.sum(axis=1) * (times.sum() / self.frequencies.sum())
-        contexts, words = (
-            ((prior := np.exp(log_prior) * (times + 1) / (expected + 1)) / prior.sum())
-            for log_prior in (overall.context_log_prior, overall.focal_log_prior)
+        shifts = self.shift(group)
+        raw_shifts = shifts @ self.to_vector
+        context_prior = self._prior_in(group, overall.context_log_prior)
+        focal_prior = self._prior_in(group, overall.focal_log_prior)
+        [context_shares] = context_prior.astype(np.float32)  # a window's counts have one slice
+        mean_covector = context_shares @ overall.covectors
+        return dataclasses.replace(
+            overall,
+            word_vectors=word_vectors + shifts,
+            vectors=overall.vectors + raw_shifts,
+            focal_bias=overall.focal_bias - raw_shifts @ mean_covector,
+            context_log_prior=np.log(context_prior, dtype=np.float32),
+            focal_log_prior=np.log(focal_prior, dtype=np.float32),
+            frequencies=self.frequencies[:, group].copy(),
+            covector_map=None,
         )
-        arrays = {
-            "word_vectors": word_vectors + shifts,
-            "vectors": overall.vectors + raw,
-            "focal_bias": overall.focal_bias - raw @ (np.float32(contexts[0]) @ overall.covectors),
-            "context_log_prior": np.log(contexts, dtype=np.float32),
-            "focal_log_prior": np.log(words, dtype=np.float32),
-        }
-        return dataclasses.replace(overall, frequencies=times.copy(), covector_map=None, **arrays)
 
     def after(self, change: Change) -> Self:
         """An added word is the same in every group. A departure moves as the word vectors do."""
-        words = (0, change.added)
+        new_words = (0, change.added)
+        no_groups = (0, 0)
         shifts = dataclasses.replace(
             self,
-            frequencies=np.pad(self.frequencies, (words, (0, 0))),
-            noise=np.pad(self.noise, (words, (0, 0)), constant_values=np.inf),
-            spread=np.pad(self.spread, words),
-            scale=np.pad(self.scale, words, constant_values=1),
-            freedom=np.pad(self.freedom, words, constant_values=1),
-            skewness=np.pad(self.skewness, words, constant_values=1),
+            frequencies=np.pad(self.frequencies, (new_words, no_groups)),
+            noise=np.pad(self.noise, (new_words, no_groups), constant_values=np.inf),
+            spread=np.pad(self.spread, new_words),
+            scale=np.pad(self.scale, new_words, constant_values=1),
+            freedom=np.pad(self.freedom, new_words, constant_values=1),
+            skewness=np.pad(self.skewness, new_words, constant_values=1),
         )
         if change.vector_map is None:
             return shifts
@@ -130,28 +164,37 @@ class Shifts(Part):
 
     @functools.cached_property
     def _cells(self) -> np.ndarray:
+        """The number of each cell that exists, [words, groups]."""
         return np.cumsum(np.isfinite(self.noise), dtype=np.int32).reshape(self.noise.shape) - 1
 
-    def _shares(self, words: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """What each departure of a word counts for in its shift in one group, [words, groups]."""
-        ties = np.diagonal(self._correlations, 1)
+    @functools.cached_property
+    def _prior_precision(self) -> Tridiagonal:
+        """The inverse of `correlations`."""
+        ties = np.diagonal(correlations(self.places, len(self.labels)), 1)
         beside = -ties / (1 - ties**2)
+        return Tridiagonal(1 - np.append(0, ties * beside) - np.append(ties * beside, 0), beside)
+
+    def _prior_in(self, group: int, log_prior: np.ndarray) -> np.ndarray:
+        """A prior of the whole corpus, scaled by how much the group favours each word."""
+        times = self.frequencies[:, group]
+        expected = self.frequencies.sum(axis=1) * (times.sum() / self.frequencies.sum())
+        prior = np.exp(log_prior) * (times + 1) / (expected + 1)
+        return prior / prior.sum()
+
+    def _shares(self, words: np.ndarray, group: int) -> np.ndarray:
+        """What each departure of a word counts for in its shift in one group, [words, groups]."""
+        beside = self._prior_precision.beside
         evidence = (self.spread[words, None] / self.noise[words]).T
-        diagonal = (
-            evidence + (1 - np.append(0, ties * beside) - np.append(ties * beside, 0))[:, None]
-        )
-        solved = np.equal.outer(np.arange(len(self.labels)), groups) * 1.0
-        for k in range(len(ties)):  # elimination, for all the words at once
+        diagonal = evidence + self._prior_precision.diagonal[:, None]
+        solved = np.zeros(evidence.shape)
+        solved[group] = 1
+        for k in range(len(beside)):  # Thomas's algorithm, for all the words at once
             solved[k + 1] -= beside[k] / diagonal[k] * solved[k]
             diagonal[k + 1] -= beside[k] ** 2 / diagonal[k]
         solved[-1] /= diagonal[-1]
-        for k in reversed(range(len(ties))):
+        for k in reversed(range(len(beside))):
             solved[k] = (solved[k] - beside[k] * solved[k + 1]) / diagonal[k]
         return (solved * evidence).T.astype(np.float32)
-
-    @functools.cached_property
-    def _correlations(self) -> np.ndarray:
-        return correlations(self.labels)
 
 
 PART = Shifts
@@ -159,16 +202,17 @@ PART = Shifts
 
 def raw_vector_map(word_vectors: np.ndarray, vectors: np.ndarray) -> np.ndarray:
     """What takes a change of the default vector to one of the raw vector, by ridge regression."""
-    default, raw = word_vectors[:COMMON_WORDS], vectors[:COMMON_WORDS]
+    default = word_vectors[:COMMON_WORDS]
+    raw = vectors[:COMMON_WORDS]
     gram = (default.T @ default).astype(np.float64)
     gram += (RIDGE * np.trace(gram) / len(gram) + 1e-30) * np.eye(len(gram))
     return np.linalg.solve(gram, default.T @ (raw - raw.mean(axis=0))).astype(np.float32)
 
 
-def correlations(labels: Sequence[str]) -> np.ndarray:
+def correlations(places: Sequence[float] | None, groups: int) -> np.ndarray:
     """Of a word's shifts under the prior, [groups, groups]. Groups with no order have none."""
-    if (found := places(labels)) is None or found[0] == found[-1]:
-        return np.eye(len(labels))
+    if places is None or places[0] == places[-1]:
+        return np.eye(groups)
     # Two labels may spell one place, and must not be tied so tightly that nothing can be solved.
-    times = np.divide(found, MEMORY * (found[-1] - found[0])) + 1e-6 * np.arange(len(found))
+    times = np.divide(places, LENGTH_SCALE * (places[-1] - places[0])) + 1e-6 * np.arange(groups)
     return np.exp(-np.abs(np.subtract.outer(times, times)))

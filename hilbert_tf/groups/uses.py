@@ -18,9 +18,11 @@ from hilbert_tf.texts.inducing import HALF_WEIGHT_DISTANCE
 REACH = 6
 GAPS = np.r_[-REACH:0, 1 : REACH + 1]  # from a word to each place around it
 CLOSENESS = np.float32(1 / (1 + np.abs(GAPS) / HALF_WEIGHT_DISTANCE))
-KINSHIP = 0.25  # the correlation of two occurrences in one document, for weighing documents
-PLACES_AT_ONCE, OCCURRENCES_AT_ONCE = 1 << 23, 1 << 13
+INTRACLASS_CORRELATION = 0.25  # of two occurrences in one document; it only weighs documents
+PLACES_AT_ONCE = 1 << 23
+OCCURRENCES_AT_ONCE = 1 << 13
 FIRST_CODE = 2  # of a word among `TokenIds.codes`; 0 ends a line
+NO_CELL = -(2**62)
 
 
 class Uses(NamedTuple):
@@ -56,36 +58,53 @@ class Concordance:
     """
 
     def __init__(self, tokens: TokenIds, grouping: Grouping, words: np.ndarray, most: int) -> None:
-        self._text, self._most = (tokens.codes, grouping.ends, grouping.groups), most
-        codes = 1 + max(int(tokens.codes.max()), FIRST_CODE + words.max())
-        self._firsts = np.full(codes, -(2**62))  # each code's first cell
-        self._firsts[FIRST_CODE + words] = np.arange(len(words)) * len(grouping.labels)
+        self._codes = tokens.codes
+        self._ends = grouping.ends
+        self._groups = grouping.groups
+        self._most = most
+        last_code = max(int(tokens.codes.max()), FIRST_CODE + words.max())
+        self._first_cells = np.full(last_code + 1, NO_CELL)
+        self._first_cells[FIRST_CODE + words] = np.arange(len(words)) * len(grouping.labels)
         self.frequencies = np.zeros((len(words), len(grouping.labels)), np.int64)
-        _tally(*self._text, self._firsts, self.frequencies.ravel())
+        _tally(self._codes, self._ends, self._groups, self._first_cells, self.frequencies.ravel())
 
     def occurrences(self, least: int = 1) -> Iterator[Occurrences]:
         """Batches of whole words, in the groups that use them at least so often."""
-        taken = np.minimum(self.frequencies, self._most) * (self.frequencies >= least)
-        totals, groups = taken.sum(axis=1), taken.shape[1]
+        taken = np.where(self.frequencies >= least, np.minimum(self.frequencies, self._most), 0)
+        totals = taken.sum(axis=1)
+        group_count = taken.shape[1]
         for run in _runs(totals, PLACES_AT_ONCE):
-            first, times = run.start * groups, self.frequencies[run].ravel()
-            cells = np.repeat(first + np.arange(len(times)), taken[run].ravel())
-            places, offsets = np.empty(len(cells), np.int64), np.append(0, np.cumsum(taken[run]))
-            _find(*self._text, self._firsts - first, times, offsets, places)
-            for some in _runs(totals[run], OCCURRENCES_AT_ONCE):
-                span = slice(offsets[some.start * groups], offsets[some.stop * groups])
+            first_cell = run.start * group_count
+            times = self.frequencies[run].ravel()
+            cells = np.repeat(first_cell + np.arange(len(times)), taken[run].ravel())
+            offsets = np.append(0, np.cumsum(taken[run]))
+            places = np.empty(len(cells), np.int64)
+            firsts = self._first_cells - first_cell
+            _find(self._codes, self._ends, self._groups, firsts, times, offsets, places)
+            for batch in _runs(totals[run], OCCURRENCES_AT_ONCE):
+                span = slice(offsets[batch.start * group_count], offsets[batch.stop * group_count])
                 yield Occurrences(cells[span], places[span])
+
+    def all_occurrences(self) -> Occurrences:
+        cells = [np.zeros(0, np.int64)]
+        places = [np.zeros(0, np.int64)]
+        for batch in self.occurrences():
+            cells.append(batch.cells)
+            places.append(batch.places)
+        return Occurrences(np.concatenate(cells), np.concatenate(places))
 
     def around(self, places: np.ndarray, known: int) -> np.ndarray:
         """The rank of the word at each of GAPS from each place, [places, gaps].
 
         It is negative beyond the line, beyond the first `known` ranks, and for the word itself.
         """
-        codes = self._text[0]
-        found = codes.take(places[:, None] + GAPS, mode="wrap").astype(np.int32)
-        for outwards in found[:, REACH - 1 :: -1], found[:, REACH:]:
-            outwards *= np.logical_and.accumulate(outwards > 0, axis=1)
-        found *= (found != codes[places, None]) & (found < known + FIRST_CODE)
+        found = self._codes.take(places[:, None] + GAPS, mode="wrap").astype(np.int32)
+        leftwards = found[:, REACH - 1 :: -1]
+        rightwards = found[:, REACH:]
+        for side in leftwards, rightwards:
+            side[np.logical_or.accumulate(side == 0, axis=1)] = 0
+        found[found == self._codes[places, None]] = 0
+        found[found >= known + FIRST_CODE] = 0
         return found - FIRST_CODE
 
     def uses(self, found: Occurrences, terms: np.ndarray, slots: np.ndarray | int = 0) -> Uses:
@@ -95,21 +114,20 @@ class Concordance:
             terms: What each word adds to the vector of one near it, [slots, vocabulary, dim].
             slots: Which of those tables serves each of GAPS.
         """
-        _, known, dim = terms.shape
-        ranks = self.around(found.places, known)
-        sizes = np.count_nonzero(is_known := ranks >= 0, axis=1)
-        cells, places = found.cells[sizes > 0], found.places[sizes > 0]
-        weights, columns = (CLOSENESS * is_known)[is_known], (ranks + known * slots)[is_known]
-        rows = weights, columns, np.append(0, np.cumsum(sizes[sizes > 0]))
-        sums = sparse.csr_array(rows, (len(cells), len(terms) * known)) @ terms.reshape(-1, dim)
-        documents = np.searchsorted(self._text[1], places, "right")
-        is_first = (np.diff(cells, prepend=-1) | np.diff(documents, prepend=-1)) != 0
+        ranks = self.around(found.places, known=terms.shape[1])
+        has_context = np.any(ranks >= 0, axis=1)
+        cells = found.cells[has_context]
+        sums = _context_sums(ranks[has_context], terms, slots)
+        documents = np.searchsorted(self._ends, found.places[has_context], "right")
+        is_first = (np.diff(cells, prepend=-1) != 0) | (np.diff(documents, prepend=-1) != 0)
         starts = np.append(np.flatnonzero(is_first), len(cells))
         times = np.diff(starts).astype(np.float32)
         shares = 1 / (row_lengths(sums)[:, 0] * np.repeat(times, np.diff(starts)))
-        rows = shares, np.arange(len(cells)), starts
-        means = sparse.csr_array(rows, (len(times), len(cells))) @ sums
-        return Uses(cells[is_first], times / (1 + KINSHIP * (times - 1)), means)
+        to_documents = sparse.csr_array(
+            (shares, np.arange(len(cells)), starts), shape=(len(times), len(cells))
+        )
+        design_effect = 1 + INTRACLASS_CORRELATION * (times - 1)
+        return Uses(cells[is_first], times / design_effect, to_documents @ sums)
 
 
 def weighted_means(owners: np.ndarray, size: int, weights: np.ndarray) -> sparse.csr_array:
@@ -118,20 +136,39 @@ def weighted_means(owners: np.ndarray, size: int, weights: np.ndarray) -> sparse
     return sparse.csr_array((shares, (owners, np.arange(len(owners)))), (size, len(owners)))
 
 
+def row_products(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """The inner product of each row of one with the same row of the other."""
+    return np.einsum("...j,...j->...", one, other)
+
+
+def _context_sums(ranks: np.ndarray, terms: np.ndarray, slots: np.ndarray | int) -> np.ndarray:
+    """The weighted sum of the terms of each row of `Concordance.around`, [rows, dim]."""
+    slot_count, known, dim = terms.shape
+    is_known = ranks >= 0
+    weights = np.broadcast_to(CLOSENESS, ranks.shape)[is_known]
+    columns = (ranks + known * slots)[is_known]
+    starts = np.append(0, np.cumsum(np.count_nonzero(is_known, axis=1)))
+    contexts = sparse.csr_array((weights, columns, starts), (len(ranks), slot_count * known))
+    return contexts @ terms.reshape(-1, dim)
+
+
 def _runs(sizes: np.ndarray, most: int) -> list[slice]:
     """Consecutive runs, none empty, whose sizes add up to about `most`."""
     filled = np.flatnonzero(sizes)
     before = np.cumsum(sizes[filled]) - sizes[filled]
     starts = filled[np.diff(before // most, prepend=-1) > 0].tolist()
-    return list(map(slice, starts, [*starts[1:], len(sizes)]))
+    stops = [*starts[1:], len(sizes)]
+    return list(map(slice, starts, stops))
 
 
 @kernel
 def _tally(
     codes: np.ndarray, ends: np.ndarray, groups: np.ndarray, firsts: np.ndarray, times: np.ndarray
 ) -> None:
+    """Adds each cell's occurrences to `times`. `firsts` has each code's first cell."""
     for document, group in enumerate(groups):
-        for code in codes[ends[document - 1] if document else 0 : ends[document]]:
+        start = ends[document - 1] if document else 0
+        for code in codes[start : ends[document]]:
             if group >= 0 and firsts[code] >= 0:
                 times[firsts[code] + group] += 1
 
@@ -149,7 +186,8 @@ def _find(
     """Fills places[offsets[cell] : offsets[cell + 1]] from the cell's `times` occurrences."""
     seen = np.zeros(len(times), np.int64)
     for document, group in enumerate(groups):
-        for place in range(ends[document - 1] if document else 0, ends[document]):
+        start = ends[document - 1] if document else 0
+        for place in range(start, ends[document]):
             cell = firsts[codes[place]] + group
             if group >= 0 and 0 <= cell < len(times) and offsets[cell + 1] > offsets[cell]:
                 room = offsets[cell + 1] - offsets[cell]

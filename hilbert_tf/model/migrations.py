@@ -1,5 +1,6 @@
 """Stored models of earlier formats, converted as they are loaded. No other code knows them."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ def upgrade(stored: StoredModel) -> StoredModel:
     if stored.version < 3:
         _fold_covector_share(stored)
         _make_composition_a_part(stored)
+        _complete_groups(stored)
     stored.version = MODEL_FORMAT.version
     return stored
 
@@ -57,3 +59,24 @@ def _make_composition_a_part(stored: StoredModel) -> None:
             "weights": stored.arrays.pop("composition_weights"),
             "factors": stored.arrays.pop("composition_factors"),
         }
+
+
+def _complete_groups(stored: StoredModel) -> None:
+    """Groups stored neither their places nor how many documents had each word."""
+    groups = stored.parts.get("groups")
+    if groups is None:
+        return
+    places = [_place_of_group(label) for label in groups["labels"]]
+    groups["places"] = None if None in places else places
+    # The lines of a file could be taken for documents, which supports no p-value.
+    has_documents = stored.metadata["counts"].get("group_by") not in ("file", "folder")
+    groups["testable"] = np.full(len(groups["profile_noise"]), has_documents)
+
+
+def _place_of_group(label: str) -> float | None:
+    """Only numbers, and dates that start with their year, had an order. Shifts depend on it."""
+    date = re.match(r"(\d{4})[-/](0?[1-9]|1[0-2])(?:[-/](\d\d?))?(?!\d)", label)
+    if date:
+        year, month, day = (int(part or 1) for part in date.groups())
+        return year + (month - 1) / 12 + (day - 1) / 372
+    return float(label) if re.fullmatch(r"[-+]?\d{1,18}(\.\d+)?", label) else None

@@ -2,28 +2,36 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from hilbert_tf.arrays import unit
-from hilbert_tf.corpus.labels import as_label, places
+from hilbert_tf.corpus.labels import Label, as_label, group_number
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.groups.changes import Change, Stage, compare_groups, path_vectors, word_paths
+from hilbert_tf.groups.changes import Change, compare_groups, verdict
+from hilbert_tf.groups.paths import Stage, grouped_model, shifts_of, vectors_by_group, word_paths
 from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.report.sections import Section, Table
 from hilbert_tf.text.values import listed_words
 
-SURE = 0.05  # the false discovery rate
-RANKED, PATHS = 20, 3
+RANKED = 20  # words
+PATHS = 3
 MOST_NAMED = 8  # groups, in a picture
+NEIGHBOURS_DRAWN = 3  # of each named group
+LONGEST_LABEL = 20
+LABEL_SIZE = 0.2, 0.06  # as shares of a map's width and height
+ORANGE = "#c2410c"
+GREY = "#9aa7b1"
+LIGHT_GREY = "#dde2e6"
 
 
 def group_sections(
-    model: Embeddings, groups: Sequence[Any], words: Sequence[str], corpus: Corpus | None
+    source: WordVectors, groups: Sequence[Label], words: Sequence[str], corpus: Corpus | None
 ) -> list[Section]:
     """The paths of `words` first. Without any, those of the most changed come after the ranking."""
+    model = grouped_model(source)
     if len(groups) not in (0, 2):
         raise HilbertError("--groups must be two different groups.")
     asked = [_path(model, word) for word in listed_words(words)]
@@ -40,19 +48,28 @@ def group_sections(
         f"{verdict(changes)} Distance is what is left once chance, which comes from how much "
         "documents disagree within a group, is taken away. Open a word for its evidence."
     )
+    ranking.tables.append(_ranking_table(changes[:RANKED], first, second))
+    ranking.tables.extend(_evidence(change, first, second) for change in changes[:RANKED])
+    if asked:
+        return [*asked, ranking]
+    return [ranking, *(_path(model, change.word) for change in changes[:PATHS])]
+
+
+def _ranking_table(changes: list[Change], first: str, second: str) -> Table:
     heads = ["word", "score", "distance", "chance", "q", f"in {first}", f"in {second}"]
     rows = [
-        [c.word, c.score, c.distance, c.chance, c.q_value, c.first_times, c.second_times]
-        for c in changes[:RANKED]
+        [
+            change.word,
+            change.score,
+            change.distance,
+            change.chance,
+            change.q_value,
+            change.first_times,
+            change.second_times,
+        ]
+        for change in changes
     ]
-    ranking.tables = [Table(heads, rows), *(_evidence(c, first, second) for c in changes[:RANKED])]
-    return [*asked, ranking, *(_path(model, c.word) for c in changes[: 0 if words else PATHS])]
-
-
-def verdict(changes: Sequence[Change]) -> str:
-    if sure := sum(change.q_value < SURE for change in changes):
-        return f"{sure:,} of {len(changes):,} words differ by more than chance (q < {SURE})."
-    return f"None of {len(changes):,} words differs by more than chance: this order may be noise."
+    return Table(heads, rows)
 
 
 def _evidence(change: Change, first: str, second: str) -> Table:
@@ -60,74 +77,103 @@ def _evidence(change: Change, first: str, second: str) -> Table:
         ["more often near", ", ".join(change.fell), ", ".join(change.rose)],
         ["similar", ", ".join(change.first_neighbours), ", ".join(change.second_neighbours)],
     ]
-    examples = zip(change.first_examples, change.second_examples, strict=False)
-    return Table(["", first, second], rows + [["example", *two] for two in examples], change.word)
+    for one, other in zip(change.first_examples, change.second_examples, strict=False):
+        rows.append(["example", one, other])
+    return Table(["", first, second], rows, summary=change.word)
 
 
 def _path(model: Embeddings, word: str) -> Section:
-    stages, is_ordered = word_paths(model, word), places(model.groups) is not None
+    stages = word_paths(model, word)
     section = Section(
         f"The path of “{word}”",
         "First, the word in each group, and the words that it moves towards; only directions are "
         "to scale. Then, its distance from the first group where it is well attested. Chance "
-        "seldom goes beyond the grey band.",
+        "seldom goes beyond the grey band, which is left out where too few documents use the word.",
     )
-    used = [at for at, stage in enumerate(stages) if not math.isnan(stage.distance)]
+    used = [number for number, stage in enumerate(stages) if not math.isnan(stage.distance)]
     if len(used) > 1:
-        shown = [stages[at] for at in used]
-        _draw_map(section, model, shown, path_vectors(model, word)[used], is_ordered)
-        _draw_distances(section, model, shown, is_ordered)
+        shown = [stages[number] for number in used]
+        _draw_map(section, model, shown, vectors_by_group(model, word)[used])
+        _draw_distances(section, model, shown, np.array(used))
     else:
         section.left_out.append("the pictures: under two groups use the word enough.")
-    rows = [[s.group, s.times, s.distance, s.chance, ", ".join(s.neighbours)] for s in stages]
+    rows = [
+        [stage.group, stage.times, stage.distance, stage.chance, ", ".join(stage.neighbours)]
+        for stage in stages
+    ]
     section.tables.append(Table(["group", "times", "distance", "chance", "similar"], rows))
     return section
 
 
-def _draw_map(
-    section: Section, model: Embeddings, stages: list[Stage], path: np.ndarray, is_ordered: bool
-) -> None:
-    named = _some(len(stages))
-    near = list(dict.fromkeys(word for at in named for word in stages[at].neighbours[:3]))
-    clouds = [points - points.mean(axis=0) for points in (unit(path), unit(model[near]))]
-    if not near or np.abs(clouds[0]).max() < 1e-5:
+def _draw_map(section: Section, model: Embeddings, stages: list[Stage], path: np.ndarray) -> None:
+    named = _named_groups(len(stages))
+    neighbours = (word for at in named for word in stages[at].neighbours[:NEIGHBOURS_DRAWN])
+    near = list(dict.fromkeys(neighbours))
+    own = _centred(path)
+    if not near or np.abs(own).max() < 1e-5:
         section.left_out.append("the map: the word's vector does not move.")
         return
+    others = _centred(model[near])
     # The plane is the path's own, and each cloud fills it: the word is far from all others alike.
-    plane = np.linalg.svd(np.vstack([clouds[0], 1e-3 * clouds[1]]), False)[2][:2]
-    clouds = [cloud @ plane.T / (np.abs(cloud @ plane[0]).max() + 1e-9) for cloud in clouds]
-    x, y = np.pad(np.vstack([0.7 * clouds[0], clouds[1]]), ((0, 0), (0, 1))).T[:2]
+    plane = np.linalg.svd(np.vstack([own, 1e-3 * others]), full_matrices=False).Vh[:2]
+    points = np.vstack([0.7 * _projected(own, plane), _projected(others, plane)])
     labels = {at: stages[at].group for at in named} | dict(enumerate(near, len(path)))
+    extent = np.ptp(points, axis=0) + 1e-9
     with section.chart("", "") as axes:
-        axes.plot(x[: len(path)], y[: len(path)], "o-" if is_ordered else "o", color="#c2410c")
+        axes.plot(*points[: len(path)].T, _line_style(model), color=ORANGE)
         taken: list[np.ndarray] = []
         for at, text in labels.items():
-            place = np.array([x[at] / (np.ptp(x) + 1e-9), y[at] / (np.ptp(y) + 1e-9)])
-            if all(np.any(np.abs(place - other) > (0.2, 0.06)) for other in taken):
-                weight = "bold" if at < len(path) else "normal"
-                axes.plot(x[at], y[at], ".", color="#9aa7b1", zorder=0)
-                offset = {"xytext": (0, 5), "textcoords": "offset points", "ha": "center"}
-                axes.annotate(text[:20], (x[at], y[at]), weight=weight, **offset)
-                taken.append(place)
+            place = points[at] / extent
+            if any(np.all(np.abs(place - other) <= LABEL_SIZE) for other in taken):
+                continue
+            taken.append(place)
+            axes.plot(*points[at], ".", color=GREY, zorder=0)
+            axes.annotate(
+                text[:LONGEST_LABEL],
+                tuple(points[at]),
+                weight="bold" if at < len(path) else "normal",
+                xytext=(0, 5),
+                textcoords="offset points",
+                ha="center",
+            )
         axes.margins(0.15)
         axes.set_axis_off()
 
 
 def _draw_distances(
-    section: Section, model: Embeddings, stages: list[Stage], is_ordered: bool
+    section: Section, model: Embeddings, stages: list[Stage], groups: np.ndarray
 ) -> None:
-    assert model.shifts
-    labels, freedom = [s.group for s in stages], model.shifts.freedom
-    x = np.array(places(labels) if is_ordered else range(len(labels)))
-    deviation = math.sqrt(2 / freedom[model.vocabulary.row(stages[0].word)])
-    band = 2 * deviation * np.array([stage.chance for stage in stages])
-    origin = next(stage.group for stage in stages if not stage.chance)
-    with section.chart("", f"distance from {origin[:20]}") as axes:
-        axes.fill_between(x, -band, band, color="#dde2e6")
-        axes.plot(x, [s.distance for s in stages], "o-" if is_ordered else "o", color="#c2410c")
-        named = _some(len(stages))
-        axes.set_xticks(x[named], [labels[at][:20] for at in named], rotation=30, ha="right")
+    shifts = shifts_of(model)
+    row = model.vocabulary.row(stages[0].word)
+    origin = next(stage.group for stage in stages if stage.chance == 0)
+    x = np.arange(len(stages)) if shifts.places is None else np.array(shifts.places)[groups]
+    deviations = math.sqrt(2 / shifts.freedom[row]) * np.array([stage.chance for stage in stages])
+    has_band = shifts.is_testable(row, groups)
+    has_band &= shifts.is_testable(row, group_number(shifts.labels, origin))
+    named = _named_groups(len(stages))
+    ticks = [stages[at].group[:LONGEST_LABEL] for at in named]
+    with section.chart("", f"distance from {origin[:LONGEST_LABEL]}") as axes:
+        axes.fill_between(x, -2 * deviations, 2 * deviations, where=has_band, color=LIGHT_GREY)
+        axes.plot(x, [stage.distance for stage in stages], _line_style(model), color=ORANGE)
+        axes.set_xticks(x[named], ticks, rotation=30, ha="right")
 
 
-def _some(groups: int) -> list[int]:
-    return np.unique(np.linspace(0, groups - 1, MOST_NAMED).round().astype(int)).tolist()
+def _centred(vectors: np.ndarray) -> np.ndarray:
+    directions = unit(vectors)
+    return directions - directions.mean(axis=0)
+
+
+def _projected(cloud: np.ndarray, plane: np.ndarray) -> np.ndarray:
+    """As x and y, with x from -1 to 1. A model of one dimension has y = 0."""
+    points = np.zeros((len(cloud), 2))
+    points[:, : len(plane)] = cloud @ plane.T
+    return points / (np.abs(points[:, 0]).max() + 1e-9)
+
+
+def _line_style(model: Embeddings) -> str:
+    """Only groups with an order are joined."""
+    return "o" if shifts_of(model).places is None else "o-"
+
+
+def _named_groups(count: int) -> list[int]:
+    return np.unique(np.linspace(0, count - 1, MOST_NAMED).round().astype(int)).tolist()

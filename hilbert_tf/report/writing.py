@@ -14,7 +14,6 @@ from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.suite import Sources, Suite
 from hilbert_tf.extras import require
-from hilbert_tf.groups.changes import grouped_model
 from hilbert_tf.io import storage
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.model.embeddings import Embeddings
@@ -78,7 +77,7 @@ def write_report(
     first = subject.first
     of_groups = []
     if groups or words or corpus is not None or getattr(first, "groups", ()):
-        of_groups = group_sections(grouped_model(first)[0], groups, words, corpus)
+        of_groups = group_sections(first, groups, words, corpus)
     with storage.staged(output) as file:
         file.write_bytes(_page(subject, of_groups).encode(errors="xmlcharrefreplace"))
     if table:

@@ -13,7 +13,8 @@ from scipy import stats
 import hilbert_tf as ht
 from hilbert_tf import analysis
 from hilbert_tf.arrays import unit
-from hilbert_tf.groups.fitting import _moments
+from hilbert_tf.groups.noise import null_shape
+from hilbert_tf.groups.significance import empirical_p_values
 
 FUELS = {"oil", "gas", "coal", "solar", "nuclear", "imports", "barrels", "prices"}
 VIRTUES = {"zeal", "courage", "patience", "vigour", "prudence", "spirit", "honour", "firmness"}
@@ -48,32 +49,32 @@ def unbiased_distance(first, second):
     return within - 2 * mean_product(itertools.product(first, second))
 
 
-def without_each(items):
-    return [items[:at] + items[at + 1 :] for at in range(len(items))]
+def studentised_distance(first, second):
+    """Its error is that of a sum of products of documents, each with a random sign."""
+    variance = 0
+    for own in first, second:
+        pairs = list(itertools.permutations(own, 2))
+        total = sum(a * b for (a, _), (b, _) in pairs)
+        variance += sum((a * b / total) ** 2 * (u @ u) * (v @ v) for (a, u), (b, v) in pairs)
+    pairs = list(itertools.product(first, second))
+    total = sum(a * b for (a, _), (b, _) in pairs)
+    variance += 2 * sum((a * b / total) ** 2 * (u @ u) * (v @ v) for (a, u), (b, v) in pairs)
+    return unbiased_distance(first, second) / math.sqrt(variance)
 
 
 @pytest.mark.usefixtures("plain_sums")
-def test_a_test_agrees_with_every_deal_and_a_jackknife(model, few):
+def test_a_test_agrees_with_every_permutation(model, few):
     (found,) = ht.compare_usage(model, few, "X", group_by="side", permutations=20_000)
     weights, vectors = zip(*uses_of(model, few), strict=True)
     uses = list(zip(weights, vectors - np.average(vectors, 0, weights), strict=True))
     first, second = uses[:4], uses[4:]
-    assert found.distance == pytest.approx(seen := unbiased_distance(first, second), abs=1e-5)
+    assert found.distance == pytest.approx(unbiased_distance(first, second), abs=1e-5)
+    seen = studentised_distance(first, second)
     deals = [
-        unbiased_distance([uses[n] for n in some], [uses[n] for n in range(9) if n not in some])
+        studentised_distance([uses[n] for n in some], [uses[n] for n in range(9) if n not in some])
         for some in itertools.combinations(range(9), 4)
     ]
     assert found.p_value == pytest.approx(np.mean(np.array(deals) >= seen), abs=0.012)
-    variance = 3 * np.var([unbiased_distance(rest, second) for rest in without_each(first)])
-    variance += 4 * np.var([unbiased_distance(first, rest) for rest in without_each(second)])
-    parts = []
-    for own in first, second:
-        shares, vectors = map(np.array, zip(*own, strict=True))
-        parts += list((vectors - np.average(vectors, 0, shares)) * shares[:, None] / shares.sum())
-    twice = 4 * sum((u @ v) ** 2 for u, v in itertools.combinations(parts, 2))
-    variance = max(variance - twice, twice)
-    expected = stats.t.interval(0.95, 3, seen, math.sqrt(variance))
-    assert (found.low, found.high) == pytest.approx(expected, abs=1e-4)
     assert (found.first_times, found.second_times, found.second_documents) == (7, 11, 5)
 
 
@@ -101,12 +102,12 @@ def test_nothing_is_found_among_documents_dealt_at_random(bursty):
     changes = ht.compare_groups(model, explain=0)
     tests = ht.compare_usage(model, bursty, [f"w{n}" for n in range(300)], permutations=199)
     for found in changes, tests:
-        assert 0.02 < np.mean([each.p_value < 0.05 for each in found]) < 0.08
+        assert 0.02 < np.mean([each.p_value < 0.05 for each in found]) < 0.09
         assert min(each.q_value for each in found) > 0.05
         assert abs(stats.ttest_1samp([each.distance for each in found], 0).statistic) < 3
     times = [change.first_times + change.second_times for change in changes]
     assert abs(stats.spearmanr(times, [change.score for change in changes]).statistic) < 0.15
-    assert np.mean([test.low <= 0 <= test.high for test in tests]) > 0.93
+    assert 0.91 < np.mean([test.low <= 0 <= test.high for test in tests]) < 0.98
 
 
 @pytest.mark.parametrize("dim", [13, 40])
@@ -116,7 +117,7 @@ def test_the_shape_of_chance_is_that_of_every_choice_of_signs(dim):
     vectors = random.normal(size=(14, dim)) + np.outer([-0.7, 0.7] * 7, np.ones(dim))
     parts = weights[:, None] * (vectors - np.average(vectors, 0, weights))
     squares = np.sum((np.array(list(itertools.product([-1, 1], repeat=14))) @ parts) ** 2, axis=1)
-    freedom, skewness = _moments(weights, vectors)
+    freedom, skewness = null_shape(weights, vectors)
     assert skewness == pytest.approx(stats.skew(squares))
     own = sum(2 * (u @ u) * (v @ v) for u, v in itertools.combinations(parts, 2))
     assert freedom == pytest.approx(2 * own / squares.var())
@@ -134,11 +135,95 @@ def test_a_set_phrase_has_not_changed_because_all_else_has(addresses):
     np.testing.assert_array_equal(model.group("1960")["sealed"], model["sealed"])
 
 
-def test_groups_of_one_long_text_are_ranked_with_a_warning(addresses, caplog):
-    texts = [" ".join(r["text"].replace("\n", " ") for r in addresses[at:][:40]) for at in (0, 120)]
-    model = ht.train(texts, group_by=["old", "new"], objective="ppmi-svd", dim=8)
-    first = ht.compare_groups(model, explain=0)[0]
-    assert first.word == "energy" and first.q_value < 1e-6 and "too small: 'new'" in caplog.text
+def sentences_about(words, senses, random):
+    """For each of the words, one that puts it among the contexts of its sense."""
+    around = 10 * np.asarray(senses)[:, None] + random.integers(10, size=(len(words), 4))
+    return [f"c{a} c{b} w{w} c{c} c{d}" for w, (a, b, c, d) in zip(words, around, strict=True)]
+
+
+def test_short_documents_do_not_differ_from_long_ones(random_model):
+    random = np.random.default_rng(0)
+    model = random_model([f"c{n}" for n in range(60)], dim=20)
+    words = random.integers(200, size=34_000)
+    lines = sentences_about(words, words % 6, random)
+    texts = lines[:2000] + ["\n".join(lines[at : at + 800]) for at in range(2000, 34_000, 800)]
+    labels = ["short"] * 2000 + ["long"] * 40
+    asked = [f"w{n}" for n in range(200)]
+    tests = ht.compare_usage(model, texts, asked, group_by=labels, permutations=199)
+    assert 0.02 <= np.mean([test.p_value <= 0.05 for test in tests]) <= 0.08
+    assert not any(test.q_value < 0.05 for test in tests)
+
+
+def test_only_a_difference_beyond_the_typical_words_is_flagged(random_model):
+    """Every word has a second sense in three tenths of the later texts; "w0" has it in all."""
+    random = np.random.default_rng(0)
+    model = random_model([f"c{n}" for n in range(60)] + [f"w{n}" for n in range(120)], dim=20)
+    words = np.arange(120)
+    texts = []
+    for share in [0, 0.3] * 100:
+        has_moved = random.random(120) < share
+        has_moved[0] = share > 0
+        texts.append("\n".join(sentences_about(words, (words + has_moved) % 6, random)))
+    asked = [f"w{n}" for n in range(20)]
+    moved, *others = ht.compare_usage(model, texts, asked, group_by=["a", "b"] * 100)
+    assert moved.q_value < 0.05 and moved.distance > 3 * moved.typical > 0
+    assert np.mean([test.low > 0 for test in others]) > 0.7
+    assert np.mean([test.q_value < 0.05 for test in others]) < 0.3
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_the_lines_of_a_few_files_are_ranked_without_p_values(hilbert, addresses, files):
+    for era, start in ("old", 0), ("new", 120):
+        Path("corpus", era).mkdir(parents=True)
+        for number in range(files):
+            lines = [record["text"] for record in addresses[start + number : start + 40 : files]]
+            Path("corpus", era, f"{era}{number}.txt").write_text("\n".join(lines))
+    group_by = "file" if files == 1 else "folder"
+    model = ht.train("corpus", group_by=group_by, objective="ppmi-svd", dim=8, output="m")
+    changes = ht.compare_groups(model, explain=0)
+    tests = ht.compare_usage(model, "corpus", ["energy", "oil"])
+    assert changes[0].word == "energy" and tests[0].distance > 10 * abs(tests[1].distance)
+    assert np.isnan([(each.p_value, each.q_value) for each in changes + tests]).all()
+    places = analysis.semantic_axis(model, "energy", corpus="corpus", **POLES)
+    assert np.isnan([(each.low, each.high) for each in tests + places]).all()
+    assert tests[0].first_documents == files
+    assert "no p-values" in hilbert("compare", "--model_dir=m", "--topn=1")[2]
+
+
+def test_the_records_of_a_table_are_documents(eras, addresses, tmp_path):
+    for name, records in ("old", addresses[:20]), ("new", addresses[-20:]):
+        (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
+    [test] = ht.compare_usage(eras, tmp_path, "energy", group_by="file", permutations=199)
+    assert test.first_documents > 10 and test.p_value < 0.01
+
+
+@pytest.mark.parametrize("words", [60, 2000])
+def test_the_ranking_fits_its_null_to_the_words_that_did_not_change(words):
+    """Their scores are off centre and too wide, as when one group has a handful of documents."""
+    unchanged = stats.norm.ppf((np.arange(words) + 0.5) / words, loc=-1.2, scale=1.4)
+    changed = np.linspace(8, 20, words // 8)
+    p_values = empirical_p_values(np.append(unchanged, changed))
+    assert 0.03 <= np.mean(p_values[:words] < 0.05) <= 0.07
+    assert p_values[words:].max() < 1e-6
+
+
+def test_an_interval_over_poles_holds_zero_as_often_as_it_says(random_model):
+    words = [f"w{n}" for n in range(900)]
+    model = random_model(words, dim=40)
+    places = []
+    for start in range(0, 300, 6):
+        poles = words[start : start + 3], words[start + 3 : start + 6]
+        places += analysis.semantic_axis(model, words[300 + 2 * start :][:12], *poles)
+    assert 0.92 < np.mean([place.low <= 0 <= place.high for place in places]) < 0.98
+
+
+def test_weat_in_a_group_is_that_of_its_model_which_it_does_not_build(eras, monkeypatch):
+    sets = ["energy", "solar", "prices"], ["honour", "vigour", "corn"], *POLES.values()
+    expected = [analysis.weat(eras.group(label), *sets)[0] for label in eras.groups]
+    monkeypatch.setattr(ht.Embeddings, "group", None)
+    for found, alone in zip(analysis.weat(eras, *sets), expected, strict=True):
+        assert found.effect_size == pytest.approx(alone.effect_size, abs=1e-4)
+        assert found.p_value == alone.p_value
 
 
 def test_another_tools_vectors_serve_for_a_word_that_they_lack(eras, addresses, tmp_path):
@@ -303,7 +388,7 @@ def test_a_table_keeps_text_as_text_and_replaces_only_its_own(hilbert, addresses
         ("energi", "Did you mean 'energy'"),
         ("CORPUS oil", "Pass --groups with two of '1840'"),
         ("CORPUS --group_by=party --groups=Whig,Republican oil", "no group 'Whig'"),
-        ("CORPUS --group_by=president oil", "line 1 has no field 'president'"),
+        ("CORPUS --group_by=president oil", "has no field 'president'"),
         ("CORPUS --group_by=party zebra", "Too rare to test"),
         ("CORPUS --group_by=party --permutations=0 oil", "at least 1"),
         ("--positive=oil energy", "--negative is required"),

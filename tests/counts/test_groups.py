@@ -1,6 +1,7 @@
 """Counts that know each document's group."""
 
 import csv
+import datetime
 import itertools
 import json
 from pathlib import Path
@@ -11,7 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hilbert_tf as ht
-from hilbert_tf.corpus.labels import binned, in_order
+from hilbert_tf.corpus.bins import Bins
+from hilbert_tf.corpus.labels import in_order, places
 from hilbert_tf.counts import token_ids
 
 PLAIN = {"tokenizer": "whitespace", "subsample": 0, "min_count": 1, "context": "right"}
@@ -104,11 +106,78 @@ def test_token_lists_and_phrases_keep_their_groups():
         ("2020-08", 0.5, "2020.5"),
         ("-44", 100, "-100"),
         ("0.3", 0.1, "0.3"),
-        ("Whig", 10, None),
+        ("19950301", 10, "1990"),
+        ("19950301", 1e6, "19000000"),
+        ("199511", 0.25, "1995.75"),
+        ("1330596000", 1, "2012"),
+        ("1330596000000", 1, "2012"),
+        ("Wed Mar 01 10:00:00 +0000 2012", 1, "2012"),
+        ("Thu, 01 Nov 2012 10:00:00 GMT", 0.5, "2012.5"),
+        ("25.11.2012 10:00", 0.5, "2012.5"),
+        ("Q3 2020", 0.25, "2020.5"),
+        ("3 mars 1995", 10, "1990"),
+        ("1044_speech_1907", 10, "1900"),
+        ("0017_speech_20200804", 0.5, "2020.5"),
+        ("minutes_2020-08-04_1930", 1, "2020"),
+        ("1914-1920", 10, "1910"),
     ],
 )
 def test_a_bin_is_named_by_its_start(label, width, start):
-    assert binned(label, width) == start
+    assert Bins.suiting([label], width).start(label) == start
+
+
+def groups_of(labels, **options):
+    return ht.count(["a b"] * len(labels), group_by=labels, **SMALL, **options).groups
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["12/1/1990", "6/1/2005", "1/1/2020"],
+        ["5/3/2020", "1/4/2020", "25/4/2020"],
+        ["Jan 2020", "Feb 2020", "March 2020", "Apr 2020"],
+        ["Q4 2019", "Q1 2020"],
+        ["January", "February", "April"],
+    ],
+)
+def test_dates_in_any_spelling_go_in_order(labels):
+    assert groups_of(labels[::-1]) == labels and places(labels) is not None
+
+
+def test_a_later_date_shows_whether_the_day_is_first():
+    assert groups_of(["1/8/2020", "25/1/2020"], group_width=0.5) == ["2020", "2020.5"]
+    assert groups_of(["1/8/2020", "1/25/2021"], group_width=0.5) == ["2020", "2021"]
+
+
+def test_dates_from_python_are_labels():
+    values = [datetime.datetime(2020, 3, 1), datetime.date(1990, 1, 2), np.datetime64("2020-03-01")]
+    assert groups_of(values) == ["1990-01-02", "2020-03-01"]
+    assert groups_of(values, group_width=10) == ["1990", "2020"]
+
+
+def test_spellings_of_one_label_are_one_group():
+    labels = ["democratic", "Democratic", "Whig", "Democratic "]
+    counts = ht.count(["a b"] * 4, group_by=labels, **SMALL)
+    assert counts.groups == ["Democratic", "Whig"]
+    assert counts.group("DEMOCRATIC").pair("b", "a") == 3 * counts.group("Whig").pair("b", "a") > 0
+
+
+@pytest.mark.parametrize(
+    ("labels", "width", "cause"),
+    [
+        (["1/2/2020", "2/1/2020"], None, "whether the day or the month is first"),
+        (["13/2/2020", "2/13/2021"], None, "day first, and others the month"),
+        (["1/8/2020", "2/9/2021"], 0.5, "different dates"),
+        (["3/1/95", "3/1/05"], None, "century"),
+        (["Mar-95", "Apr-05"], 10, "century"),
+        (["34759", "43831"], 10, "spreadsheet"),
+        (["1850_speech_1907", "1851_speech_1950"], 10, "different dates"),
+        (["19950301", "20050301", "7"], 10, "not a date"),
+    ],
+)
+def test_ambiguous_dates_are_refused_with_the_cause(labels, width, cause):
+    with pytest.raises(ht.HilbertError, match=cause):
+        groups_of(labels, group_width=width)
 
 
 def test_numbers_and_dates_go_in_order_and_names_by_the_alphabet():
@@ -120,7 +189,7 @@ def test_numbers_and_dates_go_in_order_and_names_by_the_alphabet():
 @pytest.mark.parametrize(
     ("second", "message"),
     [
-        ({}, "c.jsonl, line 2 has no field 'year'. Choose one of: text"),
+        ({}, "c.jsonl, line 2 has no value for --group_by"),
         ({"year": None}, "c.jsonl, line 2 has no value for --group_by"),
         ({"year": "soon"}, "c.jsonl, line 2: 'soon' is not a number or a date"),
         ({"year": 1961}, "two groups or more with enough text"),

@@ -1,6 +1,7 @@
 """A model with groups: its shifts against plain formulas, and each group as an ordinary model."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,9 @@ import pytest
 from scipy.special import logsumexp
 
 import hilbert_tf as ht
+from hilbert_tf import analysis
 from hilbert_tf.arrays import unit
+from hilbert_tf.corpus.labels import places
 from hilbert_tf.groups import uses
 from hilbert_tf.groups.part import Shifts
 
@@ -25,7 +28,8 @@ def test_a_shift_is_the_posterior_mean_of_a_gaussian_process(labels):
     noise, spread = random.uniform(0.1, 2, (5, 4)), np.array([1, 0.3, 0, 2, 0.5])
     noise[[0, 1, 1, 4, 4, 4], [1, 0, 3, 0, 1, 2]] = np.inf
     seen, scale = random.normal(size=(5, 4, 3)), random.uniform(1, 2, 5)
-    shifts = Shifts(labels, None, seen[np.isfinite(noise)], noise, spread, scale, *[None] * 5)
+    departures = seen[np.isfinite(noise)]
+    shifts = Shifts(labels, None, departures, noise, spread, scale, *[None] * 6, places(labels))
     tied = np.eye(4)
     if labels[0].isdigit():
         years = np.array(labels, float)
@@ -33,8 +37,9 @@ def test_a_shift_is_the_posterior_mean_of_a_gaussian_process(labels):
     for word, has in enumerate(np.isfinite(noise)):
         prior = spread[word] * tied
         told = np.linalg.solve(prior[has][:, has] + np.diag(noise[word, has]), seen[word, has])
-        found = shifts.shift(np.full(4, word), np.arange(4))
-        np.testing.assert_allclose(found, scale[word] * prior[:, has] @ told, atol=1e-4)
+        expected = scale[word] * prior[:, has] @ told
+        np.testing.assert_allclose(shifts.path(word), expected, atol=1e-4)
+        np.testing.assert_allclose([shifts.shift(k)[word] for k in range(4)], expected, atol=1e-4)
 
 
 @pytest.mark.usefixtures("plain_sums")
@@ -69,6 +74,30 @@ def test_a_word_that_changed_moves_and_the_others_hardly_do(eras_dir):
     assert late.score("zeal", "energy") < early.score("zeal", "energy") - 1
     assert logsumexp(late.log_prob(late.words, "energy")) == pytest.approx(0, abs=1e-4)
     np.testing.assert_array_equal(late.covectors, model.covectors)
+
+
+@pytest.mark.parametrize("change", ["added", "reduced", "pickled"])
+def test_groups_still_answer_once_the_words_or_vectors_change(eras_dir, tmp_path, change):
+    model = ht.load(eras_dir)
+    if change == "added":
+        changed = model.with_words({"petrol": ["oil gas petrol coal barrels"]})
+    elif change == "reduced":
+        changed = ht.transform(model, dim=8)
+    else:
+        changed = pickle.loads(pickle.dumps(model))
+    changed.save(tmp_path / "changed", graph=False)
+    changed = ht.load(tmp_path / "changed")
+    assert ht.compare_groups(changed, explain=0) == ht.compare_groups(model, explain=0)
+    first = ht.compare_groups(changed, explain=1)[0]
+    assert first.word == "energy" and len(FUELS & {*first.rose}) >= 4
+    early, late = changed.group("1880"), changed.group("1960")
+    assert len(nearest(late, "energy") & FUELS) >= 2 and not nearest(early, "energy") & FUELS
+    assert late.score("oil", "energy") > early.score("oil", "energy") + 1
+    path = analysis.word_paths(changed, "energy")
+    assert {*path[-1].neighbours} <= FUELS and not {*path[0].neighbours} & FUELS
+    if change == "added":
+        np.testing.assert_array_equal(late["petrol"], changed["petrol"])
+        assert [stage.times for stage in analysis.word_paths(changed, "petrol")] == [0] * 4
 
 
 def test_a_group_is_an_ordinary_model(hilbert, eras_dir):
