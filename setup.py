@@ -36,6 +36,7 @@ setup(
         "bm25s>=0.2",
         "filelock>=3.21",
         "importlib_resources>=6.0",  # tensorflow-datasets needs it and does not say so
+        "jieba>=0.42",
         "keras>=3.9",
         "loky>=3.4",
         "more-itertools>=10.0",
@@ -43,6 +44,7 @@ setup(
         "numpy>=1.26",
         "proclimits>=0.2,<0.3",
         "psutil>=5.9",
+        "py3langid>=0.3",
         "pyarrow>=15.0",
         "pystemmer>=2.2.0.3",
         "python-calamine>=0.12",
@@ -70,7 +72,6 @@ setup(
             *REPORT,
             "hypothesis",
             "jax",
-            "jieba",
             "openpyxl",
             "pandas",
             "playwright",

@@ -25,7 +25,7 @@ def write_copies(folder: Path) -> None:
     folder.mkdir(parents=True)
     random = np.random.default_rng(0)
     with tempfile.TemporaryDirectory(dir=folder.parent) as work:
-        for shard in read_tokens(_CORPUS.value, CountOptions(), Path(work)):
+        for shard in read_tokens(_CORPUS.value, CountOptions(), Path(work)).shards:
             for run in shard.runs:
                 texts = np.array(run.types(), object) + " "
                 texts[LINE_END] = "\n"

@@ -11,14 +11,16 @@ from hilbert_tf.log import logger
 from hilbert_tf.options import Options, option
 from hilbert_tf.runtime.hardware import available_cores
 from hilbert_tf.runtime.memory import machine_memory, parse_size, size_text
-from hilbert_tf.text.normal_form import TURKIC_LANGUAGES, Case, case_of
-from hilbert_tf.text.splitters import SHORTFALLS, SPLITTERS
+from hilbert_tf.text.normal_form import FIRST_RULES, LATEST_RULES, TURKIC_LANGUAGES, Case, case_of
+from hilbert_tf.text.splitters import SPLITTERS
 
 # Options of the machinery, on which no result depends.
 RUN_OPTIONS = ("workers", "memory", "scheduler")
 
-VOCAB_SIZE, MIN_COUNT = 50_000, 5
-DEFAULT_SUBSAMPLE, NEVER_THINNED = 1e-4, 100
+VOCAB_SIZE = 50_000
+MIN_COUNT = 5
+DEFAULT_SUBSAMPLE = 1e-4
+NEVER_THINNED = 100
 
 PROGRAM_BYTES = 400_000_000  # Python, its libraries and the blocks of text in hand
 LEAST_SPARE_BYTES = 100_000_000
@@ -55,7 +57,8 @@ class SourceOptions(Options):
                 f"--encoding={self.encoding} is not a text encoding. "
                 "Try utf-8, utf-16, cp1252 or latin-1."
             ) from None
-        if self.memory and parse_size(self.memory) < (least := PROGRAM_BYTES + LEAST_SPARE_BYTES):
+        least = PROGRAM_BYTES + LEAST_SPARE_BYTES
+        if self.memory and parse_size(self.memory) < least:
             raise HilbertError(
                 f"--memory={self.memory} is too little: the program needs {size_text(least)}. "
                 "Raise it, and give its unit, as in --memory=1G."
@@ -84,7 +87,9 @@ class SourceOptions(Options):
     @property
     def spare_bytes(self) -> int:
         """What the tables and buffers of this process may take."""
-        return self._room - (self.processes * PROCESS_BYTES if self.processes > 1 else 0)
+        if self.processes == 1:  # this one does the work itself
+            return self._room
+        return self._room - self.processes * PROCESS_BYTES
 
     @property
     def _room(self) -> int:
@@ -105,8 +110,19 @@ class ParseOptions(SourceOptions):
 
 @dataclass(frozen=True)
 class CorpusOptions(SourceOptions):
-    tokenizer: str = option("spacy", "How text is split; jieba is for Chinese.", choices=SPLITTERS)
-    language: str = option("en", "Language code of spaCy's tokeniser.")
+    tokenizer: str = option(
+        None,
+        "How text is split. Default: spacy; jieba for Chinese; whitespace for lists of tokens.",
+        choices=SPLITTERS,
+    )
+    language: str = option(
+        None, "Language code, such as de or zh. Default: recognised from the text, or else en."
+    )
+    token_rules: int = option(
+        LATEST_RULES,
+        "Version of the rules that fold and part words. Stored counts and models keep theirs.",
+        between=(FIRST_RULES, LATEST_RULES),
+    )
     lowercase: bool = option(True, "Lower-case every token.")
     dotless_i: bool = option(
         None, "Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani."
@@ -125,20 +141,21 @@ class CorpusOptions(SourceOptions):
 
     def __post_init__(self) -> None:
         self._fill(vocab_size=VOCAB_SIZE, min_count=MIN_COUNT)
-        self._fill(dotless_i=self.language in TURKIC_LANGUAGES)
+        if self.tokenizer == "jieba":
+            self._fill(language="zh")
+        if self.language is not None:  # else these wait until it has been recognised
+            self._fill(tokenizer="spacy", dotless_i=self.language in TURKIC_LANGUAGES)
         super().__post_init__()
+        if self.language == "zh" and self.tokenizer == "spacy" and self.token_rules > FIRST_RULES:
+            object.__setattr__(self, "tokenizer", "jieba")  # spaCy alone gives single characters
 
     @property
     def case(self) -> Case:
         """How tokens are lower-cased."""
         return case_of(vars(self))
 
-    def warn_unless_words(self) -> None:
-        """Says so if plain text will be split into less than words."""
-        if self.tokenizer == "spacy" and (tokens := SHORTFALLS.get(self.language)):
-            logger.warning("--language=%s splits plain text into %s.", self.language, tokens)
-
-    def _fill(self, **defaults: int) -> None:
+    def _fill(self, **defaults: int | str) -> None:
+        """Gives these values to the options that are None."""
         for name, value in defaults.items():
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
@@ -156,9 +173,9 @@ class TokenOptions(CorpusOptions):
         between=(0, 1),
     )
     phrases: bool | str | os.PathLike | Iterable[str] = option(
-        False,
+        None,
         'Find expressions such as "new york", and make words of them. Or give your own: a file '
-        "with one a line or, in Python, a list.",
+        "with one a line or, in Python, a list. Default: only for Vietnamese.",
     )
     phrase_threshold: float = option(
         0.5, "The normalised PMI that a found phrase must reach.", between=(0, 1)
@@ -168,9 +185,10 @@ class TokenOptions(CorpusOptions):
 
     def __post_init__(self) -> None:
         phrases = self.phrases
-        if not isinstance(phrases, bool | str | os.PathLike):
+        if not isinstance(phrases, bool | str | os.PathLike | None):
             phrases = tuple(phrases) if isinstance(phrases, Iterable) else (phrases,)
-            if odd := [phrase for phrase in phrases if not isinstance(phrase, str)]:
+            odd = [phrase for phrase in phrases if not isinstance(phrase, str)]
+            if odd:
                 raise HilbertError(
                     f"phrases must be true, false, a file or strings, but got {odd[0]!r:.80}."
                 )

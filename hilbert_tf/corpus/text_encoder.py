@@ -12,37 +12,36 @@ from typing import Any
 
 import numpy as np
 
-from hilbert_tf.corpus.interning import Interner, with_room
+from hilbert_tf.corpus.interning import END, START, Interned, Interner, with_room
 from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_new_processes
-from hilbert_tf.text.inner_spaces import GLUE, InnerSpaces, inner_spaces
+from hilbert_tf.text.inner_spaces import GLUE, InnerSpaces
 from hilbert_tf.text.tokenizer import Tokenizer
 
 SMALL_CORPUS = 1 << 21  # bytes; it is done before a process could start
 BLOCKS_AHEAD = 48  # of the tokeniser, which is slow to start, and whose first blocks are hardest
 
-_NEWLINE, _SPACE, _TAB, _RETURN = b"\n \t\r"
+_NEWLINE = ord("\n")
+_SPACE = ord(" ")
+_TAB = ord("\t")
+_RETURN = ord("\r")
 
 
 class TextEncoder:
     """Tokenises each distinct chunk once, and every later occurrence by table look-up."""
 
     def __init__(self, lexicon: Lexicon, tokenizer: Tokenizer, processes: int) -> None:
-        self._lexicon, self._tokenizer = lexicon, tokenizer
-        self._spaces = inner_spaces(tokenizer.kind, tokenizer.language)
-        # English gains more from the shapes that one process remembers than from several.
-        self._processes = (
-            1 if (tokenizer.kind, tokenizer.language) == ("spacy", "en") else processes
-        )
-        is_alone = processes == 1 or multiprocessing.current_process().daemon
-        if is_alone or tokenizer.kind == "whitespace":
-            self._processes = 0
-        self._chunks, self._forms = Interner(), Interner()
-        self._form_ids = np.full(1, LINE_END, np.int32)
+        self._lexicon = lexicon
+        self._tokenizer = tokenizer
+        self._spaces = tokenizer.inner_spaces
+        self._processes = _other_processes(tokenizer, processes)
+        self._chunks = Interner()
+        self._forms = Interner()
+        self._form_ids = _IdList([LINE_END])  # each form's id in the lexicon
         # For a chunk of one token, its id. Else ~p, where _tokens[p:] are its ids and LINE_END.
-        self._entries, self._known = np.full(1, LINE_END, np.int32), 1
-        self._tokens, self._used = np.zeros(0, np.int32), 0
+        self._entries = _IdList([LINE_END])
+        self._tokens = _IdList([])
 
     def __len__(self) -> int:
         """How many distinct chunks it has seen."""
@@ -50,42 +49,77 @@ class TextEncoder:
 
     def __call__(self, texts: Iterable[bytes]) -> Iterator[np.ndarray]:
         """The ids of each text's tokens, with LINE_END for each newline."""
-        waiting: collections.deque[np.ndarray] = collections.deque()
+        waiting: collections.deque[np.ndarray] = collections.deque()  # the chunks of each text
 
         def new_chunks(text: bytes) -> str:
-            chunk_ids, new = _intern_words(self._chunks, text, self._spaces)
-            waiting.append(chunk_ids)
-            return new
+            chunks = _intern_words(self._chunks, text, self._spaces)
+            waiting.append(chunks.ids)
+            return chunks.new_lines
 
-        texts, first, size = iter(texts), [], 0
-        while size < SMALL_CORPUS and (text := next(texts, None)) is not None:
-            first.append(text)
-            size += len(text)
+        texts = iter(texts)
+        first = _take_bytes(texts, SMALL_CORPUS)
         tasks = map(new_chunks, chain(first, texts))
-        if size < SMALL_CORPUS or not self._processes:
-            results: Iterator[str] = map(self._tokenizer.split_lines, tasks)
-        else:  # the first task is empty, so that spaCy is imported there while numba is here
-            split = functools.partial(_split_apart, self._tokenizer)
-            results = map_in_new_processes(split, chain([""], tasks), self._processes, BLOCKS_AHEAD)
-            results = islice(results, 1, None)
+        if self._processes and sum(map(len, first)) >= SMALL_CORPUS:
+            results = self._split_in_other_processes(tasks)
+        else:
+            results = map(self._tokenizer.split_lines, tasks)
         for lines in results:
             self._learn(lines)
-            yield _expand(waiting.popleft(), self._entries, self._tokens)
+            yield _expand(self._entries.array.take(waiting.popleft()), self._tokens.array)
+
+    def _split_in_other_processes(self, tasks: Iterator[str]) -> Iterator[str]:
+        """The first task is empty, so that spaCy is imported there while numba is here."""
+        split = functools.partial(_split_apart, self._tokenizer)
+        results = map_in_new_processes(split, chain([""], tasks), self._processes, BLOCKS_AHEAD)
+        return islice(results, 1, None)
 
     def _learn(self, lines: str) -> None:
         """Takes in the tokens of the next chunks, a chunk a line."""
-        known = len(self._forms)
-        forms, new = _intern_words(self._forms, lines.encode())
-        if self._spaces:
-            new = new.replace(GLUE, " ")
-        self._form_ids = with_room(self._form_ids, len(self._forms))
-        self._form_ids[known : len(self._forms)] = self._lexicon.form_ids(new.split("\n")[:-1])
-        ids = self._form_ids[forms]
+        forms = _intern_words(self._forms, lines.encode())
+        new_lines = forms.new_lines.replace(GLUE, " ") if self._spaces else forms.new_lines
+        self._form_ids.extend(self._lexicon.form_ids(new_lines.split("\n")[:-1]))
+        ids = self._form_ids.array[forms.ids]
         ends = np.flatnonzero(ids == LINE_END)
         starts = np.append(0, ends + 1)[:-1]
-        entries = np.where(ends == starts + 1, ids[starts], ~(self._used + starts))
-        self._entries, self._known = _appended(self._entries, self._known, entries)
-        self._tokens, self._used = _appended(self._tokens, self._used, ids)
+        is_one_token = ends == starts + 1
+        self._entries.extend(np.where(is_one_token, ids[starts], ~(self._tokens.size + starts)))
+        self._tokens.extend(ids)
+
+
+class _IdList:
+    """A list of int32 that grows. It is the first `size` values of `array`."""
+
+    def __init__(self, ids: list[int]) -> None:
+        self.array: np.ndarray = np.array(ids, np.int32)
+        self.size = len(ids)
+
+    def extend(self, ids: np.ndarray | list[int]) -> None:
+        end = self.size + len(ids)
+        self.array = with_room(self.array, end)
+        self.array[self.size : end] = ids
+        self.size = end
+
+
+def _other_processes(tokenizer: Tokenizer, allowed: int) -> int:
+    """How many processes tokenise a large corpus. With 0, this one does."""
+    can_start_any = allowed > 1 and not multiprocessing.current_process().daemon
+    if not can_start_any or tokenizer.kind == "whitespace":
+        return 0
+    if tokenizer.kind == "spacy" and tokenizer.language == "en":
+        return 1  # it gains more from the shapes that one process remembers than from several
+    return allowed
+
+
+def _take_bytes(texts: Iterator[bytes], least: int) -> list[bytes]:
+    """The next texts, until they have so many bytes or there are no more."""
+    taken = []
+    size = 0
+    for text in texts:
+        taken.append(text)
+        size += len(text)
+        if size >= least:
+            break
+    return taken
 
 
 def _split_apart(tokenizer: Tokenizer, lines: str) -> str:
@@ -96,53 +130,56 @@ def _split_apart(tokenizer: Tokenizer, lines: str) -> str:
     return tokenizer.split_lines(lines)
 
 
-def _appended(array: np.ndarray, size: int, more: np.ndarray) -> tuple[np.ndarray, int]:
-    array = with_room(array, size + len(more))
-    array[size : size + len(more)] = more
-    return array, size + len(more)
-
-
-def _intern_words(
-    interner: Interner, text: bytes, spaces: InnerSpaces | None = None
-) -> tuple[np.ndarray, str]:
+def _intern_words(interner: Interner, text: bytes, spaces: InnerSpaces | None = None) -> Interned:
+    """Numbers the runs between white space. A newline is the empty string."""
     data = text + b" "
     codes = np.frombuffer(data, np.uint8)
     gaps = np.flatnonzero(codes <= _SPACE)
     if spaces:
-        spaces.glue(glued := codes.copy(), gaps)
-        codes = np.frombuffer(data := glued.tobytes(), np.uint8)
+        glued = codes.copy()
+        spaces.glue(glued, gaps)
+        data = glued.tobytes()
+        codes = np.frombuffer(data, np.uint8)
     spans = np.empty((2 * len(gaps), 2), np.int64)
-    return interner.intern(data, spans[: _find_spans(codes, gaps, spans)])
+    found = _find_spans(codes, gaps, spans)
+    return interner.intern(data, spans[:found])
 
 
 @kernel
 def _find_spans(codes: np.ndarray, gaps: np.ndarray, spans: np.ndarray) -> int:
-    """The runs between white space, which is among the `gaps`. A newline is an empty run."""
-    found = start = 0
+    """The runs between white space, which is among the `gaps`. Returns how many there are."""
+    found = 0
+    start = 0
     for at in gaps:
         code = codes[np.uint64(at)]
         if code == _SPACE or _TAB <= code <= _RETURN:
             if at > start:
-                spans[found, 0], spans[found, 1] = start, at
+                spans[found, START] = start
+                spans[found, END] = at
                 found += 1
             if code == _NEWLINE:
-                spans[found, 0] = spans[found, 1] = at
+                spans[found, START] = at
+                spans[found, END] = at
                 found += 1
             start = at + 1
     return found
 
 
-def _expand(chunk_ids: np.ndarray, entries: np.ndarray, tokens: np.ndarray) -> np.ndarray:
-    found, room = entries.take(chunk_ids), 2 * len(chunk_ids)
-    while (size := _fill(found, tokens, ids := np.empty(room, np.int32))) > room:
-        room = size
+def _expand(entries: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+    """The ids of the tokens of some chunks, from their entries."""
+    ids = np.empty(2 * len(entries), np.int32)
+    size = _fill(entries, tokens, ids)
+    if size > len(ids):
+        ids = np.empty(size, np.int32)
+        _fill(entries, tokens, ids)
     return ids[:size]
 
 
 @kernel
 def _fill(entries: np.ndarray, tokens: np.ndarray, ids: np.ndarray) -> int:
     """Returns how many ids there are, though they may not all fit."""
-    size, last = 0, len(ids) - 1
+    size = 0
+    last = len(ids) - 1
     for entry in entries:
         if entry >= 0:
             ids[np.uint64(min(size, last))] = entry
@@ -151,5 +188,6 @@ def _fill(entries: np.ndarray, tokens: np.ndarray, ids: np.ndarray) -> int:
         at = np.uint64(~entry)
         while tokens[at] != LINE_END:
             ids[np.uint64(min(size, last))] = tokens[at]
-            size, at = size + 1, at + np.uint64(1)
+            size += 1
+            at += np.uint64(1)
     return size

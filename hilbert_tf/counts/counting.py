@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +25,12 @@ from hilbert_tf.io.staging import SHARD_SUFFIX, local, unfinished, writing_to
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.memory import return_freed_memory
-from hilbert_tf.text.normal_form import Case, normalise
+from hilbert_tf.text.languages import USUAL_LANGUAGE
+from hilbert_tf.text.normal_form import normalise
 from hilbert_tf.text.values import listed_words
 
-READERS: dict[str, Any] = {"text": Text, "trees": Treebank, "pairs": PairTable}
+Source = Text | PairTable
+READERS: dict[str, type[Source]] = {"text": Text, "trees": Treebank, "pairs": PairTable}
 
 # What is counted, as against where the text comes from.
 INHERITED = {
@@ -40,6 +42,7 @@ INHERITED = {
     "lemmas",
     "tokenizer",
     "language",
+    "token_rules",
     "keep_tokens",
 }
 
@@ -56,6 +59,17 @@ def count(
 ) -> Counts:
     """Counts how often each context word occurs with each focal word.
 
+    >>> counts = ht.count(["the quick brown fox"], context="right", min_count=1)
+    >>> counts.pair(context="brown", focal="the")
+    0.8
+
+    Returns:
+        The counts, which `Counts.save` stores.
+
+    Raises:
+        HilbertError: An option is wrong, the corpus cannot be read, or the vocabulary would cover
+            next to none of it.
+
     Args:
         corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable, one-shot too,
             of strings (lines of text), of token lists or of spaCy Docs; or, for
@@ -68,26 +82,22 @@ def count(
     settings = CountOptions(**options)
     reason = f"with --context={settings.context} and these options"
     settings.warn_unused(settings.unused, reason, options.keys() & CONTEXT_FIELDS)
-    open_tokenizer = not options.keys() & {"tokenizer", "language"}
     if isinstance(vocabulary, Counts | str | os.PathLike):
         earlier = as_counts(vocabulary)
-        vocabulary, phrases = earlier.words, settings.phrases or earlier.options.phrases
-        dotless_i = options.get("dotless_i", earlier.options.dotless_i)
-        settings = dataclasses.replace(settings, phrases=phrases, dotless_i=dotless_i)
-        if open_tokenizer:  # so that the two can be added
-            settings = dataclasses.replace(settings, tokenizer=earlier.options.tokenizer)
-            open_tokenizer = False
-    words = None if vocabulary is None else _given_words(vocabulary, settings.case)
+        vocabulary = earlier.words
+        settings = _split_like(earlier.options, settings, options.keys())
+    words = None if vocabulary is None else _given_words(vocabulary, settings)
     with contextlib.ExitStack() as stack:
-        # Large counts stay mapped from the folder, and outlast its deletion.
-        work_dir = work_dir or stack.enter_context(
-            tempfile.TemporaryDirectory(prefix="hilbert-", ignore_cleanup_errors=True)
-        )
+        if not work_dir:  # large counts stay mapped from the folder, and outlast its deletion
+            temporary = tempfile.TemporaryDirectory(prefix="hilbert-", ignore_cleanup_errors=True)
+            work_dir = stack.enter_context(temporary)
         work = local(work_dir).resolve()
         stack.enter_context(writing_to(work))
         work.mkdir(parents=True, exist_ok=True)
-        counted = _count if settings.group_by is None else _grouped
-        counts = counted(corpus, settings, work, words, open_tokenizer)
+        if settings.group_by is None:
+            counts = _count(corpus, settings, work, words)
+        else:
+            counts = _count_groups(corpus, settings, work, words)
     return_freed_memory()
     return counts
 
@@ -104,6 +114,12 @@ def count_to_folder(
 ) -> Counts:
     """Counts and stores, as `hilbert count` does. The same call goes on after an interruption.
 
+    Returns:
+        The stored counts, memory-mapped.
+
+    Raises:
+        HilbertError: As `count` does; or `output` is taken, or the counts cannot be added.
+
     Args:
         corpus: As in `count`. None only adds up `add_to`.
         output: The folder for the counts. Shards gather in OUTPUT.partial.
@@ -112,17 +128,14 @@ def count_to_folder(
         vocabulary: As in `count`.
     """
     COUNTS_FORMAT.check_output(output, overwrite)
-    if terms := list(map(as_counts, add_to)):
-        settled = options.keys() - {*RUN_OPTIONS} if corpus is None else {"vocab_size", "min_count"}
-        if idle := settled & options.keys():
-            raise HilbertError(
-                f"--{min(idle)} cannot apply: the counts of --counts have settled it. Leave it "
-                "out, or count all the text again."
-            )
+    terms = list(map(as_counts, add_to))
+    if terms:
+        _refuse_settled_options(options.keys(), has_corpus=corpus is not None)
         earlier = terms[0].options
         names = {*INHERITED, *CONTEXT_FIELDS} - earlier.unused
         options = {name: getattr(earlier, name) for name in names} | options
-        vocabulary = terms[0] if vocabulary is None else vocabulary
+        if vocabulary is None:
+            vocabulary = terms[0]
     with unfinished(output) as work:
         if corpus is not None:
             terms.append(count(corpus, vocabulary=vocabulary, work_dir=work, **options))
@@ -133,14 +146,39 @@ def count_to_folder(
     return dataclasses.replace(load_counts(output), options=settings)
 
 
-def _count(
-    corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None, open_tokenizer: bool
-) -> Counts:
+def _refuse_settled_options(given: Collection[str], has_corpus: bool) -> None:
+    if has_corpus:
+        settled = [name for name in given if name in ("vocab_size", "min_count")]
+    else:
+        settled = [name for name in given if name not in RUN_OPTIONS]
+    if settled:
+        raise HilbertError(
+            f"--{min(settled)} cannot apply: the counts of --counts have settled it. Leave it "
+            "out, or count all the text again."
+        )
+
+
+def _split_like(
+    earlier: CountOptions, options: CountOptions, given: Collection[str]
+) -> CountOptions:
+    """Finds words as earlier counts did, so that the two can be added, unless told otherwise."""
+    changes: dict[str, Any] = {"phrases": options.phrases or earlier.phrases}
+    for name in "dotless_i", "token_rules":
+        if name not in given:
+            changes[name] = getattr(earlier, name)
+    if options.language is None:
+        changes["language"] = earlier.language
+        changes["tokenizer"] = options.tokenizer or earlier.tokenizer
+    return dataclasses.replace(options, **changes)
+
+
+def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None) -> Counts:
     context = options.chosen_context
-    own = {"open_tokenizer": open_tokenizer} if context.reads == "text" else {}
-    source = READERS[context.reads](corpus, context, options, work, words, **own)
-    shards, denominator, triangular, slices, own_contexts = context.count(source)
-    if not any(shard.nnz for shard in shards):
+    if context.reads == "pairs" and options.language is None:  # names are not a text
+        options = dataclasses.replace(options, language=USUAL_LANGUAGE)
+    source: Any = READERS[context.reads](corpus, context, options, work, words)
+    counted = context.count(source)
+    if not any(shard.nnz for shard in counted.shards):
         raise HilbertError(
             "No two words of the vocabulary occur together on a line. Give text with a sentence "
             "or more a line, lower --min_count, or pass --subsample=0."
@@ -149,36 +187,53 @@ def _count(
     if options.keep_tokens and isinstance(source, Text):
         blocks = (block for shard in source.shards for block in source.ranks(shard))
         tokens = TokenIds.write(work / f"tokens{SHARD_SUFFIX}", blocks, len(source.words))
-    layout = denominator, triangular, list(slices), own_contexts
-    nearby = source.nearby(slices) if options.composition else None
-    kept: dict[str, Any] = {"tokens": tokens, "nearby": nearby}
-    return Counts(source.words, source.frequencies, shards, source.options, *layout, **kept)
-
-
-def _grouped(
-    corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None, open_tokenizer: bool
-) -> Counts:
-    texts = GroupedCorpus(corpus, options)
-    by = options.group_by if isinstance(options.group_by, str) else GIVEN_LABELS
-    options = dataclasses.replace(options, group_by=by, keep_tokens=True)
-    already_read = dataclasses.replace(options, encoding=CountOptions.encoding, text_field=None)
-    counts = _count(texts, already_read, work, words, open_tokenizer)
-    assert counts.tokens
-    documents = list(texts.labels), texts.groups, texts.lines
-    return dataclasses.replace(
-        counts,
-        options=dataclasses.replace(
-            counts.options,
-            encoding=options.encoding,
-            text_field=options.text_field,
-            tokenizer=(options if texts.has_docs else counts.options).tokenizer,
-        ),
-        grouping=Grouping.of(counts.tokens, *documents, options.min_group_size),
+    return Counts(
+        words=source.words,
+        frequencies=source.frequencies,
+        shards=counted.shards,
+        options=source.options,
+        denominator=counted.denominator,
+        triangular=counted.triangular,
+        relations=list(counted.slices),
+        own_contexts=counted.own_contexts,
+        tokens=tokens,
+        nearby=source.nearby(counted.slices) if options.composition else None,
+        lemmas=source.lemmas if options.lemmas else {},
     )
 
 
-def _given_words(vocabulary: Iterable[str], lowercase: Case) -> list[str]:
-    forms = (normalise(word, lowercase) for word in listed_words(vocabulary))
-    if not (words := list(filter(None, forms))):
+def _count_groups(
+    corpus: Corpus, options: CountOptions, work: Path, words: list[str] | None
+) -> Counts:
+    texts = GroupedCorpus(corpus, options)
+    already_read = dataclasses.replace(
+        options,
+        group_by=options.group_by if isinstance(options.group_by, str) else GIVEN_LABELS,
+        keep_tokens=True,
+        encoding=CountOptions.encoding,
+        text_field=None,
+    )
+    counts = _count(texts, already_read, work, words)
+    assert counts.tokens
+    tokenizer = counts.options.tokenizer
+    if texts.has_docs and options.tokenizer is None:  # they came as lists, but spaCy had split them
+        tokenizer = "spacy"
+    as_given = dataclasses.replace(
+        counts.options,
+        encoding=options.encoding,
+        text_field=options.text_field,
+        tokenizer=tokenizer,
+    )
+    grouping = Grouping.of(
+        counts.tokens, list(texts.labels), texts.groups, texts.lines, options.min_group_size
+    )
+    return dataclasses.replace(counts, options=as_given, grouping=grouping)
+
+
+def _given_words(vocabulary: Iterable[str], options: CountOptions) -> list[str]:
+    given = listed_words(vocabulary)
+    forms = [normalise(word, options.case, options.token_rules) for word in given]
+    words = [form for form in forms if form]
+    if not words:
         raise HilbertError("The vocabulary has no words. Give some, or leave it out.")
     return words

@@ -1,5 +1,6 @@
 """The sum of counts that were made over one vocabulary."""
 
+import collections
 import dataclasses
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -25,7 +26,7 @@ from hilbert_tf.text.relations import COMPOSED
 USES_AT_ONCE = 1 << 16
 
 _SHARED_OPTIONS = ["context", "lowercase", "dotless_i", "lemmas", "tokenizer", "language"]
-_SHARED_OPTIONS += ["passive_objects", "composition"]
+_SHARED_OPTIONS += ["token_rules", "passive_objects", "composition"]
 
 
 def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
@@ -73,6 +74,7 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
         options=dataclasses.replace(first.options, subsample=subsample, keep_tokens=bool(tokens)),
         relations=relations,
         tokens=tokens,
+        lemmas=dict(collections.ChainMap(*(part.lemmas for part in parts))),
         nearby={name: _uses(parts, name, words) for name in COMPOSED if name in composed} or None,
     )
 

@@ -38,7 +38,8 @@ class PairTable:
         work: Path,
         vocabulary: Sequence[str] | None,
     ) -> None:
-        lexicon, labels = Lexicon(options.case), Lexicon(lowercase=True)
+        lexicon = Lexicon(options.case, options.token_rules)
+        labels = Lexicon(lowercase=True)
         ids, times = _read(corpus, options, lexicon, labels)
         totals = np.ceil(sum(np.bincount(side, times, len(lexicon.types)) for side in ids[:2]))
         frequency = dict(zip(lexicon.types, totals.astype(np.int64).tolist(), strict=True))

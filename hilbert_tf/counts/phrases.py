@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,18 @@ from hilbert_tf.io.finding import find_files
 from hilbert_tf.runtime.kernels import kernel, prefetch
 from hilbert_tf.runtime.memory import size_text
 from hilbert_tf.runtime.read_ahead import read_ahead
-from hilbert_tf.text.tokenizer import Tokenizer
 
 SAMPLE_TOKENS = 1 << 24  # a larger corpus is searched in evenly spaced stretches
 STRETCH_TOKENS = 256
 BYTES_A_TOKEN = 14  # of the sample
 LONGEST_FOUND = 32  # tokens; or a text that repeats itself would take quadratic time
+SLOTS_AN_EDGE = 16  # nearly all are empty, so that a pair that starts no phrase is soon done with
+
+_PREFETCH_DISTANCE = 24
+# The columns of an edge of the trie.
+_FROM = 0
+_TOKEN = 1
+_TO = 2
 
 
 class Joiner:
@@ -34,21 +41,25 @@ class Joiner:
     def __init__(self, words: Sequence[str], phrases: Iterable[str]) -> None:
         self.phrases = sorted(phrases)
         runs = [phrase.split(" ") for phrase in self.phrases]
-        self.names = list(dict.fromkeys([*words, *self.phrases, *(t for r in runs for t in r)]))
-        ids, size = dict(zip(self.names, range(len(self.names)), strict=True)), len(self.names)
+        tokens = [token for run in runs for token in run]
+        self.names = list(dict.fromkeys([*words, *self.phrases, *tokens]))
+        ids = {name: number for number, name in enumerate(self.names)}
         self.phrase_ids = np.array([ids[phrase] for phrase in self.phrases], np.int64)
-        edges: dict[tuple[int, int], int] = {}  # a node is a token's id, or a longer run
-        ends = []
+
+        # A node is a token's id, or a later number for a longer run.
+        next_nodes: dict[tuple[int, int], int] = {}
+        last_nodes = []
         for first, *rest in runs:
             node = ids[first]
             for token in rest:
-                node = edges.setdefault((node, ids[token]), size + len(edges))
-            ends.append(node)
-        self._phrase_at = np.full(size + len(edges), UNKNOWN, np.int32)
-        self._phrase_at[ends] = self.phrase_ids
-        # Nearly empty, so that the look-up for a pair that starts no phrase ends at once.
-        self._slots = np.zeros(2 ** (16 * len(edges) + 1).bit_length(), np.int32)
-        self._edges = np.array([(0, 0, 0), *((*edge, to) for edge, to in edges.items())], np.int32)
+                node = next_nodes.setdefault((node, ids[token]), len(ids) + len(next_nodes))
+            last_nodes.append(node)
+        self._phrase_at = np.full(len(ids) + len(next_nodes), UNKNOWN, np.int32)
+        self._phrase_at[last_nodes] = self.phrase_ids
+
+        edges = [(node, token, to) for (node, token), to in next_nodes.items()]
+        self._edges = np.array([(0, 0, 0), *edges], np.int32)  # a slot that holds 0 is empty
+        self._slots = np.zeros(2 ** (SLOTS_AN_EDGE * len(edges) + 1).bit_length(), np.int32)
         _place_edges(self._edges, self._slots)
 
     def joined(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
@@ -71,14 +82,28 @@ class Joiner:
         return times
 
 
-def listed_phrases(options: TokenOptions) -> set[str]:
-    """The user's list or file, with each phrase split as the corpus is."""
-    texts = options.phrases
-    if isinstance(texts, str | os.PathLike):
-        texts = [line for file in find_files(texts) for _, line in read_lines(file)]
-    if isinstance(texts, bool):
-        return set()
-    return set(map(" ".join, Tokenizer.from_options(vars(options)).split(texts))) - {""}
+class _Level(NamedTuple):
+    """The frequent runs of one length.
+
+    Attributes:
+        prefix, suffix: Each run less its last or its first token, as a run of the level before.
+        last: Its last token.
+    """
+
+    prefix: np.ndarray
+    suffix: np.ndarray
+    last: np.ndarray
+    log_p: np.ndarray
+
+
+def listed_phrases(options: TokenOptions) -> list[str]:
+    """The user's list, or the lines of their file."""
+    given = options.phrases
+    if isinstance(given, str | os.PathLike):
+        return [line for file in find_files(given) for _, line in read_lines(file)]
+    if isinstance(given, bool | None):
+        return []
+    return list(given)
 
 
 def find_phrases(shards: Sequence[TokenShard], chosen: Words, options: TokenOptions) -> list[str]:
@@ -87,24 +112,30 @@ def find_phrases(shards: Sequence[TokenShard], chosen: Words, options: TokenOpti
     A run holds together if, wherever it is cut into x and y, the normalised PMI
     ln(p(xy) / (p(x) p(y))) / -ln p(xy) (Bouma 2009) reaches the threshold.
     """
-    words, frequencies = chosen[0][: options.vocab_size], chosen[1][: options.vocab_size]
+    words = chosen.words[: options.vocab_size]
     total = sum(shard.size for shard in shards)
     stride = math.ceil(total / SAMPLE_TOKENS)
     sample = _sample(shards, words, total, stride, options)
+    word_times = chosen.frequencies[: options.vocab_size] / stride  # as if in the sample
 
-    def least(*others: np.ndarray) -> int:
-        """How often a phrase must be in the sample to win a place in the vocabulary."""
-        rivals = np.sort(np.concatenate([frequencies / stride, *others]))[::-1]
-        return max(2, options.min_count, *np.ceil(rivals[options.vocab_size - 1 :][:1]).astype(int))
-
-    runs = _cohesive_runs(sample, len(words), total / stride, least(), options.phrase_threshold)
+    least = _least_for_a_place(word_times, options)
+    runs = _cohesive_runs(sample, len(words), total / stride, least, options.phrase_threshold)
     phrases = {" ".join(words[rank] for rank in run) for run in runs}
     while True:  # a run that is mostly part of longer phrases is left with too few occurrences
         joiner = Joiner(words, phrases)
         times = joiner.tally(joiner.joined([sample]))[joiner.phrase_ids]
-        if (common := times >= least(times)).all():
+        is_common = times >= _least_for_a_place(np.append(word_times, times), options)
+        if is_common.all():
             return joiner.phrases
-        phrases = {phrase for phrase, kept in zip(joiner.phrases, common, strict=True) if kept}
+        phrases = {phrase for phrase, kept in zip(joiner.phrases, is_common, strict=True) if kept}
+
+
+def _least_for_a_place(rivals: np.ndarray, options: TokenOptions) -> int:
+    """How often a phrase must occur to be in the vocabulary, beside words of these frequencies."""
+    least = max(2, options.min_count)
+    if len(rivals) < options.vocab_size:
+        return least
+    return max(least, math.ceil(np.sort(rivals)[-options.vocab_size]))
 
 
 def _sample(
@@ -117,48 +148,61 @@ def _sample(
             f"Finding phrases needs {size_text(size * BYTES_A_TOKEN)} beside the program, but only "
             f"{size_text(options.spare_bytes)} is left. Raise --memory, or give --phrases a list."
         )
+    # The first two are END_OF_LINE and UNKNOWN.
     is_word = np.array([False, False, *(any(map(str.isalnum, word)) for word in words)])
-    sample, filled, place = np.full(2 * size + 2, UNKNOWN, np.int32), 1, 0
-    for block in (block for shard in shards for block in ranked_blocks(shard, words)):
-        filled, place = _take_stretches(
-            block, is_word, STRETCH_TOKENS, stride, sample, filled, place
-        )
+    sample = np.full(2 * size + 2, UNKNOWN, np.int32)
+    filled = 1
+    place = 0
+    for shard in shards:
+        for block in ranked_blocks(shard, words):
+            filled, place = _take_stretches(
+                block, is_word, STRETCH_TOKENS, stride, sample, filled, place
+            )
     return sample[: filled + 1].copy()
 
 
 def _cohesive_runs(
     sample: np.ndarray, words: int, total: float, least: int, threshold: float
 ) -> Iterator[list[int]]:
-    """Frequent runs grow a token at a time. Each knows its run less the last or the first token."""
-    places, starts = np.arange(len(sample) - 1, dtype=np.int32), np.array([0, len(sample) - 1])
-    levels: list[dict[str, np.ndarray]] = []
+    """Frequent runs grow a token at a time, from the empty run, which is everywhere."""
+    # Run r occurs at places[starts[r] : starts[r + 1]].
+    places = np.arange(len(sample) - 1, dtype=np.int32)
+    starts = np.array([0, len(places)])
+    levels: list[_Level] = []
     while len(places) and len(levels) < LONGEST_FOUND:
-        found, longer = np.empty((3, len(places) // least), np.int64), np.empty_like(places)
-        scratch = np.zeros((2, words), np.int32)
-        size = _extend(sample[len(levels) :], starts, places, least, *scratch, found, longer)
-        prefix, last, times = found[:, :size]
+        following = sample[len(levels) :]
+        prefix, last, times, places = _extend(following, starts, places, least, words)
         starts = np.append(0, np.cumsum(times))
-        places, suffix = longer[: starts[-1]], np.zeros(size, np.int64)
-        if levels:
-            keys = levels[-1]["prefix"] * words + levels[-1]["last"]
-            order, wanted = np.argsort(keys), levels[-1]["suffix"][prefix] * words + last
-            suffix = order[np.searchsorted(keys[order], wanted)]
-        levels.append({"prefix": prefix, "suffix": suffix, "log_p": np.log(times / total)})
-        levels[-1]["last"] = last
+        suffix = _suffixes(levels[-1], prefix, last, words) if levels else np.zeros_like(prefix)
+        levels.append(_Level(prefix, suffix, last, np.log(times / total)))
         if len(levels) > 1:
-            apart = np.max(_parts(levels, "prefix") + _parts(levels, "suffix")[::-1], axis=0)
-            together = levels[-1]["log_p"]
-            firsts = places[starts[:-1][together - apart >= threshold * -together]]
+            together = levels[-1].log_p
+            holds = together - _likeliest_cut(levels) >= threshold * -together
+            firsts = places[starts[:-1][holds]]
             yield from sample[firsts[:, None] + np.arange(len(levels))].tolist()
 
 
-def _parts(levels: list[dict[str, np.ndarray]], side: str) -> np.ndarray:
-    """ln p of the prefixes or suffixes of the longest runs, [length - 1, runs], longest first."""
-    at, parts = levels[-1][side], []
-    for level in levels[-2::-1]:
-        parts.append(level["log_p"][at])
-        at = level[side][at]
-    return np.array(parts)
+def _suffixes(before: _Level, prefix: np.ndarray, last: np.ndarray, words: int) -> np.ndarray:
+    """A run's suffix is its prefix's suffix, followed by its last token."""
+    keys = before.prefix * words + before.last
+    order = np.argsort(keys)
+    wanted = before.suffix[prefix] * words + last
+    return order[np.searchsorted(keys[order], wanted)]
+
+
+def _likeliest_cut(levels: list[_Level]) -> np.ndarray:
+    """The greatest ln p(x) + ln p(y) over the cuts of each longest run into x and y."""
+    prefix = levels[-1].prefix
+    suffix = levels[-1].suffix
+    of_prefixes = []
+    of_suffixes = []
+    for level in reversed(levels[:-1]):
+        of_prefixes.append(level.log_p[prefix])
+        of_suffixes.append(level.log_p[suffix])
+        prefix = level.prefix[prefix]
+        suffix = level.suffix[suffix]
+    of_suffixes.reverse()  # the longest prefix goes with the shortest suffix
+    return np.max(np.add(of_prefixes, of_suffixes), axis=0)
 
 
 @kernel
@@ -178,7 +222,8 @@ def _take_stretches(
             filled += 1
         elif sample[filled - 1] != UNKNOWN:
             filled += 1
-        place += rank != END_OF_LINE
+        if rank != END_OF_LINE:
+            place += 1
         if place == stretch * stride:
             place = 0
     return filled, place
@@ -186,48 +231,53 @@ def _take_stretches(
 
 @kernel
 def _extend(
-    following: np.ndarray,
-    starts: np.ndarray,
-    places: np.ndarray,
-    least: int,
-    tally: np.ndarray,
-    seen: np.ndarray,
-    found: np.ndarray,
-    longer: np.ndarray,
-) -> int:
+    following: np.ndarray, starts: np.ndarray, places: np.ndarray, least: int, words: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Divides the places of each run by the token that follows, and keeps the frequent groups.
 
-    Fills `found` with each group's run, token and size, and `longer` with their places.
+    Returns each group's run, token and size, and then the places of one group after another.
     """
-    size = filled = 0
+    runs = np.empty(len(places) // least, np.int64)
+    tokens = np.empty_like(runs)
+    sizes = np.empty_like(runs)
+    grouped = np.empty_like(places)
+    tally = np.zeros(words, np.int32)
+    seen = np.zeros(words, np.int32)  # the distinct tokens that follow one run
+    groups = 0
+    filled = 0
     for run in range(len(starts) - 1):
         kinds = 0
         for at in range(starts[run], starts[run + 1]):
-            prefetch(following, places[min(at + 24, len(places) - 1)])
+            prefetch(following, places[min(at + _PREFETCH_DISTANCE, len(places) - 1)])
             token = following[places[at]]
             if token >= 0:
                 if not tally[token]:
                     seen[kinds] = token
                     kinds += 1
                 tally[token] += 1
-        for kind in range(kinds):  # the tally becomes 1 + the next free place, or 0
-            token = seen[kind]
-            times, tally[token] = tally[token], 0
+        for token in seen[:kinds]:  # the tally becomes 1 + the next free place, or 0
+            times = tally[token]
+            tally[token] = 0
             if times >= least:
-                found[0, size], found[1, size], found[2, size] = run, token, times
-                tally[token], size, filled = filled + 1, size + 1, filled + times
+                runs[groups] = run
+                tokens[groups] = token
+                sizes[groups] = times
+                groups += 1
+                tally[token] = filled + 1
+                filled += times
         for at in range(starts[run], starts[run + 1]):
             token = following[places[at]]
             if token >= 0 and tally[token]:
-                longer[tally[token] - 1] = places[at]
+                grouped[tally[token] - 1] = places[at]
                 tally[token] += 1
-        for kind in range(kinds):
-            tally[seen[kind]] = 0
-    return size
+        for token in seen[:kinds]:
+            tally[token] = 0
+    return runs[:groups], tokens[:groups], sizes[:groups], grouped[:filled]
 
 
 @kernel
 def _home(node: int, token: int, slots: int) -> np.uint64:
+    """The slot at which the search for an edge starts."""
     mixed = np.uint64(np.int64(node) << 32 ^ token) * np.uint64(0x9E3779B97F4A7C15)
     return mixed >> np.uint64(32) & np.uint64(slots - 1)
 
@@ -235,7 +285,7 @@ def _home(node: int, token: int, slots: int) -> np.uint64:
 @kernel
 def _place_edges(edges: np.ndarray, slots: np.ndarray) -> None:
     for edge in range(1, len(edges)):
-        slot = _home(edges[edge, 0], edges[edge, 1], len(slots))
+        slot = _home(edges[edge, _FROM], edges[edge, _TOKEN], len(slots))
         while slots[slot]:
             slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
         slots[slot] = edge
@@ -246,22 +296,28 @@ def _join(
     tokens: np.ndarray, edges: np.ndarray, slots: np.ndarray, phrase_at: np.ndarray
 ) -> tuple[int, int]:
     """Joins in place. Returns how many words it wrote, and how many tokens it could settle."""
-    size = start = 0
+    size = 0
+    start = 0
     while start < len(tokens):
         word = node = tokens[np.uint64(start)]
-        end = after = start + 1
-        while end < len(tokens):
-            token = tokens[np.uint64(end)]
+        word_end = run_end = start + 1
+        while run_end < len(tokens):
+            token = tokens[np.uint64(run_end)]
             slot = _home(node, token, len(slots))
-            while slots[slot] and (edges[slots[slot], 0] != node or edges[slots[slot], 1] != token):
+            edge = slots[slot]
+            while edge and (edges[edge, _FROM] != node or edges[edge, _TOKEN] != token):
                 slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
-            if not slots[slot]:
+                edge = slots[slot]
+            if not edge:
                 break
-            node, end = edges[slots[slot], 2], end + 1
+            node = edges[edge, _TO]
+            run_end += 1
             if phrase_at[node] != UNKNOWN:
-                word, after = phrase_at[node], end
-        if end == len(tokens) and node >= 0:  # the next block may go on with it
+                word = phrase_at[node]
+                word_end = run_end
+        if run_end == len(tokens) and node >= 0:  # the next block may go on with it
             break
         tokens[np.uint64(size)] = word
-        size, start = size + 1, after
+        size += 1
+        start = word_end
     return size, start

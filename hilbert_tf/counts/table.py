@@ -18,12 +18,16 @@ from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.io import storage
 from hilbert_tf.io.staging import digest
+from hilbert_tf.text.normal_form import FIRST_RULES
 from hilbert_tf.text.relations import COMPOSED, relation_index
 from hilbert_tf.text.vocabulary import Vocabulary
 
-COUNTS_FORMAT = storage.FolderFormat("counts", version=3)
+COUNTS_FORMAT = storage.FolderFormat("counts", version=4)
 
 _SHARD_ARRAYS = ("data", "indices", "indptr")
+_LEMMAS = "lemmas.json"
+# The values that these options had in the formats that lack them.
+_BEFORE_THEY_WERE_STORED = {"dotless_i": False, "token_rules": FIRST_RULES}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -42,6 +46,7 @@ class Counts:
         tokens: The corpus as ranks in `words`, if it was counted with `keep_tokens`.
         grouping: The documents of `tokens` and their groups, if it was counted with `group_by`.
         nearby: The uses of phrases under each relation, if it was counted with `composition`.
+        lemmas: The word that each form stands for, if it was counted with `lemmas`.
     """
 
     words: list[str]
@@ -55,6 +60,7 @@ class Counts:
     tokens: TokenIds | None = None
     grouping: Grouping | None = None
     nearby: dict[str, np.ndarray] | None = None
+    lemmas: dict[str, str] = dataclasses.field(default_factory=dict)
 
     @property
     def groups(self) -> list[str]:
@@ -71,7 +77,7 @@ class Counts:
             words[line[line >= 0]].tolist() for line in self.grouping.lines(self.tokens, number)
         )
         names = ["context", "window", "subsample", "seed"]
-        names += "lowercase", "dotless_i", "tokenizer", "language"
+        names += "lowercase", "dotless_i", "tokenizer", "language", "token_rules"
         options = {name: getattr(self.options, name) for name in names}
         return count(lines, vocabulary=self.words, **options)
 
@@ -150,6 +156,8 @@ class Counts:
         with COUNTS_FORMAT.writing(path, metadata, overwrite) as folder:
             storage.write_json(folder / "vocabulary.json", names)
             storage.write_array(folder / "frequencies.npy", self.frequencies)
+            if self.lemmas:
+                storage.write_json(folder / _LEMMAS, self.lemmas)
             if self.tokens:
                 storage.write_array(folder / "tokens.npy", self.tokens.codes)
             if self.grouping:
@@ -178,7 +186,8 @@ class Counts:
 
     @functools.cached_property
     def _vocabularies(self) -> list[Vocabulary]:
-        return [Vocabulary(names, self.options.case) for names in (self.contexts, self.words)]
+        words = Vocabulary(self.words, self.options.case, self.options.token_rules)
+        return [words.of_words(self.contexts), words]
 
     def _locate(self, context: str, focal: str, relation: str | None) -> tuple[int, int, int]:
         contexts, words = self._vocabularies
@@ -207,7 +216,7 @@ def load_counts(path: storage.PathLike, verify: bool = False) -> Counts:
         words=names["words"],
         frequencies=storage.read_array(folder / "frequencies.npy"),
         shards=[shard(number) for number in range(len(names["relations"]) or 1)],
-        options=CountOptions(**{"dotless_i": False, **metadata["options"]}),
+        options=CountOptions(**(_BEFORE_THEY_WERE_STORED | metadata["options"])),
         denominator=metadata["denominator"],
         triangular=metadata["triangular"],
         relations=names["relations"],
@@ -215,6 +224,7 @@ def load_counts(path: storage.PathLike, verify: bool = False) -> Counts:
         tokens=TokenIds(storage.read_array(tokens)) if tokens.exists() else None,
         grouping=Grouping.read(folder / GROUPS) if (folder / GROUPS).exists() else None,
         nearby=nearby or None,
+        lemmas=storage.read_json(folder / _LEMMAS) if (folder / _LEMMAS).exists() else {},
     )
 
 

@@ -14,24 +14,37 @@ from hilbert_tf.corpus.token_store import TokenShard, read_tokens
 from hilbert_tf.counts import adding_up
 from hilbert_tf.counts.cells import index_type
 from hilbert_tf.counts.contexts.context import Context, Pairs
-from hilbert_tf.counts.lexicons import Words, choose_words, ranked, ranked_blocks, ranks_of
+from hilbert_tf.counts.lexicons import (
+    Words,
+    check_coverage,
+    choose_words,
+    ranked,
+    ranked_blocks,
+    ranks_of,
+    runs_of,
+    usual_lemmas,
+)
 from hilbert_tf.counts.phrases import Joiner, find_phrases, listed_phrases
 from hilbert_tf.counts.token_ids import END_OF_LINE, UNKNOWN
 from hilbert_tf.log import logger
 from hilbert_tf.runtime.kernels import kernel
+from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.vocabulary import check_frequencies
+
+# A shorter list of given words is a selection, which need not cover the text.
+LARGE_VOCABULARY = 1000
+# Its spaces part syllables, so its words are found as phrases are.
+SYLLABIC_LANGUAGE = "vi"
 
 
 class Text:
     """Reads a corpus and chooses its vocabulary. It can be pickled, for the workers of a cluster.
 
-    Args:
-        open_tokenizer: Whether the tokeniser becomes "whitespace" if all the text came as tokens.
-
     Attributes:
         words: The vocabulary, most frequent first.
+        lemmas: The word that each form stands for, if the words are lemmas.
         shards: Whole lines of the corpus, in order.
-        options: Those given, with the threshold of subsampling filled in.
+        options: Those given, with all that follows the text filled in.
     """
 
     def __init__(
@@ -41,24 +54,29 @@ class Text:
         options: TokenOptions,
         work: Path,
         vocabulary: Sequence[str] | None,
-        open_tokenizer: bool = False,
     ) -> None:
-        self.options, self._context, self._work = options, context, work
+        self._context = context
+        self._work = work
         self._joiner: Joiner | None = None
         self._listed = listed_phrases(options)  # first, in case the file is at fault
-        self.shards = read_tokens(corpus, options, work, context.reads == "trees", context.warm_up)
-        if open_tokenizer and all(run.came_split for shard in self.shards for run in shard.runs):
-            self.options = options = dataclasses.replace(options, tokenizer="whitespace")
-            self._listed = listed_phrases(options)
-        self.words, self.frequencies = self._choose_words(vocabulary)
-        self.options = dataclasses.replace(options, phrases=self._joiner is not None)
+        need_heads = context.reads == "trees"
+        self.shards, self.options = read_tokens(corpus, options, work, need_heads, context.warm_up)
+        if all(run.came_split for run in runs_of(self.shards)):
+            if options.tokenizer is None:
+                self.options = dataclasses.replace(self.options, tokenizer="whitespace")
+        elif options.phrases is None and self.options.language == SYLLABIC_LANGUAGE:
+            self.options = dataclasses.replace(self.options, phrases=True)
+
+        chosen = self._choose_words(vocabulary)
+        if vocabulary is None or len(vocabulary) >= LARGE_VOCABULARY:
+            check_coverage(self.shards, chosen, self.options)
+        self.words, self.frequencies = chosen
+        self.lemmas = usual_lemmas(self.shards, self.words) if options.lemmas else {}
+        self.options = dataclasses.replace(
+            self.options, phrases=self._joiner is not None, subsample=self._subsample()
+        )
         self.rank_type = index_type(len(self.words))
         self.task_cores = 1 if options.scheduler else options.cores
-        if options.subsample is None:
-            # A fixed share would discard nearly all of a small corpus.
-            share = max(DEFAULT_SUBSAMPLE, NEVER_THINNED / max(1, int(self.frequencies.sum())))
-            threshold = min(1.0, share) if context.subsampled else 0.0
-            self.options = dataclasses.replace(self.options, subsample=threshold)
 
     def ranks(self, shard: TokenShard) -> Iterator[np.ndarray]:
         """Blocks of ranks, UNKNOWN and END_OF_LINE. A block may end in the middle of a line."""
@@ -72,9 +90,10 @@ class Text:
 
         A word is kept with probability sqrt(threshold / its share) (Mikolov et al. 2013).
         """
-        threshold, place = self.options.subsample or 0, shard.start
+        threshold = self.options.subsample or 0
         keep = np.sqrt(threshold * self.frequencies.sum() / np.maximum(self.frequencies, 1))
-        keep = np.append(np.ones(-END_OF_LINE), keep)
+        keep = np.append(np.ones(-END_OF_LINE), keep)  # the negative ranks come first
+        place = shard.start
         for block in self.ranks(shard):
             if threshold:
                 place = _thin(block, keep, self.options.seed, place)
@@ -96,55 +115,81 @@ class Text:
         Args:
             made_of: What they depend on besides the text and the options, as JSON can hold it.
         """
-        shape, dtype = (rows, len(self.words)), self.cell_type(most_a_token)
+        shape = (rows, len(self.words))
         made_of = [made_of, rows, self.words, self.frequencies.tolist()]
-        tally = adding_up.Tally(terms, shape, dtype, made_of)
+        tally = adding_up.Tally(terms, shape, self.cell_type(most_a_token), made_of)
         return adding_up.add_up(tally, self.shards, self.options, self._work)
 
     def add_pairs(
         self, pairs: Callable[[TokenShard], Pairs], rows: int, made_of: object = None
     ) -> sparse.csr_array:
         """How often each (row, word) occurs among the pairs of all shards. See `add_up`."""
-        shape, spare = (rows, len(self.words)), self.options.spare_bytes
-        terms = functools.partial(adding_up.pair_terms, pairs, shape, spare)
+        shape = (rows, len(self.words))
+        terms = functools.partial(adding_up.pair_terms, pairs, shape, self.options.spare_bytes)
         return self.add_up(terms, rows, sum(shard.size for shard in self.shards), made_of)
 
+    def _subsample(self) -> float:
+        if self.options.subsample is not None:
+            return self.options.subsample
+        if not self._context.subsampled:
+            return 0.0
+        # A fixed share would discard nearly all of a small corpus.
+        spared = NEVER_THINNED / max(1, int(self.frequencies.sum()))
+        return min(1.0, max(DEFAULT_SUBSAMPLE, spared))
+
     def _choose_words(self, vocabulary: Sequence[str] | None) -> Words:
+        if self.options.phrases:
+            return self._choose_words_and_phrases(vocabulary)
+        chosen = choose_words(self.shards, self.options, vocabulary)
+        for word, times in zip(chosen.words, chosen.frequencies, strict=True):
+            if " " in word and not times:
+                logger.warning("To count a phrase such as %r, pass --phrases.", word)
+                break
+        return chosen
+
+    def _choose_words_and_phrases(self, vocabulary: Sequence[str] | None) -> Words:
         options = self.options
-        if not options.phrases:
-            chosen = choose_words(self.shards, options, vocabulary)
-            for word, seen in zip(*chosen, strict=True) if vocabulary else ():
-                if " " in word and not seen:
-                    logger.warning("To count a phrase such as %r, pass --phrases.", word)
-                    break
-            return chosen
         # Some words will be found only in phrases, and leave their places to others.
         more = dataclasses.replace(options, vocab_size=min(2 * options.vocab_size, 2**31 - 1))
-        chosen = choose_words(self.shards, more, vocabulary)
-        phrases = vocabulary or self._listed
-        if not vocabulary and options.phrases is True:
-            phrases = find_phrases(self.shards, chosen, options)
-        joiner = self._joiner = Joiner(chosen[0], {phrase for phrase in phrases if " " in phrase})
-        times = joiner.tally([])
-        for at, shard in enumerate(self.shards):  # subsampling goes by a word's place
-            self.shards[at] = shard._replace(start=int(times.sum() - times[END_OF_LINE]))
-            times += joiner.tally(joiner.blocks(shard))
-        found = dict(zip(joiner.names, times.tolist(), strict=False))
+        candidates = choose_words(self.shards, more, vocabulary)
         if vocabulary:
-            return ranked({word: found[word] for word in vocabulary})
+            times = self._join(candidates.words, vocabulary)
+            return ranked({word: times[word] for word in vocabulary})
+
+        split = Tokenizer.from_options(vars(options)).split(self._listed)
+        listed = {" ".join(tokens) for tokens in split if tokens}
+        phrases = listed
+        if options.phrases is True:
+            phrases = set(find_phrases(self.shards, candidates, options))
+        times = self._join(candidates.words, phrases)
+
         # Every phrase gets a place, so that a model's tokeniser joins what was joined here.
-        kept = ranked({p: found[p] for p in joiner.phrases if found[p]}, options.vocab_size)[0]
-        if absent := self._listed - {*kept}:
+        seen = {phrase: times[phrase] for phrase in phrases if " " in phrase and times[phrase]}
+        kept = set(ranked(seen, options.vocab_size).words)
+        absent = listed - kept
+        if absent:
             logger.warning(
                 "%d of --phrases did not become words, such as %r. Each must be a run of several "
                 "tokens of the corpus, and fit in --vocab_size.",
                 len(absent),
                 min(absent),
             )
-        others = {w: found[w] for w in found.keys() - {*kept} if found[w] >= options.min_count}
-        kept += ranked(others, options.vocab_size - len(kept))[0]
-        check_frequencies(max(found.values()), 1 if kept else options.min_count)
-        return ranked({word: found[word] for word in kept})
+        others = [word for word in times.keys() - kept if times[word] >= options.min_count]
+        best = ranked({word: times[word] for word in others}, options.vocab_size - len(kept))
+        kept.update(best.words)
+        check_frequencies(max(times.values()), 1 if kept else options.min_count)
+        return ranked({word: times[word] for word in kept})
+
+    def _join(self, words: list[str], phrases: Iterable[str]) -> dict[str, int]:
+        """Has the phrases joined from now on. Returns how often each word then occurs."""
+        joiner = Joiner(words, {phrase for phrase in phrases if " " in phrase})
+        self._joiner = joiner
+        times = joiner.tally([])
+        for number, shard in enumerate(self.shards):
+            start = int(times.sum() - times[END_OF_LINE])  # subsampling goes by a word's place
+            self.shards[number] = shard._replace(start=start)
+            times += joiner.tally(joiner.blocks(shard))
+        return dict(zip(joiner.names, times.tolist(), strict=False))
 
 
 @kernel
@@ -153,10 +198,11 @@ def _thin(block: np.ndarray, keep: np.ndarray, seed: int, place: int) -> int:
     start = _mix(np.uint64(seed))
     for at in range(len(block)):
         rank = block[at]
-        place += rank != END_OF_LINE
+        if rank != END_OF_LINE:
+            place += 1
         chance = _mix(start + np.uint64(place) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(11)
         dropped = np.int64(chance) / 2.0**53 >= keep[np.uint64(rank - END_OF_LINE)]
-        block[at] = rank | UNKNOWN * dropped
+        block[at] = UNKNOWN if dropped else rank
     return place
 
 

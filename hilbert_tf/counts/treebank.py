@@ -9,7 +9,7 @@ from scipy import sparse
 from hilbert_tf.corpus.lexicon import LINE_END, NO_HEAD
 from hilbert_tf.corpus.token_store import Tokens, TokenShard
 from hilbert_tf.counts.contexts.context import Pairs
-from hilbert_tf.counts.lexicons import Words, choose_words
+from hilbert_tf.counts.lexicons import Words, choose_words, runs_of
 from hilbert_tf.counts.nearby import uses_in, write_uses
 from hilbert_tf.counts.text import Text
 from hilbert_tf.errors import HilbertError
@@ -34,13 +34,14 @@ class Treebank(Text):
         ranks = self.thinned(shard)
         for run in shard.runs:
             names = run.types()
-            for block in self._blocks(run):
-                yield Trees(*block, next(ranks), names)
+            for types, heads, labels in self._blocks(run):
+                yield Trees(types, heads, labels, next(ranks), names)
 
     def add_pairs(
         self, pairs: Callable[[TokenShard], Pairs], rows: int, made_of: object = None
     ) -> sparse.csr_array:
-        if not (cells := super().add_pairs(pairs, rows, made_of)).nnz:
+        cells = super().add_pairs(pairs, rows, made_of)
+        if not cells.nnz:
             raise HilbertError(
                 "No arc joins two words of the vocabulary. Lower --min_count, check "
                 "--drop_relations, or give more text."
@@ -50,9 +51,10 @@ class Treebank(Text):
     def nearby(self, relations: Sequence[str]) -> dict[str, np.ndarray]:
         """The uses of phrases, under each of these relations that can be composed."""
         found = {}
-        for name in filter(relations.__contains__, COMPOSED):
-            blocks = (uses_in(t, self.labels, name) for s in self.shards for t in self.trees(s))
-            found[name] = write_uses(self._work / f"{name}{SHARD_SUFFIX}", blocks, len(self.words))
+        for name in COMPOSED:
+            if name in relations:
+                file = self._work / f"{name}{SHARD_SUFFIX}"
+                found[name] = write_uses(file, self._uses(name), len(self.words))
         if not found:
             raise HilbertError(
                 f"--composition needs arcs labelled {', '.join(COMPOSED)}, but those counted are "
@@ -60,8 +62,13 @@ class Treebank(Text):
             )
         return found
 
+    def _uses(self, relation: str) -> Iterator[np.ndarray]:
+        for shard in self.shards:
+            for trees in self.trees(shard):
+                yield uses_in(trees, self.labels, relation)
+
     def _choose_words(self, vocabulary: Sequence[str] | None) -> Words:
-        given = {name for shard in self.shards for run in shard.runs for name in run.labels}
+        given = {name for run in runs_of(self.shards) for name in run.labels}
         self.labels = sorted(set(map(self._context.counted_label, given)))
         dropped = self._context.dropped_labels(self.labels)
         self._dropped = np.array([label in dropped for label in self.labels])
@@ -71,10 +78,12 @@ class Treebank(Text):
         """Types, the heads of the kept arcs, and indices into `labels`."""
         counted = map(self._context.counted_label, run.labels)
         shared = np.array(list(map(self.labels.index, counted)), np.int32)
-        for types, heads, labels in run.blocks():
-            yield types, np.where(self._dropped[shared[labels]], NO_HEAD, heads), shared[labels]
+        for types, heads, own_labels in run.blocks():
+            labels = shared[own_labels]
+            yield types, np.where(self._dropped[labels], NO_HEAD, heads), labels
 
     def _frequencies(self, run: Tokens) -> np.ndarray:
+        """How often each type has a relation that is kept, or heads a word that has one."""
         frequencies = np.zeros(run.type_count, np.int64)
         for types, heads, labels in self._blocks(run):
             counted = ~self._dropped[labels]

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from hilbert_tf.arrays import unit
 from hilbert_tf.corpus.formats.records import as_string
+from hilbert_tf.corpus.sampling import language_of
 from hilbert_tf.corpus.sources import Corpus, read_items
 from hilbert_tf.distilling import fit
 from hilbert_tf.distilling.options import DistilOptions
@@ -19,6 +20,7 @@ from hilbert_tf.distilling.teacher import Teacher, load_teacher
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
+from hilbert_tf.model.damping import USUAL_DAMPING
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.spelling import subword_table
 from hilbert_tf.model.stored import plain_model
@@ -54,9 +56,11 @@ def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embed
 
     first, items = more_itertools.spy(read_items(corpus, settings), TEXTS_A_CALL)
     came_split = {type(item) for item in first if item} == {list}
-    if came_split and not options.keys() & {"tokenizer", "language"}:
+    if came_split and settings.tokenizer is None:
         settings = dataclasses.replace(settings, tokenizer="whitespace")
-    settings.warn_unless_words()
+    if settings.language is None:
+        language = language_of("\n".join(map(as_string, first)))
+        settings = dataclasses.replace(settings, language=language)
     tokenizer = Tokenizer.from_options(vars(settings))
     counted, sample = survey(map(as_string, items), tokenizer, settings.passages, settings.seed)
     check_frequencies(max(counted.values(), default=0), settings.min_count)
@@ -79,7 +83,8 @@ def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embed
     arrays = {"vectors": table, "frequencies": frequencies, "text_weights": np.ones(len(words))}
     arrays |= {"text_centre": np.zeros(dim), "text_map": np.eye(dim)}
     if settings.subwords:
-        vocabulary, buckets = Vocabulary(words, settings.case), max(FEWEST_BUCKETS, len(words))
+        vocabulary = Vocabulary(words, settings.case, settings.token_rules)
+        buckets = max(FEWEST_BUCKETS, len(words))
         arrays["subword_vectors"] = subword_table(table, vocabulary, buckets, settings.cores)
     name = "a function" if callable(teacher) else os.fspath(teacher)
     notes = {"teacher": name, "agreement": agreement, "options": settings.stored()}
@@ -89,7 +94,7 @@ def distil(teacher: PathLike | Teacher, corpus: Corpus, **options: Any) -> Embed
 def _bags(
     sample: list[str], tokenizer: Tokenizer, words: list[str]
 ) -> tuple[list[str], sparse.csr_array]:
-    """The passages that hold any of the words, and how often, [passages, words]."""
+    """The passages that hold any of the words, and what each counts there, [passages, words]."""
     column = {word: at for at, word in enumerate(words)}
     found = ([column[w] for w in tokens if w in column] for tokens in tokenizer.split(sample))
     if not (rows := {passage: ids for passage, ids in zip(sample, found, strict=True) if ids}):
@@ -97,6 +102,7 @@ def _bags(
     ids, ends = np.concatenate(list(rows.values())), np.cumsum([0, *map(len, rows.values())])
     bags = sparse.csr_array((np.ones(len(ids), np.float32), ids, ends), (len(rows), len(words)))
     bags.sum_duplicates()
+    bags.data = USUAL_DAMPING.counted(bags.data) * USUAL_DAMPING.emphasis(words)[bags.indices]
     return list(rows), bags
 
 

@@ -14,6 +14,7 @@ from hilbert_tf.downstream.batches import padded, prediction_batches
 from hilbert_tf.downstream.network import Network
 from hilbert_tf.downstream.word_states import encoded
 from hilbert_tf.export.saved_model import save_signatures
+from hilbert_tf.graph.lemmas import Lemmatiser
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.texts import join_phrases
@@ -21,18 +22,22 @@ from hilbert_tf.io import storage
 from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT
 from hilbert_tf.text.tokenizer import Tokenizer
 
-TAGGER_FORMAT = storage.FolderFormat("tagger", 2, MODEL_FORMAT.metadata_file)
-CLASSIFIER_FORMAT = storage.FolderFormat("classifier", 2, MODEL_FORMAT.metadata_file)
+TAGGER_FORMAT = storage.FolderFormat("tagger", 3, MODEL_FORMAT.metadata_file)
+CLASSIFIER_FORMAT = storage.FolderFormat("classifier", 3, MODEL_FORMAT.metadata_file)
 ENCODER = f"{ASSETS}/encoder"
 
 
 def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, folder: Path) -> None:
     """`serving_default` labels `tokens` [batch, time], and `texts` labels raw `texts` [n].
 
-    A classifier joins phrases, and reads no more than `limit` words.
+    A classifier takes lemmas and joins phrases as its model does, and
+    reads no more than `limit` words.
     """
     assert network.embedding
-    split, lookup = splitter(tokenizer.kind, tokenizer.language), network.embedding.lookup()
+    split = splitter(tokenizer.kind, tokenizer.language, tokenizer.rules)
+    lookup = network.embedding.lookup()
+    lemmas = tokenizer.lemmas if network.pooled else {}
+    lemmatise = Lemmatiser(lemmas, tokenizer.lowercase, tokenizer.rules)
 
     def labelled(words: tf.Tensor) -> dict[str, tf.Tensor]:
         found = _labelled(network, words)
@@ -43,7 +48,7 @@ def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, fol
         )
 
     def classified(tokens: tf.RaggedTensor) -> dict[str, tf.Tensor]:
-        return labelled(join_phrases(tokens, lookup)[:, :limit].to_tensor())
+        return labelled(join_phrases(lemmatise(tokens), lookup)[:, :limit].to_tensor())
 
     def from_tokens(tokens: tf.Tensor) -> dict[str, tf.Tensor]:
         if not network.pooled:
@@ -64,7 +69,10 @@ def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, fol
 
     saved = _weights(network)
     saved.lookup = lookup
-    raw = {"texts": from_texts} if can_split(tokenizer.kind, tokenizer.language) else {}
+    saved.lemmatise = lemmatise
+    raw = {}
+    if can_split(tokenizer.kind, tokenizer.language, tokenizer.rules):
+        raw["texts"] = from_texts
     save_signatures(saved, {"serving_default": from_tokens, **raw}, folder)
 
 

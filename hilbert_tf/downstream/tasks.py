@@ -28,6 +28,7 @@ from hilbert_tf.log import logger
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.backend import backend_name
+from hilbert_tf.text.normal_form import FIRST_RULES
 from hilbert_tf.text.tokenizer import Tokenizer
 
 Start = WordVectors | PathLike | None
@@ -153,7 +154,8 @@ def _tokenised(metadata: dict[str, Any], given: Iterable[str | Sequence[str]]) -
     read = [given] if isinstance(given, str) else objects.object_texts(given, None)
     items = [item if isinstance(item, str) else list(map(str, item)) for item in read]
     texts = [item for item in items if isinstance(item, str)]
-    split = iter(Tokenizer.from_options(metadata["tokenising"]).split(texts))
+    tokenising = {"token_rules": FIRST_RULES, **metadata["tokenising"]}  # format 2 lacks it
+    split = iter(Tokenizer.from_options(tokenising).split(texts))
     return [next(split) if isinstance(item, str) else list(filter(None, item)) for item in items]
 
 
@@ -190,7 +192,11 @@ def _run(
 
     metadata = {
         "options": dataclasses.asdict(options),
-        "tokenising": {"tokenizer": tokenizer.kind, "language": tokenizer.language},
+        "tokenising": {
+            "tokenizer": tokenizer.kind,
+            "language": tokenizer.language,
+            "token_rules": tokenizer.rules,
+        },
         **results,
         "labels": labels,
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 import tensorflow as tf
 
 from hilbert_tf.export.stored_arrays import Arrays, StoredArrays
+from hilbert_tf.graph.lemmas import Lemmatiser
 from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
 from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.model.embeddings import Embeddings
@@ -19,6 +20,7 @@ class ServedModel:
     """A model as TensorFlow resources.
 
     Attributes:
+        lemmatise: Gives the lemmas of tokens, if the words are lemmas.
         words: Finds the row of a word.
         contexts: Finds the row of a context. It is `words`, unless contexts have a vocabulary.
         relations: Finds the place of a relation, if the model has any.
@@ -31,16 +33,19 @@ class ServedModel:
         self._arrays = StoredArrays(folder, served, _with_derived_arrays)
 
         lowercase = model.vocabulary.lowercase
-        self.words = WordLookup(model.words, lowercase, any_word=model.subwords)
+        rules = model.vocabulary.rules
+        self.lemmatise = Lemmatiser(model.tokenizer.lemmas, lowercase, rules)
+        self.words = WordLookup(model.words, lowercase, any_word=model.subwords, rules=rules)
         self.contexts = self.words
         if model.context_vocabulary is not model.vocabulary:
-            self.contexts = WordLookup(model.contexts, lowercase)
+            self.contexts = WordLookup(model.contexts, lowercase, rules=rules)
         self.relations = WordLookup(model.relations, lowercase=False) if model.relations else None
 
     def resources(self) -> tf.Module:
         """The object to save, which keeps all that the signatures use."""
         module = tf.Module()
         module.resources = [self._arrays, self.words, self.contexts, self.relations]
+        module.lemmatise = self.lemmatise
         return module
 
     @property

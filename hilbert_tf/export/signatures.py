@@ -32,7 +32,8 @@ class Signatures:
             "score": self.typed_score if self.model.relations else self.score,
             "most_similar": self.most_similar,
         }
-        if can_split(self.model.tokenizer.kind, self.model.tokenizer.language):
+        tokenizer = self.model.tokenizer
+        if can_split(tokenizer.kind, tokenizer.language, tokenizer.rules):
             signatures["encode"] = self.encode
         return signatures
 
@@ -64,8 +65,9 @@ class Signatures:
     def encode(self, texts: tf.Tensor) -> Arrays:
         """A unit vector for each raw text, [texts, dim]."""
         served = self.served
-        split = splitter(self.model.tokenizer.kind, self.model.tokenizer.language)
-        words = join_phrases(split(texts), served.words)
+        tokenizer = self.model.tokenizer
+        split = splitter(tokenizer.kind, tokenizer.language, tokenizer.rules)
+        words = join_phrases(served.lemmatise(split(texts)), served.words)
         unseen_weight = self.model.pooling.unseen_weight if self.model.subwords else 0.0
 
         def weighted_vectors(distinct_words: tf.Tensor) -> tf.Tensor:
@@ -73,7 +75,8 @@ class Signatures:
             weights = tf.where(rows == UNKNOWN, unseen_weight, served.take("text_weights", rows))
             return weights[:, None] * (vectors - served.arrays["text_centre"])
 
-        mapped = text_sums(words, weighted_vectors) @ served.arrays["text_map"]
+        sums = text_sums(words, weighted_vectors, served.words, self.model.damping)
+        mapped = sums @ served.arrays["text_map"]
         return {"embeddings": tf.math.l2_normalize(mapped, axis=-1, epsilon=1e-24)}
 
     def score(self, context: tf.Tensor, focal: tf.Tensor) -> Arrays:

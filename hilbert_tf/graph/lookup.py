@@ -11,7 +11,21 @@ from collections.abc import Callable, Sequence
 
 import tensorflow as tf
 
-from hilbert_tf.text.normal_form import DOTLESS, DOTTED, VISIBLE, Case, Rules, decomposed, normalise
+from hilbert_tf.text.normal_form import (
+    DOTLESS,
+    DOTTED,
+    FIRST_RULES,
+    LATEST_RULES,
+    LONGEST_FORM,
+    UNACCENTED,
+    UNVOWELLED,
+    VISIBLE,
+    Case,
+    decomposed,
+    normalise,
+    plain_letters,
+)
+from hilbert_tf.text.rewriting import Rewrite, twice
 
 UNKNOWN = -1
 STRINGS = tf.TensorSpec([None], tf.string)
@@ -19,10 +33,13 @@ STRINGS = tf.TensorSpec([None], tf.string)
 _CASED = r"\p{Lu}\p{Ll}\p{Lt}"
 _CASELESS = r"\p{Mn}\p{Me}\p{Cf}\p{Lm}\p{Sk}'.:^`·‘’"
 # The one letter whose lower case depends on its neighbours.
-_FINAL_SIGMA = f"([{_CASED}][{_CASELESS}]*)Σ([{_CASELESS}]*(?:$|[^{_CASED}{_CASELESS}]))"
+_FINAL_SIGMA = Rewrite(
+    f"([{_CASED}][{_CASELESS}]*)Σ([{_CASELESS}]*(?:$|[^{_CASED}{_CASELESS}]))", r"\1ς\2"
+)
 _LAST_MAPPED = 0x2FFFF  # no later character has a case or a decomposition
-_LONGEST_FORM = 4
+_PAST_EVERY_LETTER = 2**31 - 1
 _RANKS = 256  # of combining marks. A character is coded as its code point * _RANKS + its rank.
+_NO_CODE = -1
 
 
 class WordLookup(tf.Module):
@@ -30,55 +47,79 @@ class WordLookup(tf.Module):
 
     Args:
         any_word: Whether `forms` must be right for words that are not in `words` too.
+        rules: The version of the rules of the normal form.
+
+    Attributes:
+        phrase_lengths: The numbers of tokens that its words of several tokens have.
     """
 
-    def __init__(self, words: Sequence[str], lowercase: Case, any_word: bool = False) -> None:
+    def __init__(
+        self,
+        words: Sequence[str],
+        lowercase: Case,
+        any_word: bool = False,
+        rules: int = LATEST_RULES,
+    ) -> None:
         super().__init__(name="word_lookup")
-        rows: dict[str, int] = {}
-        shadowed: dict[str, int] = {}  # by another word of the same form, or with no form
-        for row, word in enumerate(words):
-            first = rows.setdefault(form := decomposed(word, lowercase), row)
-            if first != row or not form:
-                shadowed |= {words[first]: first, word: row}
-                rows[form] = row if word == normalise(word, lowercase) else first
-        rows[""] = UNKNOWN
-        # A character matters only if it can turn into letters that some word has.
-        alphabet = set().union(*rows, "\u0307")  # the dot of İ, which may yet be dropped
-        changes = {
-            ord(letter): [ord(c) * _RANKS + unicodedata.combining(c) for c in form]
-            for letter, form in _changes(bool(lowercase)).items()
-            if any_word or alphabet.issuperset(form)
-        }
-        forms = [(form + [-1] * _LONGEST_FORM)[:_LONGEST_FORM] for form in [*changes.values(), []]]
         self._lowercase = lowercase
-        self.phrase_lengths = tuple(sorted({form.count(" ") + 1 for form in rows} - {1}))
+        self._rules = rules
+        form_rows, exact_rows = _rows_of(words, lowercase, rules)
+        self.phrase_lengths = tuple(sorted({form.count(" ") + 1 for form in form_rows} - {1}))
+
+        changes = _changes(bool(lowercase), rules)
+        if not any_word:
+            # A letter matters only if it can turn into those of some word. Marks may be dropped.
+            alphabet = set().union(*form_rows, filter(unicodedata.combining, changes))
+            changes = {letter: form for letter, form in changes.items() if alphabet >= set(form)}
         with tf.init_scope():
-            self._letters, self._forms = tf.constant([*changes, 2**31 - 1]), tf.constant(forms)
-            self._rows, self._shadowed = _table(rows), _table(shadowed) if shadowed else None
+            self._letters = tf.constant([*map(ord, changes), _PAST_EVERY_LETTER])
+            self._forms = tf.constant([*map(_coded, changes.values()), _coded("")])
+            self._rows = _row_table(form_rows)
+            self._exact_rows = _row_table(exact_rows) if exact_rows else None
 
     def __call__(self, words: tf.Tensor) -> tf.Tensor:
         return self.rows(self.forms(words), words)
 
     def forms(self, words: tf.Tensor) -> tf.Tensor:
         """Each word as `decomposed` gives it."""
-        flat = _decomposer(self._lowercase)(tf.reshape(words, [-1]), self._letters, self._forms)
+        decompose = _decomposer(self._lowercase, self._rules)
+        flat = decompose(tf.reshape(words, [-1]), self._letters, self._forms)
         return tf.ensure_shape(tf.reshape(flat, tf.shape(words)), words.shape)
 
     def rows(self, forms: tf.Tensor, words: tf.Tensor | None = None) -> tf.Tensor:
         """Given the `words` too, one spelt exactly as in the vocabulary gets its own row."""
         rows = self._rows.lookup(forms)
-        if words is not None and self._shadowed is not None:
-            rows = tf.where((exact := self._shadowed.lookup(words)) == UNKNOWN, rows, exact)
+        if words is not None and self._exact_rows is not None:
+            exact = self._exact_rows.lookup(words)
+            rows = tf.where(exact == UNKNOWN, rows, exact)
         return tf.cast(rows, tf.int32)
 
 
-def rewritten(strings: tf.Tensor, rules: Rules) -> tf.Tensor:
-    for pattern, rewrite in rules:
-        strings = tf.strings.regex_replace(strings, pattern, rewrite)
+def rewritten(strings: tf.Tensor, rewrites: list[Rewrite]) -> tf.Tensor:
+    for rewrite in rewrites:
+        strings = tf.strings.regex_replace(strings, rewrite.pattern, rewrite.replacement)
     return strings
 
 
-def _table(rows: dict[str, int]) -> tf.lookup.StaticHashTable:
+def _rows_of(
+    words: Sequence[str], lowercase: Case, rules: int
+) -> tuple[dict[str, int], dict[str, int]]:
+    """The row of each form; and of each word that shares its form with another, or has none."""
+    form_rows: dict[str, int] = {}
+    exact_rows: dict[str, int] = {}
+    for row, word in enumerate(words):
+        form = decomposed(word, lowercase, rules)
+        earlier = form_rows.setdefault(form, row)
+        if earlier != row or not form:
+            exact_rows[words[earlier]] = earlier
+            exact_rows[word] = row
+            if word == normalise(word, lowercase, rules):
+                form_rows[form] = row
+    form_rows[""] = UNKNOWN
+    return form_rows, exact_rows
+
+
+def _row_table(rows: dict[str, int]) -> tf.lookup.StaticHashTable:
     """Not StringLookup, which corrupts words that hold a line end."""
     pairs = tf.lookup.KeyValueTensorInitializer(
         list(rows), list(rows.values()), tf.string, tf.int64
@@ -86,44 +127,67 @@ def _table(rows: dict[str, int]) -> tf.lookup.StaticHashTable:
     return tf.lookup.StaticHashTable(pairs, UNKNOWN)
 
 
+def _coded(form: str) -> list[int]:
+    codes = [ord(letter) * _RANKS + unicodedata.combining(letter) for letter in form]
+    return codes + [_NO_CODE] * (LONGEST_FORM - len(codes))
+
+
 @functools.cache
-def _decomposer(lowercase: Case) -> Callable[..., tf.Tensor]:
+def _decomposer(lowercase: Case, rules: int) -> Callable[..., tf.Tensor]:
     """One trace serves every vocabulary in the process, and every signature of a SavedModel."""
-    turkic = lowercase == "turkic"
-    sigma = [(_FINAL_SIGMA, r"\1ς\2")] * 2  # neighbouring matches can overlap
+    before = list(VISIBLE)
+    after = []
+    if lowercase == "turkic":
+        before += DOTLESS
+        after += DOTTED
+    if lowercase:
+        before += twice([_FINAL_SIGMA])
+    if rules > FIRST_RULES:
+        before = UNVOWELLED + before
+        after = UNACCENTED + after
 
     def forms_of(words: tf.Tensor, letters: tf.Tensor, forms: tf.Tensor) -> tf.Tensor:
-        words, slots = tf.unique(words)
-        words = rewritten(words, VISIBLE + DOTLESS * turkic + sigma * bool(lowercase))
-        return tf.gather(rewritten(_mapped(words, letters, forms), DOTTED * turkic), slots)
+        distinct, slots = tf.unique(words)
+        mapped = _mapped(rewritten(distinct, before), letters, forms)
+        return tf.gather(rewritten(mapped, after), slots)
 
-    tables = tf.TensorSpec([None], tf.int32), tf.TensorSpec([None, _LONGEST_FORM], tf.int32)
-    return tf.function(forms_of, input_signature=[STRINGS, *tables], autograph=False)
+    letters = tf.TensorSpec([None], tf.int32)
+    forms = tf.TensorSpec([None, LONGEST_FORM], tf.int32)
+    return tf.function(forms_of, input_signature=[STRINGS, letters, forms], autograph=False)
 
 
 def _mapped(words: tf.Tensor, letters: tf.Tensor, forms: tf.Tensor) -> tf.Tensor:
     """`letters` are the sorted code points that change, and `forms` what each turns into."""
     points = tf.strings.unicode_decode(words, "UTF-8")
     at = tf.searchsorted(letters, points.values)
-    same = tf.pad(points.values[:, None] * _RANKS, [[0, 0], [0, _LONGEST_FORM - 1]], "CONSTANT", -1)
-    coded = tf.where((tf.gather(letters, at) == points.values)[:, None], tf.gather(forms, at), same)
-    filled = tf.where(coded >= 0)
-    coded, owners = tf.gather_nd(coded, filled), tf.gather(points.value_rowids(), filled[:, 0])
+    changes = tf.gather(letters, at) == points.values
+    padding = [[0, 0], [0, LONGEST_FORM - 1]]
+    unchanged = tf.pad(points.values[:, None] * _RANKS, padding, constant_values=_NO_CODE)
+    padded = tf.where(changes[:, None], tf.gather(forms, at), unchanged)
+    filled = tf.where(padded != _NO_CODE)
+    codes = tf.gather_nd(padded, filled)
+    owners = tf.gather(points.value_rowids(), filled[:, 0])
 
     # Canonical order: within a word, each run of combining marks is sorted by rank.
-    ranks = tf.cast(coded % _RANKS, tf.int64)
+    ranks = tf.cast(codes % _RANKS, tf.int64)
     runs = tf.cumsum(tf.cast(ranks == 0, tf.int64)) + owners
-    ordered = tf.gather(coded // _RANKS, tf.argsort(runs * _RANKS + ranks, stable=True))
+    ordered = tf.gather(codes // _RANKS, tf.argsort(runs * _RANKS + ranks, stable=True))
     ragged = tf.RaggedTensor.from_value_rowids(ordered, owners, points.nrows(), validate=False)
     return tf.strings.unicode_encode(ragged, "UTF-8")
 
 
 @functools.cache
-def _changes(lowercase: bool) -> dict[str, str]:
+def _changes(lowercase: bool, rules: int) -> dict[str, str]:
     """The form of each character that has another, or that may be moved."""
+    letters = [chr(point) for point in range(1, _LAST_MAPPED + 1)]
+    text = "\0".join(letters)  # all at once, which is much faster
+    if lowercase:
+        text = text.lower()
+    if rules > FIRST_RULES:
+        text = plain_letters(text, lowercase)
+    forms = unicodedata.normalize("NFD", text).split("\0")
     return {
         letter: form
-        for letter in map(chr, range(_LAST_MAPPED + 1))
-        if (form := unicodedata.normalize("NFD", letter.lower() if lowercase else letter)) != letter
-        or unicodedata.combining(letter)
+        for letter, form in zip(letters, forms, strict=True)
+        if form != letter or unicodedata.combining(letter)
     }

@@ -9,11 +9,16 @@ def by_relation(
     rows_of: Callable[[tf.Tensor, int], tf.Tensor], ids: tf.Tensor, relations: tf.Tensor, count: int
 ) -> tf.Tensor:
     """[..., width] for ids and relations that broadcast. `rows_of` gets [n] ids of one relation."""
-    shaped = tf.cast(ids, tf.int32) + tf.zeros_like(relations, tf.int32)
-    groups = tf.reshape(tf.broadcast_to(tf.cast(relations, tf.int32), tf.shape(shaped)), [-1])
-    places = tf.dynamic_partition(tf.range(tf.size(groups)), groups, count)
-    parts = tf.dynamic_partition(tf.reshape(shaped, [-1]), groups, count)
-    rows = tf.dynamic_stitch(places, list(map(rows_of, parts, range(count))))
-    width = rows.shape[-1:]
-    rows = tf.reshape(rows, tf.concat([tf.shape(shaped), width], 0))
-    return tf.ensure_shape(rows, shaped.shape.concatenate(width))
+    broadcast_ids = tf.cast(ids, tf.int32) + tf.zeros_like(relations, tf.int32)
+    shape = tf.shape(broadcast_ids)
+    flat_ids = tf.reshape(broadcast_ids, [-1])
+    flat_relations = tf.reshape(tf.broadcast_to(tf.cast(relations, tf.int32), shape), [-1])
+
+    places = tf.dynamic_partition(tf.range(tf.size(flat_ids)), flat_relations, count)
+    ids_by_relation = tf.dynamic_partition(flat_ids, flat_relations, count)
+    parts = [rows_of(some, relation) for relation, some in enumerate(ids_by_relation)]
+    flat_rows = tf.dynamic_stitch(places, parts)
+
+    width = flat_rows.shape[-1:]
+    rows = tf.reshape(flat_rows, tf.concat([shape, width], 0))
+    return tf.ensure_shape(rows, broadcast_ids.shape.concatenate(width))

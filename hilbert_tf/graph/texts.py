@@ -5,40 +5,76 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
+from hilbert_tf.model.damping import Damping
+from hilbert_tf.text.normal_form import EMOJI
+
+_WORDLIKE = rf"(?s).*[\pL\pN{EMOJI}].*"  # what `damping.is_mark` is false of
 
 
 def join_phrases(tokens: tf.RaggedTensor, lookup: WordLookup) -> tf.RaggedTensor:
     """As `Tokenizer.join`: from the left, the longest run that is one of the look-up's words."""
     if not lookup.phrase_lengths:
         return tokens
-    words = forms = lookup.forms(tokens.values)
-    size, owners = tf.size(forms, tf.int64), tokens.value_rowids()
-    at = tf.range(size)
-    room, following = tf.gather(tokens.row_limits(), owners) - at, at + 1
-    for length in lookup.phrase_lengths:
-        places = tf.minimum(at[:, None] + tf.range(length, dtype=tf.int64), size - 1)
-        runs = tf.strings.reduce_join(tf.gather(forms, places), 1, separator=" ")
-        found = (length <= room) & (lookup.rows(runs) != UNKNOWN)
-        words, following = tf.where(found, runs, words), tf.where(found, at + length, following)
+    forms = lookup.forms(tokens.values)
+    size = tf.size(forms, tf.int64)
+    owners = tokens.value_rowids()
+    places = tf.range(size)
+    room = tf.gather(tokens.row_limits(), owners) - places  # to the end of the text
 
-    # A word starts where the one before it ends. Each round doubles the length of the jumps.
-    _, starts = tf.while_loop(
-        lambda jumps, starts: starts[-1] < size,
-        lambda jumps, starts: (
-            tf.gather(jumps, jumps),
-            tf.concat([starts, tf.gather(jumps, starts)], 0),
-        ),
-        (tf.concat([following, [size]], 0), tf.zeros([1], tf.int64)),
-        shape_invariants=(tf.TensorShape([None]), tf.TensorShape([None])),
-    )
-    starts = starts[starts < size]
+    # The longest word that starts at each place, and where it ends.
+    words = forms
+    ends = places + 1
+    for length in lookup.phrase_lengths:
+        spans = tf.minimum(places[:, None] + tf.range(length, dtype=tf.int64), size - 1)
+        runs = tf.strings.reduce_join(tf.gather(forms, spans), 1, separator=" ")
+        is_phrase = (length <= room) & (lookup.rows(runs) != UNKNOWN)
+        words = tf.where(is_phrase, runs, words)
+        ends = tf.where(is_phrase, places + length, ends)
+
+    starts = _word_starts(ends)
     return tf.RaggedTensor.from_value_rowids(
         tf.gather(words, starts), tf.gather(owners, starts), tokens.nrows(), validate=False
     )
 
 
-def text_sums(words: tf.RaggedTensor, embed: Callable[[tf.Tensor], tf.Tensor]) -> tf.Tensor:
+def text_sums(
+    words: tf.RaggedTensor,
+    embed: Callable[[tf.Tensor], tf.Tensor],
+    lookup: WordLookup,
+    damping: Damping,
+) -> tf.Tensor:
     """[texts, dim], in memory that grows only with the distinct words."""
-    distinct, slots = tf.unique(words.values)
-    vectors = tf.cast(embed(distinct), tf.float32)
-    return tf.sparse.segment_sum(vectors, slots, words.value_rowids(), num_segments=words.nrows())
+    distinct, slots = tf.unique(lookup.forms(words.values), out_idx=tf.int64)
+    is_wordlike = tf.strings.regex_full_match(distinct, _WORDLIKE)
+    emphasis = tf.where(is_wordlike, 1.0, float(damping.mark_weight))
+    vectors = tf.cast(embed(distinct), tf.float32) * emphasis[:, None]
+
+    # How often each text has each word, as the cells of a sparse matrix.
+    width = tf.size(distinct, tf.int64)
+    cells, _, times = tf.unique_with_counts(words.value_rowids() * width + slots)
+    counts = tf.SparseTensor(
+        indices=tf.stack([cells // width, cells % width], axis=1),
+        values=damping.counted(tf.cast(times, tf.float32)),
+        dense_shape=tf.stack([words.nrows(), width]),
+    )
+    sums = tf.sparse.sparse_dense_matmul(counts, vectors)
+    return tf.ensure_shape(sums, [None, vectors.shape[-1]])
+
+
+def _word_starts(ends: tf.Tensor) -> tf.Tensor:
+    """A word starts where the one before it ends. Each round doubles the length of the jumps."""
+    size = tf.size(ends, tf.int64)
+
+    def is_unfinished(jumps: tf.Tensor, starts: tf.Tensor) -> tf.Tensor:
+        return starts[-1] < size
+
+    def doubled(jumps: tf.Tensor, starts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        return tf.gather(jumps, jumps), tf.concat([starts, tf.gather(jumps, starts)], 0)
+
+    _, starts = tf.while_loop(
+        is_unfinished,
+        doubled,
+        (tf.concat([ends, [size]], 0), tf.zeros([1], tf.int64)),
+        shape_invariants=(tf.TensorShape([None]), tf.TensorShape([None])),
+    )
+    return starts[starts < size]

@@ -58,6 +58,7 @@ class Alignment:
             "output_dim": model.dim,
             "words": words,
             "lowercase": model.vocabulary.lowercase,
+            "token_rules": model.vocabulary.rules,
             "mask_zero": True,
         }
 

@@ -5,6 +5,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from hilbert_tf.graph.lemmas import Lemmatiser as Lemmatiser
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.lookup import WordLookup as WordLookup
 from hilbert_tf.graph.relations import by_relation as by_relation
@@ -13,6 +14,7 @@ from hilbert_tf.graph.splitting import splitter as splitter
 from hilbert_tf.graph.subwords import spelt_vectors as spelt_vectors
 from hilbert_tf.graph.texts import join_phrases as join_phrases
 from hilbert_tf.graph.texts import text_sums
+from hilbert_tf.model.damping import Damping
 
 WIDEST_FLOAT = "float64"
 map_tokens = tf.ragged.map_flat_values
@@ -57,9 +59,17 @@ def padded(words: tf.RaggedTensor) -> tf.Tensor:
     return tf.pad(dense, [[0, 0], [0, tf.maximum(1 - tf.shape(dense)[1], 0)]], constant_values="")
 
 
-def unit_sums(words: tf.RaggedTensor, embed: keras.Layer) -> tf.Tensor:
+def step_mask(words: tf.Tensor) -> tf.Tensor:
+    """True at each word of a padded batch, and at the first step of a text that has none.
+
+    A mean over no steps would be NaN.
+    """
+    return (words != "") | (tf.range(tf.shape(words)[1]) == 0)
+
+
+def unit_sums(words: tf.RaggedTensor, embed: keras.Layer, damping: Damping) -> tf.Tensor:
     """A sum of zero has no direction, so it gets no gradient."""
-    sums = text_sums(words, embed)
+    sums = text_sums(words, embed, embed.lookup(), damping)
     has_length = tf.cast(tf.reduce_any(sums != 0, -1, keepdims=True), sums.dtype)
     return tf.math.l2_normalize(sums, -1, 1e-24) * has_length
 

@@ -1,5 +1,6 @@
 """The layer for raw text."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import keras
@@ -11,11 +12,14 @@ from hilbert_tf.layers.dual_embedding import DualEmbedding
 from hilbert_tf.layers.word_layer import (
     FIRST_WORD_ID,
     UNKNOWN_ID,
+    Shape,
     Tensor,
     TokenLayer,
     adapter,
     is_string,
+    untracked,
 )
+from hilbert_tf.model.damping import UNDAMPED, USUAL_DAMPING, Damping
 from hilbert_tf.model.foreign.loading import as_vectors
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import check_choice
@@ -31,10 +35,16 @@ class TextEmbedding(TokenLayer):
     Args:
         embedding: Gives each word its vector.
         pooled: Whether to add up a text's vectors and scale the sum to length 1, for an output of
-            [batch, dim]. Otherwise it is [batch, time, dim], with at least one step.
+            [batch, dim]. Otherwise it is [batch, time, dim], and a blank text has one step of
+            padding that is not masked.
         tokenizer: "spacy" or "whitespace", as in counting.
         language: The code of the texts' language.
         max_tokens: Read only this many words of a text.
+        lemmas: The word that takes the place of each of these forms.
+        damping: How repeated words and symbols count in a pooled text: `model.damping`.
+
+    Raises:
+        HilbertError: A graph cannot find the words of the language, as for Chinese.
 
     Example:
         >>> texts = ["A red apple.", "The fox's dog"]
@@ -51,6 +61,8 @@ class TextEmbedding(TokenLayer):
         tokenizer: str = "spacy",
         language: str = "en",
         max_tokens: int | None = None,
+        lemmas: Mapping[str, str] | None = None,
+        damping: Sequence[float] = USUAL_DAMPING,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -58,16 +70,25 @@ class TextEmbedding(TokenLayer):
         if max_tokens is not None and max_tokens < 1:
             raise ValueError(f"max_tokens must be at least 1, but got {max_tokens}.")
         embedding.lookup()  # fails at once if there are no words, or the backend has no strings
-        if not adapter.can_split(tokenizer, language):
+        if not adapter.can_split(tokenizer, language, embedding.token_rules):
             raise HilbertError(
                 f"A graph cannot find the words of language {language!r}. Join those of "
                 "model.tokenize(text) with spaces, and pass tokenizer='whitespace'."
             )
         if not self.trainable:  # Keras passes this on only when it is set later
             embedding.trainable = False
-        self.embedding, self.pooled, self.max_tokens = embedding, pooled, max_tokens
-        self.tokenizer, self.language = tokenizer, language
-        self.supports_masking, self.supports_jit = not pooled, False
+        self.embedding = embedding
+        self.pooled = pooled
+        self.tokenizer = tokenizer
+        self.language = language
+        self.max_tokens = max_tokens
+        self.saturation, self.mark_weight = damping
+        lemmas = lemmas or {}
+        self._forms = untracked(list(lemmas))
+        self._lemmas = untracked(list(lemmas.values()))
+        self._lemmatise = adapter.Lemmatiser(lemmas, embedding.lowercase, embedding.token_rules)
+        self.supports_masking = not pooled
+        self.supports_jit = False
 
     @classmethod
     def from_pretrained(
@@ -79,61 +100,103 @@ class TextEmbedding(TokenLayer):
         trainable: bool = False,
         **kwargs: Any,
     ) -> Self:
-        """A layer that splits texts as a model's corpus was. Pooled, it gives `model.encode`.
+        """A layer that splits texts as a model's corpus was.
 
         Args:
             model: A model, a model folder, or a word2vec or GloVe file.
             mode: That of `DualEmbedding`, if not `pooled`.
+
+        Returns:
+            The layer, with its own copy of the weights. Pooled, it gives `model.encode`.
+
+        Raises:
+            ValueError: It is `pooled`, and the mode is not "word".
         """
         model = as_vectors(model)
         if pooled and mode != "word":
             raise ValueError(f"Only word vectors are pooled. For {mode!r}, pass pooled=False.")
-        dtype = kwargs.get("dtype")
-        embedding = DualEmbedding.from_pretrained(model, mode, trainable, dtype=dtype)
-        if pooled:  # each row becomes what its word adds to a text
-            pooling, (table, *spelling) = model.pooling, embedding.get_weights()
-            table[FIRST_WORD_ID:] = pooling.terms(model.word_vectors, pooling.weights)
-            if spelling:
-                table[UNKNOWN_ID] = pooling.terms(table[[UNKNOWN_ID]], pooling.unseen_weight)[0]
-                spelling = [pooling.unseen_weight * spelling[0] @ pooling.map]
-            embedding.set_weights([table, *spelling])
-        kwargs = {"tokenizer": model.tokenizer.kind, "language": model.tokenizer.language} | kwargs
-        return cls(embedding, pooled=pooled, trainable=trainable, **kwargs)
+        embedding = DualEmbedding.from_pretrained(model, mode, trainable, dtype=kwargs.get("dtype"))
+        if pooled:
+            _turn_into_terms(embedding, model)
+        of_the_model = {
+            "tokenizer": model.tokenizer.kind,
+            "language": model.tokenizer.language,
+            "lemmas": model.tokenizer.lemmas,
+            "damping": model.damping,
+        }
+        return cls(embedding, pooled=pooled, trainable=trainable, **(of_the_model | kwargs))
 
-    def tokenize(self, texts: Any) -> Tensor:
-        """The words of [batch] or [batch, 1] texts, as a ragged tensor of strings."""
+    def tokenize(self, texts: Tensor) -> Tensor:
+        """Returns the words of [batch] or [batch, 1] texts, as a ragged tensor of strings.
+
+        Raises:
+            ValueError: The texts are not strings, or have another shape.
+        """
         texts = adapter.as_tensor(texts)
         if not is_string(texts) or tuple(texts.shape[1:]) not in [(), (1,)]:
             raise ValueError(
                 f"TextEmbedding takes one string a text, but got {texts.dtype.name} of shape "
                 f"{texts.shape}. For tokens or ids, use DualEmbedding."
             )
-        tokens = adapter.splitter(self.tokenizer, self.language)(ops.reshape(texts, [-1]))
+        split = adapter.splitter(self.tokenizer, self.language, self.embedding.token_rules)
+        tokens = self._lemmatise(split(ops.reshape(texts, [-1])))
         words = adapter.join_phrases(tokens, self.embedding.lookup())
         return words[:, : self.max_tokens] if self.max_tokens else words
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape | None = None) -> None:
         self.embedding.build()
 
-    def call(self, inputs: Any) -> Tensor:
+    def call(self, inputs: Tensor) -> Tensor:
         words = self.tokenize(inputs)
         if self.pooled:
-            return ops.cast(adapter.unit_sums(words, self.embedding), self.compute_dtype)
-        return self.embedding(adapter.padded(words))  # which sets the mask
+            damping = Damping(self.saturation, self.mark_weight)
+            return ops.cast(adapter.unit_sums(words, self.embedding, damping), self.compute_dtype)
+        padded = adapter.padded(words)
+        vectors = self.embedding(padded)
+        vectors._keras_mask = adapter.step_mask(padded)  # or `compute_mask` would split again
+        return vectors
 
-    def compute_mask(self, inputs: Any, previous_mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensor, previous_mask: Tensor = None) -> Tensor:
         if self.pooled or isinstance(inputs, keras.KerasTensor):  # as in `padding_mask`
             return None
-        return adapter.padded(self.tokenize(inputs)) != ""
+        return adapter.step_mask(adapter.padded(self.tokenize(inputs)))
 
-    def compute_output_shape(self, input_shape: Any) -> tuple[int | None, ...]:
-        leading = [input_shape[0]] if self.pooled else [input_shape[0], None]
-        return self.embedding.compute_output_shape(leading)
+    def compute_output_shape(self, input_shape: Shape) -> Shape:
+        batch = input_shape[0]
+        return self.embedding.compute_output_shape((batch,) if self.pooled else (batch, None))
 
     def get_config(self) -> dict[str, Any]:
-        own = {n: getattr(self, n) for n in ("pooled", "tokenizer", "language", "max_tokens")}
-        return {**super().get_config(), **own, "embedding": keras.layers.serialize(self.embedding)}
+        assert self._forms is not None and self._lemmas is not None
+        return {
+            **super().get_config(),
+            "embedding": keras.layers.serialize(self.embedding),
+            "pooled": self.pooled,
+            "tokenizer": self.tokenizer,
+            "language": self.language,
+            "max_tokens": self.max_tokens,
+            # Not a dict, in which Keras would take a word such as "config" for its own.
+            "lemmas": [self._forms.tolist(), self._lemmas.tolist()],
+            "damping": [self.saturation, self.mark_weight],
+        }
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        return cls(**{**config, "embedding": keras.layers.deserialize(config["embedding"])})
+        """A layer that was stored without its damping has none."""
+        forms, lemmas = config.get("lemmas", [[], []])
+        restored = {
+            "embedding": keras.layers.deserialize(config["embedding"]),
+            "lemmas": dict(zip(forms, lemmas, strict=True)),
+            "damping": config.get("damping", UNDAMPED),
+        }
+        return cls(**(config | restored))
+
+
+def _turn_into_terms(embedding: DualEmbedding, model: WordVectors) -> None:
+    """Makes each row what its word adds to a text."""
+    pooling = model.pooling
+    table, *subword_tables = embedding.get_weights()
+    table[FIRST_WORD_ID:] = pooling.terms(model.word_vectors, pooling.weights)
+    if subword_tables:
+        table[[UNKNOWN_ID]] = pooling.terms(table[[UNKNOWN_ID]], pooling.unseen_weight)
+    spelling = [pooling.unseen_weight * subwords @ pooling.map for subwords in subword_tables]
+    embedding.set_weights([table, *spelling])

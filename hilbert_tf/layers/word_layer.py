@@ -2,12 +2,12 @@
 
 import importlib
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import keras
 import numpy as np
 
-from hilbert_tf.text.normal_form import Case
+from hilbert_tf.text.normal_form import FIRST_RULES, LATEST_RULES, Case
 
 PADDING_ID = 0
 UNKNOWN_ID = 1
@@ -46,6 +46,7 @@ class WordLayer(TokenLayer):
             string, and id 1 is any unknown word.
         lowercase: Whether strings are lower-cased before they are looked up; "turkic" makes I
             into ı.
+        token_rules: The version of the rules by which strings are normalised, as in counting.
 
     Attributes:
         coverage: After `from_pretrained`, the share of the layer's words that the model knows.
@@ -61,6 +62,7 @@ class WordLayer(TokenLayer):
         mask_zero: bool = False,
         words: Sequence[str] | None = None,
         lowercase: Case = False,
+        token_rules: int = LATEST_RULES,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -79,6 +81,7 @@ class WordLayer(TokenLayer):
         self.mask_zero = mask_zero
         self.supports_masking = mask_zero
         self.lowercase = lowercase
+        self.token_rules = token_rules
         self.coverage: float | None = None
         self._words = untracked(words)
         self._compilable = True
@@ -111,7 +114,8 @@ class WordLayer(TokenLayer):
                     f"Put TextVectorization before it, or use {self._from_pretrained}."
                 )
             lowercase = False if kind == "relations" else self.lowercase
-            table = adapter.WordLookup(names, lowercase, bool(self.subword_buckets))
+            any_word = bool(self.subword_buckets)
+            table = adapter.WordLookup(names, lowercase, any_word, self.token_rules)
             setattr(self, attribute, table)
             self._compilable = self.supports_jit = False  # XLA has no strings
         return getattr(self, attribute)
@@ -136,7 +140,13 @@ class WordLayer(TokenLayer):
             "mask_zero": self.mask_zero,
             "words": listed(self._words),
             "lowercase": self.lowercase,
+            "token_rules": self.token_rules,
         }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """A layer that was stored without the version of its rules has the first."""
+        return cls(**{"token_rules": FIRST_RULES, **config})
 
     @property
     def _from_pretrained(self) -> str:

@@ -114,7 +114,9 @@ class Embeddings(ScoredVectors):
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
         """What split the corpus."""
-        return Tokenizer.from_options(self.metadata["counts"], self.words)
+        return Tokenizer.from_options(
+            self.metadata["counts"], self.words, self.metadata.get("lemmas")
+        )
 
     @functools.cached_property
     def pooling(self) -> Pooling:

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from hilbert_tf.model.damping import UNDAMPED
 from hilbert_tf.model.folder import MODEL_FORMAT, StoredModel
+from hilbert_tf.text.normal_form import FIRST_RULES
 
 
 def upgrade(stored: StoredModel) -> StoredModel:
     """Brings a model to today's format, in place. It gives the vectors that it gave."""
     if stored.version < 3:
+        _keep_the_first_rules(stored)
         _fold_covector_share(stored)
         _make_composition_a_part(stored)
         _complete_groups(stored)
@@ -39,6 +42,12 @@ def from_attributes(state: dict[str, Any]) -> StoredModel:
         metadata=state["metadata"],
         parts=parts,
     )
+
+
+def _keep_the_first_rules(stored: StoredModel) -> None:
+    """Variants of a word were not folded, and every token of a text counted in full."""
+    stored.metadata["counts"]["token_rules"] = FIRST_RULES
+    stored.metadata["damping"] = UNDAMPED._asdict()
 
 
 def _fold_covector_share(stored: StoredModel) -> None:

@@ -12,12 +12,16 @@ import numpy as np
 WORDS_A_DIMENSION = 10  # with fewer words, the spectrum is too rough to be evened out
 COMMON_WORDS = 20_000  # the others hardly move a mean over running text
 TEXT_WORDS = 10
+LEAST_VARIANCE = 0.01  # as a share of the mean, so that noise is not blown up
 NUMBER_EMPHASIS = 2.0  # numbers have much the same contexts, so their vectors hide how they differ
 PUNCTUATION_EMPHASIS = 0.25
 
 
 class Pooling(NamedTuple):
-    """encode(text) = unit(sum of weights[t] * (word_vectors[t] - centre) over its words, @ map)."""
+    """encode(text) = unit(sum of weights[t] * (word_vectors[t] - centre) over its words, @ map).
+
+    `Damping` says how many times each word is in the sum.
+    """
 
     weights: np.ndarray
     centre: np.ndarray
@@ -40,12 +44,19 @@ class Pooling(NamedTuple):
         return terms
 
 
+class Whitening(NamedTuple):
+    """The mean of some rows, and a map that evens out their spread about it."""
+
+    centre: np.ndarray
+    map: np.ndarray
+
+
 def fit_pooling(words: list[str], vectors: np.ndarray, frequencies: np.ndarray) -> Pooling:
     """From nothing but a vocabulary, its vectors and its frequencies."""
     shares = word_shares(frequencies)
     weights = np.log1p(1 / (TEXT_WORDS * shares)) * list(map(_emphasis, words))
     centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
-    return Pooling(weights.astype(np.float32), centre, whitening(vectors, shares)[1])
+    return Pooling(weights.astype(np.float32), centre, whitening(vectors, shares).map)
 
 
 def word_shares(frequencies: np.ndarray) -> np.ndarray:
@@ -54,22 +65,26 @@ def word_shares(frequencies: np.ndarray) -> np.ndarray:
     return seen / seen.sum()
 
 
-def whitening(rows: np.ndarray, masses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows' weighted mean, and a map that evens out their spread about it."""
-    rows, masses = rows[:COMMON_WORDS], masses[:COMMON_WORDS]
-    shares, dim = (masses / masses.sum()).astype(np.float32), rows.shape[1]
+def whitening(rows: np.ndarray, masses: np.ndarray) -> Whitening:
+    """Of the first rows, each weighted by its mass."""
+    rows = rows[:COMMON_WORDS]
+    masses = masses[:COMMON_WORDS]
+    shares = (masses / masses.sum()).astype(np.float32)
+    dim = rows.shape[1]
     centre = (shares @ rows).astype(np.float32)
     if len(rows) < WORDS_A_DIMENSION * dim:
-        return centre, np.eye(dim, dtype=np.float32)
+        return Whitening(centre, np.eye(dim, dtype=np.float32))
     spread = (rows - centre) * np.sqrt(shares)[:, None]
     variances, axes = np.linalg.eigh((spread.T @ spread).astype(np.float64))
-    scales = (variances / max(variances.mean(), 1e-30) + 0.01) ** -0.5
-    return centre, ((axes * scales) @ axes.T).astype(np.float32)
+    scales = (variances / max(variances.mean(), 1e-30) + LEAST_VARIANCE) ** -0.5
+    return Whitening(centre, ((axes * scales) @ axes.T).astype(np.float32))
 
 
 def is_punctuation(word: str) -> bool:
     """Symbols and emoji are not."""
-    return not word.isalnum() and all(unicodedata.category(letter)[0] == "P" for letter in word)
+    if word.isalnum():
+        return False
+    return all(unicodedata.category(letter).startswith("P") for letter in word)
 
 
 def _emphasis(word: str) -> float:

@@ -8,12 +8,13 @@ import numpy as np
 
 from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.model.damping import Damping
 from hilbert_tf.model.geometry import geometry_of
 from hilbert_tf.model.queries.conditionals import ROLES, Conditionals, check_path
 from hilbert_tf.model.tables import Rows, Tables
 from hilbert_tf.model.word_vectors import Values, Words, WordVectors
 from hilbert_tf.options import check_choice
-from hilbert_tf.text.normal_form import case_of
+from hilbert_tf.text.normal_form import case_of, rules_of
 from hilbert_tf.text.relations import relation_path
 from hilbert_tf.text.vocabulary import Vocabulary
 
@@ -32,14 +33,16 @@ class ScoredVectors(WordVectors):
         relations: Sequence[str] = (),
         own_contexts: Sequence[str] | None = None,
     ) -> None:
-        vocabulary = Vocabulary(words, case_of(metadata["counts"]))
+        vocabulary = Vocabulary(words, case_of(metadata["counts"]), rules_of(metadata["counts"]))
         super().__init__(vocabulary, tables.vectors, tables.subword_vectors, tables.frequencies)
         self.context_vocabulary = vocabulary
         if own_contexts:
-            self.context_vocabulary = Vocabulary(own_contexts, vocabulary.lowercase)
+            self.context_vocabulary = vocabulary.of_words(own_contexts)
         self.tables = tables
         self.metadata = metadata
         self.relations = list(relations)
+        if "damping" in metadata:
+            self.damping = Damping(**metadata["damping"])
 
         score = metadata.get("score", {})
         training = metadata.get("training", {})

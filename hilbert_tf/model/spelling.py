@@ -8,7 +8,6 @@ import numpy as np
 
 from hilbert_tf.arrays import row_blocks, row_lengths
 from hilbert_tf.text.ngrams import ngram_matrix
-from hilbert_tf.text.normal_form import Case
 from hilbert_tf.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
@@ -51,7 +50,7 @@ def add_spelling(
     Returns `amount`, or 0 if spelling predicts nothing of held-out words, as with codes and ids.
     """
     buckets = min(MOST_UNSTORED_BUCKETS, UNSTORED_BUCKETS * usual_buckets(len(table)))
-    ngrams = _ngrams(vocabulary.words, buckets, vocabulary.lowercase)
+    ngrams = _ngrams(vocabulary.words, buckets, vocabulary)
     lengths = row_lengths(table)
     sample = table[:WORDS_AT_ONCE, :SAMPLE_COLUMNS] / lengths[:WORDS_AT_ONCE]
     if not _predicts(ngrams, sample):
@@ -83,7 +82,7 @@ def subword_table(
     """
     slips = dict(_slips(vocabulary))
     rows = np.concatenate([np.arange(len(table)), list(slips.values())]).astype(int)
-    ngrams = _ngrams([*vocabulary.words, *slips], buckets, vocabulary.lowercase)
+    ngrams = _ngrams([*vocabulary.words, *slips], buckets, vocabulary)
     regression = Regression(ngrams)
     lengths = row_lengths(table)
     subwords = np.empty((buckets, table.shape[1]), np.float32)
@@ -184,11 +183,13 @@ def _slips(vocabulary: Vocabulary) -> Iterator[tuple[str, int]]:
                 yield slip, row
 
 
-def _ngrams(words: Sequence[str], buckets: int, lowercase: Case) -> "csr_array":
+def _ngrams(words: Sequence[str], buckets: int, vocabulary: Vocabulary) -> "csr_array":
+    """Of words that are normalised as the vocabulary's are."""
     from scipy import sparse  # a query never needs it
 
     parts = (words[rows] for rows in row_blocks(len(words), WORDS_AT_ONCE))
-    return sparse.vstack([ngram_matrix(part, buckets, lowercase) for part in parts], "csr")
+    blocks = [ngram_matrix(part, buckets, vocabulary.lowercase, vocabulary.rules) for part in parts]
+    return sparse.vstack(blocks, "csr")
 
 
 def _with_data(matrix: "csr_array", data: np.ndarray) -> "csr_array":

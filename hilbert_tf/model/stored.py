@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.io import storage
+from hilbert_tf.model.damping import USUAL_DAMPING, Damping
 from hilbert_tf.model.embeddings import Embeddings, parts_of
 from hilbert_tf.model.folder import read_folder
 from hilbert_tf.model.geometry import geometry_of
@@ -39,6 +40,7 @@ def plain_model(
     words: Sequence[str],
     arrays: Mapping[str, np.ndarray | None],
     tokenizer: Tokenizer,
+    damping: Damping = USUAL_DAMPING,
     **notes: Any,
 ) -> Embeddings:
     """A model that scores by the dot product of its "vectors". `notes` join its metadata."""
@@ -47,12 +49,18 @@ def plain_model(
     bias = np.zeros(len(words))
     prior = bias[None] - np.log(len(words))
     neutral = {"context_bias": bias, "focal_bias": bias, "word_centre": np.zeros(dim)}
-    split = {"tokenizer": tokenizer.kind, "language": tokenizer.language}
+    split = {
+        "tokenizer": tokenizer.kind,
+        "language": tokenizer.language,
+        "token_rules": tokenizer.rules,
+    }
     metadata = {
         "counts": {"context": "none", "lowercase": tokenizer.lowercase, **split},
         "training": {"model": "vector", "dim": dim},
         "score": {"estimates": "the dot product of word vectors", "gives_pmi": False},
         "word_vector": {"formula": "vector"},
+        "damping": damping._asdict(),
+        "lemmas": dict(tokenizer.lemmas),
     }
     priors = {"context_log_prior": prior, "focal_log_prior": prior}
     return new_model(words, neutral | priors | given, metadata | notes)

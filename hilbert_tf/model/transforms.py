@@ -22,7 +22,6 @@ from hilbert_tf.model.stored import as_model, plain_model
 from hilbert_tf.model.tables import Tables, pooling_arrays
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import Options, option, takes
-from hilbert_tf.text.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
@@ -154,7 +153,7 @@ def _without_scores(
     losses = _parts_left_behind(sources)
     if losses:
         notes["lost_parts"] = losses
-    return plain_model(words, arrays, sources[0].tokenizer, **notes)
+    return plain_model(words, arrays, sources[0].tokenizer, sources[0].damping, **notes)
 
 
 def _parts_left_behind(sources: Sequence[WordVectors]) -> dict[str, list[str]]:
@@ -207,7 +206,7 @@ def _concatenated(models: Sequence[WordVectors]) -> WordVectors:
         table = flattened(model)[words]
         typical_length = np.linalg.norm(table) / len(words) ** 0.5
         scaled.append(table / max(typical_length, 1e-12))
-    return WordVectors(Vocabulary(words, models[0].vocabulary.lowercase), np.hstack(scaled))
+    return WordVectors(models[0].vocabulary.of_words(words), np.hstack(scaled))
 
 
 def _with_scores(model: Embeddings, result: Transformed, settings: TransformOptions) -> Embeddings:

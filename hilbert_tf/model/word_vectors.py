@@ -12,6 +12,7 @@ import numpy as np
 from hilbert_tf.arrays import unit
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
+from hilbert_tf.model.damping import UNDAMPED, USUAL_DAMPING, Damping
 from hilbert_tf.model.geometry import Geometry
 from hilbert_tf.model.given_vectors import check_shapes, given_vectors
 from hilbert_tf.model.pooling import Pooling, fit_pooling
@@ -24,10 +25,12 @@ from hilbert_tf.model.queries.ranking import (
     weighted_terms,
 )
 from hilbert_tf.model.tables import Rows
+from hilbert_tf.runtime.forks import no_fork
 from hilbert_tf.text.ngrams import ngram_matrix
+from hilbert_tf.text.normal_form import FIRST_RULES
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import as_word, checked_word, is_id, listed_words
-from hilbert_tf.text.vocabulary import Vocabulary, normalise, spaceless
+from hilbert_tf.text.vocabulary import Vocabulary, spaceless
 from hilbert_tf.texts.encoding import Encoder, text_batches
 from hilbert_tf.texts.inducing import PLACE, Inducer
 
@@ -56,6 +59,7 @@ class WordVectors:
 
     geometry: Geometry | None = None  # cosines and dot products
     knows_frequencies: bool = False
+    damping: Damping = USUAL_DAMPING  # how repeated words and symbols count in `encode`
 
     def __init__(
         self,
@@ -95,7 +99,7 @@ class WordVectors:
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
         """What splits texts into words. For another tool's vectors, spaCy's English rules."""
-        options = {"lowercase": self.vocabulary.lowercase}
+        options = {"lowercase": self.vocabulary.lowercase, "token_rules": self.vocabulary.rules}
         return Tokenizer.from_options(options, self.vocabulary.index)
 
     @functools.cached_property
@@ -273,13 +277,17 @@ class WordVectors:
         """
         if isinstance(texts, str):
             return self.encode([texts])[0]
-        return self._encoder.encode(texts, workers)
+        with no_fork():
+            encoder = self._encoder
+        return encoder.encode(texts, workers)
 
     def encode_batches(
         self, texts: Iterable[str | list[str]], workers: int | None = None
     ) -> Iterator[np.ndarray]:
         """`encode`, a few thousand texts at a time, for a stream too long to hold."""
-        return self._encoder.stream(texts, workers)
+        with no_fork():
+            encoder = self._encoder
+        return encoder.stream(texts, workers)
 
     def induce(self, contexts: str | Iterable[str], word: str | int | None = None) -> np.ndarray:
         """A vector for a word, name or phrase from texts that use it, in the space of `self[word]`.
@@ -328,7 +336,7 @@ class WordVectors:
         for name, evidence in words.items():
             vectors |= self._new_entries(name, evidence)
         all_words = list(dict.fromkeys([*self.words, *vectors]))
-        vocabulary = Vocabulary(all_words, self.vocabulary.lowercase)
+        vocabulary = self.vocabulary.of_words(all_words)
         padding = (0, len(vocabulary) - len(self))
         table = np.pad(self.word_vectors, (padding, (0, 0)))
         for word, vector in vectors.items():
@@ -359,7 +367,17 @@ class WordVectors:
     def __getstate__(self) -> dict[str, Any]:
         """Without the tables that are only kept for speed."""
         caches = ("_encoder", "_unit_vectors")
-        return {name: value for name, value in vars(self).items() if name not in caches}
+        state = {name: value for name, value in vars(self).items() if name not in caches}
+        return state | {"damping": self.damping}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle with no damping was made under the first rules, which it keeps."""
+        vars(self).update(state)
+        if "damping" not in state:
+            self.damping = UNDAMPED
+            self.vocabulary.rules = FIRST_RULES
+            self.tokenizer = dataclasses.replace(self.tokenizer, rules=FIRST_RULES)
+            vars(self).pop("_inducer", None)  # it holds the tokeniser too
 
     def _new_entries(self, name: str, evidence: Iterable) -> dict[str, np.ndarray]:
         """A name such as "covid-19" is looked up whole, but met in a text as its tokens."""
@@ -372,7 +390,7 @@ class WordVectors:
         tokens = self.tokenize(word)
         if not tokens:
             raise HilbertError(f"{word!r} is not a word. Give each vector a name.")
-        return {normalise(word, self.vocabulary.lowercase): vector, " ".join(tokens): vector}
+        return {self.vocabulary.normalise(word): vector, " ".join(tokens): vector}
 
     def _with_table(
         self, vocabulary: Vocabulary, table: np.ndarray, frequencies: np.ndarray, pooling: Pooling
@@ -381,6 +399,7 @@ class WordVectors:
         phrases = frozenset(word for word in vocabulary.words if " " in word)
         model.tokenizer = dataclasses.replace(self.tokenizer, phrases=phrases)
         model.pooling = pooling
+        model.damping = self.damping
         model.knows_frequencies = self.knows_frequencies
         return model
 
@@ -396,7 +415,8 @@ class WordVectors:
         return candidates @ unit(target)
 
     def _spelt(self, words: list[str], buckets: np.ndarray) -> np.ndarray:
-        return ngram_matrix(words, len(buckets), self.vocabulary.lowercase) @ buckets
+        vocabulary = self.vocabulary
+        return ngram_matrix(words, len(buckets), vocabulary.lowercase, vocabulary.rules) @ buckets
 
     def _sides(self) -> tuple[np.ndarray, np.ndarray]:
         """Each word's row as a context, and as a focal word."""
@@ -424,7 +444,9 @@ class WordVectors:
     @functools.cached_property
     def _encoder(self) -> Encoder:
         spell = self.__getitem__ if self.subwords else None
-        return Encoder(self.tokenizer, self.vocabulary, self.word_vectors, self.pooling, spell)
+        return Encoder(
+            self.tokenizer, self.vocabulary, self.word_vectors, self.pooling, self.damping, spell
+        )
 
     @functools.cached_property
     def _unit_vectors(self) -> np.ndarray:

@@ -16,8 +16,12 @@ from hilbert_tf.runtime.kernels import kernel
 GLUE = "\x1a"
 SPACED_LANGUAGES = {"ar", "bg", "el", "es", "gd", "mk", "ms", "ru", "sr"}
 
-_BEFORE, _AFTER = 4, 12  # bytes that are compared on each side of a space
-_SPACE, _GLUE = ord(" "), ord(GLUE)
+# How many bytes are compared on each side of a space.
+_BEFORE = 4
+_AFTER = 12
+_ANY_BYTE = 0
+_SPACE = ord(" ")
+_GLUE = ord(GLUE)
 
 
 class InnerSpaces:
@@ -25,20 +29,24 @@ class InnerSpaces:
 
     def __init__(self, cases: Collection[str]) -> None:
         self.cases = cases
-        pairs = sorted({pair for case in cases for pair in itertools.pairwise(case.split())})
+        neighbours = sorted({pair for case in cases for pair in itertools.pairwise(case.split())})
         following: dict[str, list[str]] = {}
-        for before, after in pairs:
+        for before, after in neighbours:
             following.setdefault(re.escape(before[-1]), []).append(re.escape(after))
         gaps = (f"(?<={last} )(?={'|'.join(rests)})" for last, rests in following.items())
         self._pattern = re.compile(f" (?:{'|'.join(gaps)})")
 
-        # The bytes around each space, with 0 for any byte; and two of them, for a first look.
-        self._around = np.zeros((len(pairs), _BEFORE + 1 + _AFTER), np.uint8)
+        # The bytes around each space; and, for a first look, the one before and the second after.
+        self._around = np.full((len(neighbours), _BEFORE + 1 + _AFTER), _ANY_BYTE, np.uint8)
         self._likely = np.zeros((256, 256), bool)
-        for row, (before, after) in zip(self._around, pairs, strict=True):
-            start, end = before.encode()[-_BEFORE:], after.encode()[:_AFTER]
-            row[_BEFORE - len(start) : _BEFORE + 1 + len(end)] = [*start, _SPACE, *end]
-            self._likely[start[-1], end[1] if len(end) > 1 else slice(None)] = True
+        for row, (before, after) in zip(self._around, neighbours, strict=True):
+            left = before.encode()[-_BEFORE:]
+            right = after.encode()[:_AFTER]
+            row[_BEFORE - len(left) : _BEFORE + 1 + len(right)] = [*left, _SPACE, *right]
+            if len(right) > 1:
+                self._likely[left[-1], right[1]] = True
+            else:
+                self._likely[left[-1], :] = True
 
     def glued(self, text: str) -> str:
         return self._pattern.sub(GLUE, text)
@@ -63,12 +71,16 @@ def inner_spaces(kind: str, language: str) -> InnerSpaces | None:
 def _glue(codes: np.ndarray, gaps: np.ndarray, around: np.ndarray, likely: np.ndarray) -> None:
     last = len(codes) - 1
     for at in gaps:
-        if likely[codes[at - 1], codes[min(at + 2, last)]]:
-            for case in range(len(around)):
-                for offset in range(around.shape[1]):
-                    code, place = around[case, offset], at - _BEFORE + offset
-                    if code and not (0 <= place <= last and codes[place] == code):
-                        break
-                else:
-                    codes[at] = _GLUE
+        if not likely[codes[at - 1], codes[min(at + 2, last)]]:
+            continue
+        for case in range(len(around)):
+            matches = True
+            for offset in range(around.shape[1]):
+                wanted = around[case, offset]
+                place = at - _BEFORE + offset
+                if wanted != _ANY_BYTE and not (0 <= place <= last and codes[place] == wanted):
+                    matches = False
                     break
+            if matches:
+                codes[at] = _GLUE
+                break

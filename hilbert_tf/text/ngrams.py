@@ -5,40 +5,62 @@ points. Its vector is the sum of their rows over the square root of their number
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hilbert_tf.text.normal_form import Case, decomposed
+from hilbert_tf.text.normal_form import LATEST_RULES, Case, decomposed
 
-SHORTEST, LONGEST = 3, 6
-START, END = 0x110000, 0x110001  # past every character
+if TYPE_CHECKING:
+    from scipy import sparse
 
-_MULTIPLIER, _MODULUS = 1_103_515_245, 2**31 - 1
+SHORTEST = 3
+LONGEST = 6
+# The two marks, which lie past every character.
+START = 0x110000
+END = 0x110001
+
+_MULTIPLIER = 1_103_515_245
+_MODULUS = 2**31 - 1
+
+Integers = Any  # a NumPy array or a TensorFlow tensor, of one axis
 
 
-def ngrams(points: Any, owners: Any, buckets: int) -> Iterator[tuple[Any, Any]]:
-    """For each length, the word and the bucket of every n-gram. Takes arrays or tensors.
+class Ngrams(NamedTuple):
+    """For each n-gram, the number of its word, and its bucket."""
+
+    owners: Integers
+    buckets: Integers
+
+
+def ngrams(points: Integers, owners: Integers, buckets: int) -> Iterator[Ngrams]:
+    """The n-grams of each length in turn.
 
     Args:
         points: The code points of words, with their marks, end to end; int64.
         owners: The number of the word that each belongs to.
     """
-    hashes, first = points, owners
+    hashes = points
+    first_owners = owners
     for length in range(2, LONGEST + 1):
-        hashes, first = (hashes[:-1] * _MULTIPLIER + points[length - 1 :]) % _MODULUS, first[:-1]
+        hashes = (hashes[:-1] * _MULTIPLIER + points[length - 1 :]) % _MODULUS
+        first_owners = first_owners[:-1]
         if length >= SHORTEST:
-            within = first == owners[length - 1 :]
-            yield first[within], hashes[within] % buckets
+            within_a_word = first_owners == owners[length - 1 :]
+            yield Ngrams(first_owners[within_a_word], hashes[within_a_word] % buckets)
 
 
-def ngram_matrix(words: Sequence[str], buckets: int, lowercase: Case) -> Any:
+def ngram_matrix(
+    words: Sequence[str], buckets: int, lowercase: Case, rules: int = LATEST_RULES
+) -> "sparse.csr_array":
     """A sparse [words, buckets] matrix, whose product with a table gives the words' vectors."""
     from scipy import sparse  # a query for known words never needs it
 
-    forms = [decomposed(word, lowercase) for word in words]
-    points = np.array([p for form in forms for p in (START, *map(ord, form), END)], np.int64)
-    owners = np.repeat(np.arange(len(forms), dtype=np.int32), [len(form) + 2 for form in forms])
-    rows, columns = map(np.concatenate, zip(*ngrams(points, owners, buckets), strict=True))
+    marked = [[START, *map(ord, decomposed(word, lowercase, rules)), END] for word in words]
+    points = np.array([point for word in marked for point in word], np.int64)
+    owners = np.repeat(np.arange(len(words), dtype=np.int32), list(map(len, marked)))
+    by_length = list(ngrams(points, owners, buckets))
+    rows = np.concatenate([found.owners for found in by_length])
+    columns = np.concatenate([found.buckets for found in by_length]).astype(np.int32)
     weights = np.bincount(rows)[rows].astype(np.float32) ** -0.5
-    return sparse.csr_array((weights, (rows, columns.astype(np.int32))), (len(forms), buckets))
+    return sparse.csr_array((weights, (rows, columns)), (len(words), buckets))

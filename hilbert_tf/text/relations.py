@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from hilbert_tf.errors import HilbertError, UnknownNameError
 
 # One relation under spaCy's English label and under that of Universal Dependencies.
-_TWINS = [
-    ("dobj", "obj"),
-    ("dative", "iobj"),
-    ("nsubjpass", "nsubj:pass"),
-    ("csubjpass", "csubj:pass"),
-    ("auxpass", "aux:pass"),
-    ("poss", "nmod:poss"),
-    ("relcl", "acl:relcl"),
-    ("prt", "compound:prt"),
-]
-TWIN_LABELS = {**dict(_TWINS), **{ud: spacy for spacy, ud in _TWINS}}
-SUBJECT, OBJECTS, PASSIVE_SUBJECTS = "nsubj", ("dobj", "obj"), ("nsubjpass", "nsubj:pass")
+_UNIVERSAL_LABELS = {
+    "dobj": "obj",
+    "dative": "iobj",
+    "nsubjpass": "nsubj:pass",
+    "csubjpass": "csubj:pass",
+    "auxpass": "aux:pass",
+    "poss": "nmod:poss",
+    "relcl": "acl:relcl",
+    "prt": "compound:prt",
+}
+TWIN_LABELS = _UNIVERSAL_LABELS | {ud: spacy for spacy, ud in _UNIVERSAL_LABELS.items()}
+SUBJECT = "nsubj"
+OBJECTS = ("dobj", "obj")
+PASSIVE_SUBJECTS = ("nsubjpass", "nsubj:pass")
 COMPOSED = ("amod", "compound", *OBJECTS, SUBJECT)  # a subject joins a verb that has its object
 
 
@@ -45,9 +47,11 @@ def relation_path(relations: Sequence[str], name: str | None) -> list[int]:
         return [relation_index(relations, name)]
     # A label may itself hold an underscore.
     splits = [(name[:at], name[at + 1 :]) for at, letter in enumerate(name) if letter == "_"]
-    hops = max(splits, key=lambda split: sum(hop in relations for hop in split))
+    hops = max(splits, key=lambda split: len([hop for hop in split if hop in relations]))
     return [relation_index(relations, hop) for hop in hops]
 
 
 def listed_names(option: str) -> list[str]:
-    return [name for part in option.split(",") if (name := part.strip().lower())]
+    """The names in an option that parts them with commas."""
+    names = [part.strip().lower() for part in option.split(",")]
+    return [name for name in names if name]

@@ -1,5 +1,6 @@
 """What a program may hold as a word or a text: strings, integer ids, bytes, arrays and tensors."""
 
+import math
 import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -25,8 +26,9 @@ def plain(value: Any) -> Any:
             return value.decode()
         except UnicodeError:
             raise HilbertError(f"{value!r:.60} is not UTF-8. Decode it first.") from None
-    is_nan = isinstance(value, float) and value != value
-    return None if is_nan or type(value).__name__ in ("NAType", "NaTType") else value
+    is_nan = isinstance(value, float) and math.isnan(value)
+    is_missing_in_pandas = type(value).__name__ in ("NAType", "NaTType")
+    return None if is_nan or is_missing_in_pandas else value
 
 
 def is_id(value: object) -> bool:
@@ -34,7 +36,7 @@ def is_id(value: object) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool)
 
 
-def as_word(value: Any) -> str | None:
+def as_word(value: object) -> str | None:
     """None for what cannot be a word."""
     if isinstance(value, str):
         return value
@@ -43,19 +45,23 @@ def as_word(value: Any) -> str | None:
     return str(value) if isinstance(value, str) or is_id(value) else None
 
 
-def checked_word(value: Any) -> str:
-    if (word := as_word(value)) is None:
+def checked_word(value: object) -> str:
+    word = as_word(value)
+    if word is None:
         raise NotAWordError(f"A word must be a string or an integer, but got {value!r:.60}.")
     return word
 
 
-def listed_words(given: Any) -> list[str]:
+def listed_words(given: object) -> list[str]:
     """One word or several, as a list of strings."""
-    is_one = as_word(given) is not None or not isinstance(given, Iterable)
-    return list(map(checked_word, [given] if is_one or getattr(given, "ndim", 1) == 0 else given))
+    is_scalar = as_word(given) is not None or getattr(given, "ndim", 1) == 0
+    if is_scalar or not isinstance(given, Iterable):
+        return [checked_word(given)]
+    return list(map(checked_word, given))
 
 
-def as_tokens(given: Iterable[Any], place: str) -> list[str]:
+def as_tokens(given: Iterable[object], place: str) -> list[str]:
+    """Strings or integer ids, as strings. `place` names them in an error."""
     tokens = list(plain(given))
     kinds = set(map(type, tokens))
     if all(issubclass(kind, str) for kind in kinds):
@@ -77,9 +83,10 @@ def as_tokens(given: Iterable[Any], place: str) -> list[str]:
     return list(map(str, values))
 
 
-def as_text(given: Any, place: str) -> Text:
+def as_text(given: object, place: str) -> Text:
     """A string, or a list of tokens. A missing text is ""."""
-    if isinstance(value := plain(given), str | None):
+    value = plain(given)
+    if isinstance(value, str | None):
         return value or ""
     if isinstance(value, Mapping) or not isinstance(value, Iterable):
         raise HilbertError(

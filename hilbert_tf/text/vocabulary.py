@@ -10,7 +10,7 @@ import numpy as np
 
 from hilbert_tf.errors import HilbertError, UnknownNameError
 from hilbert_tf.log import logger
-from hilbert_tf.text.normal_form import Case
+from hilbert_tf.text.normal_form import LATEST_RULES, Case
 from hilbert_tf.text.normal_form import normalise as normalise
 from hilbert_tf.text.values import as_word, checked_word, listed_words
 
@@ -18,37 +18,58 @@ _WHITE_SPACE = re.compile(r"[\s\0]")
 
 
 class Vocabulary:
-    """A list of words, looked up as the corpus was normalised."""
+    """A list of words, looked up as the corpus was normalised.
 
-    def __init__(self, words: Sequence[str], lowercase: Case) -> None:
+    Args:
+        rules: The version of the rules of the normal form.
+    """
+
+    def __init__(self, words: Sequence[str], lowercase: Case, rules: int = LATEST_RULES) -> None:
         self.words = list(words)
         self.lowercase = lowercase
+        self.rules = rules
 
     @functools.cached_property
     def index(self) -> dict[str, int]:
         """The row of each word and, if it was stored otherwise, of its normal form too."""
         rows = {word: row for row, word in enumerate(self.words)}
         for word in itertools.filterfalse(str.isascii, self.words):
-            rows.setdefault(normalise(word, self.lowercase) or word, rows[word])
+            rows.setdefault(self.normalise(word) or word, rows[word])
         return rows
 
     def __len__(self) -> int:
         return len(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return (name := as_word(word)) is not None and self.find(name) is not None
+        name = as_word(word)
+        return name is not None and self.find(name) is not None
+
+    def of_words(self, words: Sequence[str]) -> "Vocabulary":
+        """Other words, looked up in the same way."""
+        return Vocabulary(words, self.lowercase, self.rules)
+
+    def normalise(self, word: str) -> str:
+        """The form in which the corpus would have given a word."""
+        return normalise(word, self.lowercase, self.rules)
 
     def find(self, word: str) -> int | None:
+        """A word's row, or None."""
         # The exact form comes first for files from other tools, which may not be normalised.
-        row = self.index.get(word)
-        return self.index.get(normalise(word, self.lowercase)) if row is None else row
+        if word in self.index:
+            return self.index[word]
+        return self.index.get(self.normalise(word))
 
     def row(self, word: str | int) -> int:
-        """Raises a KeyError that offers near spellings if the word is unknown."""
+        """A word's row.
+
+        Raises:
+            KeyError: The word is unknown. The message offers near spellings.
+        """
         word = checked_word(word)
-        if (row := self.find(word)) is not None:
+        row = self.find(word)
+        if row is not None:
             return row
-        near = difflib.get_close_matches(normalise(word, self.lowercase), self.words, cutoff=0.7)
+        near = difflib.get_close_matches(self.normalise(word), self.words, cutoff=0.7)
         offer = f" Did you mean {', '.join(map(repr, near))}?" if near else ""
         raise UnknownNameError(f"{word!r} is not in the vocabulary of {len(self):,} words.{offer}")
 
@@ -60,10 +81,12 @@ class Vocabulary:
 
 def by_frequency(entry: tuple[str, int]) -> tuple[int, str]:
     """Ties go in alphabetical order, so that the order of the corpus changes nothing."""
-    return -entry[1], entry[0]
+    word, frequency = entry
+    return -frequency, word
 
 
 def check_frequencies(highest: int, min_count: int) -> None:
+    """Raises unless the most frequent word is frequent enough to be kept."""
     if not highest:
         raise HilbertError("The corpus is empty: it holds no words. Check --corpus.")
     if highest < min_count:
@@ -75,7 +98,8 @@ def check_frequencies(highest: int, min_count: int) -> None:
 
 def spaceless(words: Sequence[str]) -> list[str]:
     """White space would shift a row, so it becomes "_", with more added until the word is new."""
-    taken, renamed = set(words), {}
+    taken = set(words)
+    renamed: dict[str, str] = {}
     for word in filter(_WHITE_SPACE.search, words):
         name = _WHITE_SPACE.sub("_", word)
         while name in taken:
@@ -83,9 +107,11 @@ def spaceless(words: Sequence[str]) -> list[str]:
         taken.add(name)
         renamed[word] = name
     if renamed:
+        example = next(iter(renamed))
         logger.warning(
             "This format cannot hold white space in a word, so %d were renamed, such as %r to %r.",
             len(renamed),
-            *next(iter(renamed.items())),
+            example,
+            renamed[example],
         )
     return [renamed.get(word, word) for word in words]

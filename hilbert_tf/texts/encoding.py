@@ -1,5 +1,6 @@
 """From raw strings to vectors, a batch at a time."""
 
+import collections
 import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -13,26 +14,40 @@ from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.text_encoder import TextEncoder
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.model.damping import Damping
 from hilbert_tf.model.pooling import Pooling
+from hilbert_tf.runtime.forks import no_fork
 from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import as_tokens
 from hilbert_tf.text.vocabulary import Vocabulary
 
-TEXTS_AT_ONCE, CHARACTERS_AT_ONCE = 8192, 1 << 22
+TEXTS_AT_ONCE = 8192
+CHARACTERS_AT_ONCE = 1 << 22
 SMALL_BATCH = 1 << 14  # characters; fewer do not repay the import of numba
 REMEMBERED_CHUNKS = 2_000_000
-UNKNOWN, END = -1, -2
+
+# In the place of a row.
+UNKNOWN = -1
+END = -2
+
+Texts = Iterable[str | list[str]]
 
 
 class Batch(NamedTuple):
-    """Each token's row, or UNKNOWN, with END after each text; and the unknown words, if wanted."""
+    """Texts that have been split.
+
+    Attributes:
+        rows: Each token's row, or UNKNOWN, with END after each text.
+        unknown: The word of each UNKNOWN in turn, if they can be spelt.
+        sums: Zeros, [texts, dim], to be filled.
+    """
 
     rows: np.ndarray
     unknown: Iterable[str]
     is_small: bool
-    sums: np.ndarray  # zeros, to be filled
+    sums: np.ndarray
 
 
 class Encoder:
@@ -48,76 +63,105 @@ class Encoder:
         vocabulary: Vocabulary,
         vectors: np.ndarray,
         pooling: Pooling,
+        damping: Damping,
         spell: Callable[[list[str]], np.ndarray] | None,
     ) -> None:
-        self._tokenizer, self._pooling, self._spell = tokenizer, pooling, spell
+        self._tokenizer = tokenizer
+        self._pooling = pooling
+        self._damping = damping
+        self._spell = spell
         self._rows = vocabulary.index | {"": END}
-        self._terms = pooling.terms(vectors, pooling.weights)
+        self._terms = pooling.terms(vectors, pooling.weights * damping.emphasis(vocabulary.words))
+        self._dim = self._terms.shape[1]
         self._one_at_a_time = threading.Lock()
-        self._type_rows: np.ndarray
-        self._forget()
+        self._forget_chunks()
 
-    def encode(self, texts: Iterable[str | list[str]], workers: int | None) -> np.ndarray:
+    def encode(self, texts: Texts, workers: int | None) -> np.ndarray:
         """[texts, dim]"""
         batches = list(text_batches(texts))
-        ends = np.cumsum([0, *map(len, batches)])
-        vectors = np.zeros((ends[-1], self._terms.shape[1]), np.float32)
-        parts = zip(batches, np.split(vectors, ends[1:]), strict=False)
-        more_itertools.consume(self._filled(parts, workers if len(batches) > 1 else 1))
+        sizes = [len(batch) for batch in batches]
+        vectors = np.zeros((sum(sizes), self._dim), np.float32)
+        slices = np.split(vectors, np.cumsum(sizes, dtype=int))
+        if len(batches) <= 1:
+            workers = 1
+        more_itertools.consume(self._filled(map(self._split, batches, slices), workers))
         return vectors
 
-    def stream(self, texts: Iterable[str | list[str]], workers: int | None) -> Iterator[np.ndarray]:
+    def stream(self, texts: Texts, workers: int | None) -> Iterator[np.ndarray]:
         """The vectors of each batch."""
-        dim = self._terms.shape[1]
-        parts = ((batch, np.zeros((len(batch), dim), np.float32)) for batch in text_batches(texts))
-        return self._filled(parts, workers)
+        batches = (
+            self._split(batch, np.zeros((len(batch), self._dim), np.float32))
+            for batch in text_batches(texts)
+        )
+        return self._filled(batches, workers)
 
-    def _filled(
-        self, parts: Iterable[tuple[list[str], np.ndarray]], workers: int | None
-    ) -> Iterator[np.ndarray]:
+    def _filled(self, batches: Iterable[Batch], workers: int | None) -> Iterator[np.ndarray]:
         """Threads add up the words of some batches while the next is split."""
-        batches = itertools.starmap(self._split, parts)
         if workers == 1:
             return map(self._fill, batches)
-        return map_in_threads(self._fill, batches, SourceOptions(workers=workers).cores)
+        with no_fork():
+            cores = SourceOptions(workers=workers).cores
+        return map_in_threads(self._fill, batches, cores)
 
+    @no_fork()
     def _split(self, texts: list[str], sums: np.ndarray) -> Batch:
         is_small = sum(map(len, texts)) < SMALL_BATCH
         if is_small or self._tokenizer.joins:
             tokens = [token for words in self._tokenizer.split(texts) for token in (*words, "")]
             rows = self._rows_of(tokens)
             return Batch(rows, itertools.compress(tokens, rows == UNKNOWN), is_small, sums)
-        lines = _as_lines(texts)
+
+        lines = _as_lines(texts).encode(errors="replace")
         with self._one_at_a_time:
             if len(self._reader) > REMEMBERED_CHUNKS:
-                self._forget()
-            types, seen = self._lexicon.types, len(self._lexicon.types)
-            (ids,) = self._reader([lines.encode(errors="replace")])
+                self._forget_chunks()
+            types = self._lexicon.types
+            seen = len(types)
+            (ids,) = self._reader([lines])
+            new_words = self._tokenizer.lemmatised(types[seen:])
             self._type_rows = with_room(self._type_rows, len(types))
-            self._type_rows[seen : len(types)] = self._rows_of(types[seen:])
+            self._type_rows[seen : len(types)] = self._rows_of(new_words)
             rows = self._type_rows.take(ids)
-        unknown = map(types.__getitem__, ids[rows == UNKNOWN]) if self._spell else ()
+        unknown = []
+        if self._spell is not None:
+            unknown = self._tokenizer.lemmatised([types[n] for n in ids[rows == UNKNOWN].tolist()])
         return Batch(rows, unknown, is_small, sums)
 
+    @no_fork()
     def _fill(self, batch: Batch) -> np.ndarray:
-        add_up, sums = _add_up if batch.is_small else _compiled_add_up, batch.sums
-        add_up(self._terms, batch.rows, sums)
-        if self._spell and (unknown := list(batch.unknown)):
-            slots: dict[str, int] = {}
-            rows = batch.rows[batch.rows < 0]
-            rows[rows == UNKNOWN] = [slots.setdefault(word, len(slots)) for word in unknown]
-            spelt = self._pooling.terms(self._spell(list(slots)), self._pooling.unseen_weight)
-            add_up(spelt, rows, sums)
-        sums *= 1 / np.maximum(np.sqrt(np.einsum("ij,ij->i", sums, sums)), 1e-12)[:, None]
+        self._add(self._terms, batch.rows, batch)
+        if self._spell is not None:
+            self._add_unknown_words(self._spell, batch)
+        sums = batch.sums
+        lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums))
+        sums *= 1 / np.maximum(lengths, 1e-12)[:, None]
         return sums
+
+    def _add_unknown_words(self, spell: Callable[[list[str]], np.ndarray], batch: Batch) -> None:
+        slots: dict[str, int] = {}
+        numbered = [slots.setdefault(word, len(slots)) for word in batch.unknown]
+        if not numbered:
+            return
+        rows = batch.rows[batch.rows < 0]
+        rows[rows == UNKNOWN] = numbered
+        words = list(slots)
+        weights = self._pooling.unseen_weight * self._damping.emphasis(words)
+        self._add(self._pooling.terms(spell(words), weights), rows, batch)
+
+    def _add(self, terms: np.ndarray, rows: np.ndarray, batch: Batch) -> None:
+        """Adds the terms of each text's rows to its sum."""
+        longest = np.diff(np.flatnonzero(rows == END), prepend=-1).max(initial=0)
+        counted = self._damping.counted(np.arange(longest + 1)).astype(np.float32)
+        add_up = _add_up if batch.is_small else _compiled_add_up
+        add_up(terms, rows, counted, batch.sums)
 
     def _rows_of(self, words: list[str]) -> np.ndarray:
         return np.fromiter(map(self._rows.get, words, itertools.repeat(UNKNOWN)), np.int32)
 
-    def _forget(self) -> None:
-        self._lexicon = Lexicon(self._tokenizer.lowercase)
-        self._reader = TextEncoder(self._lexicon, self._tokenizer, 1)
-        self._type_rows = np.full(LINE_END + 1, END, np.int32)
+    def _forget_chunks(self) -> None:
+        self._lexicon = Lexicon(self._tokenizer.lowercase, self._tokenizer.rules)
+        self._reader = TextEncoder(self._lexicon, self._tokenizer, processes=1)
+        self._type_rows: np.ndarray = np.full(LINE_END + 1, END, np.int32)
 
 
 def _as_lines(texts: list[str]) -> str:
@@ -132,32 +176,50 @@ def _as_lines(texts: list[str]) -> str:
     return lines
 
 
-def _add_up(table: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+def _add_up(terms: np.ndarray, rows: np.ndarray, counted: np.ndarray, sums: np.ndarray) -> None:
+    """A word that a text has n times adds its term times counted[n]."""
+    times: collections.Counter[int] = collections.Counter()
     text = 0
     for row in rows.tolist():
         if row >= 0:
-            sums[text] += table[row]
-        text += row == END
+            times[row] += 1
+        elif row == END:
+            for word, seen in times.items():
+                sums[text] += counted[seen] * terms[word]
+            times.clear()
+            text += 1
 
 
 @kernel
-def _compiled_add_up(table: np.ndarray, rows: np.ndarray, sums: np.ndarray) -> None:
+def _compiled_add_up(
+    terms: np.ndarray, rows: np.ndarray, counted: np.ndarray, sums: np.ndarray
+) -> None:
     """In the same order, so to the same bits."""
+    times = np.zeros(len(terms), np.int32)
     text = 0
-    for row in rows:
-        if row >= 0:
-            total, term = sums[text], table[row]
-            for at in range(len(total)):
-                total[at] += term[at]
-        text += row == END
+    start = 0
+    for end in range(len(rows)):
+        if rows[end] >= 0:
+            times[rows[end]] += 1
+        elif rows[end] == END:
+            total = sums[text]
+            for word in rows[start:end]:
+                if word >= 0 and times[word]:
+                    factor = counted[times[word]]
+                    term = terms[word]
+                    for at in range(len(total)):
+                        total[at] += factor * term[at]
+                    times[word] = 0
+            text += 1
+            start = end + 1
 
 
 def one_column(texts: Any) -> Iterable[Any]:
     """The items of a list, or of a table with one column. Raises for anything else."""
-    if getattr(texts, "ndim", 1) == 2 and texts.shape[1] == 1:
+    axes = getattr(texts, "ndim", 1)
+    if axes == 2 and texts.shape[1] == 1:
         return np.asarray(texts)[:, 0]
-    is_table = isinstance(texts, Mapping) or getattr(texts, "ndim", 1) != 1
-    if is_table or isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+    if axes != 1 or isinstance(texts, Mapping | str | bytes) or not isinstance(texts, Iterable):
         shape = f" of shape {texts.shape}" if hasattr(texts, "shape") else ""
         raise HilbertError(
             "Texts must come as a list or one column of strings, not as "
@@ -166,23 +228,25 @@ def one_column(texts: Any) -> Iterable[Any]:
     return texts
 
 
-def text_batches(texts: Iterable[str | list[str]]) -> Iterator[list[str]]:
+def text_batches(texts: Texts) -> Iterator[list[str]]:
     """A list of tokens is joined with spaces. Raises for anything else but strings."""
-    stream, done = iter(one_column(texts)), 0
-    while batch := list(itertools.islice(stream, TEXTS_AT_ONCE)):
+    done = 0
+    for batch in more_itertools.chunked(one_column(texts), TEXTS_AT_ONCE):
         if not all(map(isinstance, batch, itertools.repeat(str))):
-            batch = list(map(_as_string, batch, itertools.count(done)))
-        step = len(batch) // (1 + sum(map(len, batch)) // CHARACTERS_AT_ONCE) or 1
-        yield from (batch[at : at + step] for at in range(0, len(batch), step))
+            batch = [_as_string(text, number) for number, text in enumerate(batch, done)]
+        parts = 1 + sum(map(len, batch)) // CHARACTERS_AT_ONCE
+        step = max(1, len(batch) // parts)
+        for start in range(0, len(batch), step):
+            yield batch[start : start + step]
         done += len(batch)
 
 
-def _as_string(text: object, at: int) -> str:
+def _as_string(text: object, number: int) -> str:
     if isinstance(text, list):
-        return " ".join(as_tokens(text, f"Text {at}"))
+        return " ".join(as_tokens(text, f"Text {number}"))
     if not isinstance(text, str):
         raise HilbertError(
-            f"Text {at} is {text!r:.60}, not a string or a list of tokens. Give a missing text "
+            f"Text {number} is {text!r:.60}, not a string or a list of tokens. Give a missing text "
             'as "".'
         )
     return text

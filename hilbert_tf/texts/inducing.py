@@ -19,7 +19,10 @@ from hilbert_tf.texts.encoding import text_batches
 PLACE = "___"
 HALF_WEIGHT_SHARE = 1e-3  # `a` of Arora, Liang and Ma (2017)
 HALF_WEIGHT_DISTANCE = 10
-NEAREST_SHARE, MOST_NEAREST, RIDGE = 0.7, 50, 0.3
+# Of `apart_from`.
+NEAREST_SHARE = 0.7
+MOST_NEAREST = 50
+RIDGE = 0.3
 
 
 class Inducer:
@@ -38,14 +41,20 @@ class Inducer:
         vectors: np.ndarray,
         word_vectors: np.ndarray,
     ) -> None:
-        self.tokenizer, self.vocabulary, self.covectors = tokenizer, vocabulary, covectors
-        self.word_vectors, shares = word_vectors, word_shares(frequencies)
+        self.tokenizer = tokenizer
+        self.vocabulary = vocabulary
+        self.covectors = covectors
+        self.word_vectors = word_vectors
+        shares = word_shares(frequencies)
         self.weights = HALF_WEIGHT_SHARE / (HALF_WEIGHT_SHARE + shares)
-        self.centre, evened = whitening(covectors, shares * self.weights)
+        whitened = whitening(covectors, shares * self.weights)
+        self.centre = whitened.centre
+
+        # The least-squares map from raw vectors to default ones, on a sample of the words.
         some = slice(None, None, 1 + len(vectors) // COMMON_WORDS)
         raw = (vectors[some] - vectors[some].mean(axis=0)).astype(np.float64)
         inverse = np.linalg.pinv(raw.T @ raw, 1e-6, hermitian=True)
-        self.map = evened @ inverse @ (raw.T @ unit(word_vectors[some]))
+        self.map = whitened.map @ inverse @ (raw.T @ unit(word_vectors[some]))
         self.length = float(np.median(np.linalg.norm(word_vectors[some], axis=1)))
 
     def __call__(self, texts: Iterable[str], word: str | None) -> np.ndarray:
@@ -59,20 +68,33 @@ class Inducer:
         return terms
 
     def _vector(self, text: str, word: str | None) -> np.ndarray:
-        marks = ["_{3,}"]
-        if word and word.split():
-            marks.append(r"(?<!\w)" + r"\s+".join(map(re.escape, word.split())) + r"(?!\w)")
-        parts = self.tokenizer.split(re.split("|".join(marks), text, flags=re.IGNORECASE))
-        rows, distances = [], []
+        parts = self.tokenizer.split(_around_places(text, word))
+        rows = []
+        distances = []  # to the nearest place of the word
         for number, part in enumerate(parts):
             for at, token in enumerate(part):
-                if (row := self.vocabulary.find(token)) is not None:
-                    gaps = [at + 1] * (number > 0) + [len(part) - at] * (number + 1 < len(parts))
-                    rows.append(row)
-                    distances.append(min(gaps, default=0))
+                row = self.vocabulary.find(token)
+                if row is None:
+                    continue
+                gaps = []
+                if number > 0:
+                    gaps.append(at + 1)
+                if number < len(parts) - 1:
+                    gaps.append(len(part) - at)
+                rows.append(row)
+                distances.append(min(gaps, default=0))
         weights = self.weights[rows] / (1 + np.array(distances) / HALF_WEIGHT_DISTANCE)
         vector = weights @ (self.covectors[rows] - self.centre) @ self.map
         return apart_from(vector, unit(self.word_vectors[sorted(set(rows))]))
+
+
+def _around_places(text: str, word: str | None) -> list[str]:
+    """The parts of a text that lie between its blanks and the word's occurrences."""
+    places = ["_{3,}"]
+    if word and word.split():
+        spelling = r"\s+".join(map(re.escape, word.split()))
+        places.append(rf"(?<!\w){spelling}(?!\w)")
+    return re.split("|".join(places), text, flags=re.IGNORECASE)
 
 
 def apart_from(vector: np.ndarray, around: np.ndarray) -> np.ndarray:
@@ -82,6 +104,7 @@ def apart_from(vector: np.ndarray, around: np.ndarray) -> np.ndarray:
     """
     products = around @ vector
     excess = products - NEAREST_SHARE * products.max(initial=0)
-    nearest = np.argsort(-excess)[: min(MOST_NEAREST, np.sum(excess > 0))]
+    count = min(MOST_NEAREST, np.count_nonzero(excess > 0))
+    nearest = np.argsort(-excess)[:count]
     gram = around[nearest] @ around[nearest].T + RIDGE * np.eye(len(nearest))
     return vector - np.linalg.solve(gram, excess[nearest]) @ around[nearest]

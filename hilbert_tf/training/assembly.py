@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.io.staging import digest
+from hilbert_tf.model.damping import USUAL_DAMPING
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import new_model
 from hilbert_tf.training.method import diverged
@@ -46,6 +47,8 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
         "run": digest(run.identity),
         "curve": fitted.curve,
         "word_vector": word_vector,
+        "damping": USUAL_DAMPING._asdict(),
+        "lemmas": counts.lemmas,
     }
     model = new_model(counts.words, arrays, metadata, counts.relations, counts.own_contexts)
     run.trainer.warn_if_nothing_is_learnt(model, run)

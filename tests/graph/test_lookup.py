@@ -46,6 +46,7 @@ ODD = [
     *LETTERS,
     *"🏴\U000e0067iıÎa \u0307\u0302\xad\u200b\u200e\ufe0f\ufeffهക\u0d4d❤👩🏽",
     *"\u200c\u200d" * 3,
+    *"’´ﬁſＩ𝐈𝚺ёЕо\u0308\u0640\u064e\u05b8\ufb2aﻻｶﾞ",
 ]
 STRINGS = st.text(st.sampled_from(ODD), max_size=7) | st.text(st.characters(codec="utf-8"))
 

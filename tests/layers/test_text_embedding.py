@@ -16,7 +16,7 @@ def test_each_word_gets_a_vector_and_padding_is_masked(models):
     network = keras.Sequential([keras.Input([], dtype="string"), layer])
     for found in layer(TEXTS), layer([[text] for text in TEXTS]), network(tf.constant(TEXTS)):
         np.testing.assert_array_equal(found, expected)
-        np.testing.assert_array_equal(found._keras_mask, np.array(tokens) != "")
+        np.testing.assert_array_equal(found._keras_mask, np.arange(6) < [[6], [1], [1]])
     assert layer([""]).shape == (1, 1, 12)
     assert TextEmbedding.from_pretrained(model, pooled=False, max_tokens=2)(TEXTS).shape[1] == 2
 

@@ -1,3 +1,4 @@
+import collections
 import dataclasses
 import pickle
 
@@ -27,18 +28,19 @@ def toy():
 def by_the_formula(model, text):
     weights, centre, to = model.pooling
     total = np.zeros(model.dim)
-    for token in text.split():
+    for token, times in collections.Counter(text.split()).items():
+        counted = 3 * times / (1 + 2 * times)
         if token in model:
-            total += weights[model.words.index(token)] * (model[token] - centre)
+            total += counted * weights[model.words.index(token)] * (model[token] - centre)
         elif model.subwords:
-            total += np.median(weights) * (model[token] - centre)
+            total += counted * np.median(weights) * (model[token] - centre)
     return unit(total @ to)
 
 
 def test_a_model_that_carries_its_pooling_by_hand(tmp_path):
     arrays = {
         "vectors": np.array([[2, 1], [1, 2], [1, -1]]),
-        "text_weights": np.array([3, 2, 1]),
+        "text_weights": np.array([0.9, 1, 1]),
         "text_centre": np.ones(2),
         "text_map": np.array([[0, 1], [1, 0]]),
     }

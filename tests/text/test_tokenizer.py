@@ -13,11 +13,13 @@ from hilbert_tf.corpus.docstrings import docstring_paragraphs
 from hilbert_tf.corpus.interning import Interner
 from hilbert_tf.text import tokenizer
 from hilbert_tf.text.tokenizer import Tokenizer
+from hilbert_tf.text.ungluing import unglued, with_plain_marks
 from hilbert_tf.text.vocabulary import Vocabulary
 
 
 def spacy_words(nlp, text):
-    return [token.text for token in nlp(text) if not token.is_space]
+    prepared = unglued(with_plain_marks("\n".join([*text.split(), ""]))).split()
+    return [token.text for token in nlp(" ".join(prepared)) if not token.is_space]
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,6 @@ from hilbert_tf.model.stored import load, plain_model
 from hilbert_tf.model.tables import pooling_arrays
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.text.values import is_id
-from hilbert_tf.text.vocabulary import Vocabulary
 
 
 @runtime_checkable
@@ -82,7 +81,7 @@ def as_embeddings(model: Source) -> Embeddings:
     }
     if "pooling" in vars(model):  # it may be its own
         arrays |= pooling_arrays(model.pooling)
-    return plain_model(model.words, arrays, model.tokenizer)
+    return plain_model(model.words, arrays, model.tokenizer, model.damping)
 
 
 def _from_gensim(keyed: KeyedVectors, limit: int | None) -> WordVectors:
@@ -104,11 +103,12 @@ def _gensim_counts(keyed: KeyedVectors) -> np.ndarray | None:
 
 def _first_words(model: Embeddings, limit: int) -> WordVectors:
     words = model.words[:limit]
-    vocabulary = Vocabulary(words, model.vocabulary.lowercase)
+    vocabulary = model.vocabulary.of_words(words)
     first = WordVectors(vocabulary, model[words], model.subword_vectors, model.frequencies[:limit])
     phrases = model.tokenizer.phrases.intersection(words)
     first.tokenizer = dataclasses.replace(model.tokenizer, phrases=phrases)
     first.pooling = model.pooling._replace(weights=model.pooling.weights[:limit])
+    first.damping = model.damping
     return first
 
 

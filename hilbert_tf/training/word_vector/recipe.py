@@ -109,7 +109,8 @@ class WordVectorOptions(Options):
             fold_in(table, contexts, counts, self.folding)
             table *= lengths / row_lengths(table)
             return_freed_memory()
-        vocabulary, cores = Vocabulary(counts.words, counts.options.case), counts.options.cores
+        vocabulary = Vocabulary(counts.words, counts.options.case, counts.options.token_rules)
+        cores = counts.options.cores
         used["spelling"] = self.spelling and add_spelling(
             table, vocabulary, counts.frequencies, self.spelling, cores
         )

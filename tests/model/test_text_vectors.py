@@ -1,0 +1,123 @@
+"""A text's vector is that of its words, in Python, the layer and the SavedModel."""
+
+import os
+import pickle
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import hilbert_tf as ht
+from hilbert_tf.layers import TextEmbedding
+
+
+def everywhere(model, texts, folder):
+    """The texts' vectors, once every way to get them is known to agree."""
+    model.save(folder / "model")
+    network = keras.Sequential(
+        [keras.Input([], dtype="string"), TextEmbedding.from_pretrained(folder / "model")]
+    )
+    network.save(folder / "network.keras")
+    loaded = tf.saved_model.load(str(folder / "model"))
+    vectors = model.encode(texts)
+    for found in (
+        loaded.signatures["encode"](texts=tf.constant(texts))["embeddings"],
+        keras.models.load_model(folder / "network.keras")(tf.constant(texts)),
+        ht.load(folder / "model").encode(texts * 1000)[: len(texts)],
+        pickle.loads(pickle.dumps(model)).encode(texts),
+    ):
+        np.testing.assert_allclose(found, vectors, atol=1e-5)
+    return vectors
+
+
+def test_rules_symbols_and_repeats_do_not_outweigh_words(tmp_path):
+    random = np.random.default_rng(0)
+    words = [first + second for first in "bcdfgh" for second in "aeiou"]
+    symbols = [*"=*_#~|^+<>§•→─"]
+    vocabulary = [*words, *symbols, "spam", "😀"]
+    model = ht.transform(
+        ht.WordVectors(
+            vocabulary,
+            random.normal(size=(len(vocabulary), 200)),
+            subword_vectors=random.normal(size=(99, 200)),
+            frequencies=np.full(len(vocabulary), 9),
+        )
+    )
+    one, other = " ".join(words[:15]), " ".join(words[15:])
+    marks = [*(mark * 72 for mark in "=*_-─"), "=-" * 36, "* " * 36, " ".join(symbols * 5)]
+    repeats = ["Spam spam SPAM " * 70, "😀" * 50, "unheard " * 99]
+    texts = [f"{text}\n{tail}" for tail in ["", *marks, *repeats] for text in (one, other)]
+    vectors = everywhere(model, texts, tmp_path)
+    ones, others = vectors[0::2], vectors[1::2]
+    assert (ones[: 1 + len(marks)] @ ones[0]).min() > 0.95
+    assert (ones @ ones[0]).min() > 0.9
+    assert np.sum(ones * others, axis=1).max() < ones[0] @ others[0] + 0.25
+
+
+def test_a_model_of_lemmas_knows_their_forms(tmp_path):
+    sentences = ["Dogs/dog barked/bark", "cats/cat saw/see mice/mouse", "a/a dog/dog sees/see"] * 6
+    sentences += ["a/a saw/saw cuts/cut"] * 5
+    rows = []
+    for sentence in sentences:
+        for number, token in enumerate(sentence.split(), 1):
+            form, lemma = token.split("/")
+            rows.append(f"{number}\t{form}\t{lemma}\t_\t_\t_\t{number - 1}\tdep\t_\t_\n")
+    (tmp_path / "a.conllu").write_text("".join(rows))
+    ht.count(tmp_path / "a.conllu", lemmas=True).save(tmp_path / "counts")
+    model = ht.train(tmp_path / "counts", objective="ppmi-svd", dim=4)
+
+    texts = ["DOGS barked", "cats saw mice", "dog bark", "cat see mouse"]
+    vectors = everywhere(model, texts, tmp_path)
+    assert vectors.any(axis=1).all()
+    np.testing.assert_array_equal(vectors[:2], vectors[2:])
+    ((best, _),) = ht.search(model, texts[:2], ["mouse"], topn=1, bm25=False)[0]
+    assert best == 1
+    for copy in model.with_words({"wolf": model["dog"]}), ht.transform(model, model):
+        assert copy.tokenize("Dogs barked") == ["dog", "bark"]
+
+
+def test_a_blank_text_does_no_harm_to_a_mean_over_words(random_model):
+    words = TextEmbedding.from_pretrained(random_model(["a", "b"]), pooled=False, trainable=True)
+    network = keras.Sequential(
+        [keras.Input([], dtype="string"), words, keras.layers.GlobalAveragePooling1D()]
+    )
+    with tf.GradientTape() as tape:
+        means = network(tf.constant(["a b", "", " \n", "a"]))
+    (gradient,) = tape.gradient(means, network.trainable_weights)
+    assert np.isfinite(tf.convert_to_tensor(gradient)).all()
+    np.testing.assert_array_equal(means[1:3], 0)
+    np.testing.assert_array_equal(means[3], words(["a"])[0, 0])
+
+
+FORKING = """
+import os, signal, threading, time
+import numpy as np
+import hilbert_tf as ht
+
+model = ht.WordVectors(["a", "b"], np.eye(2))
+model.tokenizer = type(model.tokenizer)("whitespace")
+inside = threading.Event()
+splitting = type(model.tokenizer).split_lines
+
+def slowly(self, lines):
+    if threading.current_thread() is not threading.main_thread():
+        inside.set()
+        time.sleep(0.3)
+    return splitting(self, lines)
+
+type(model.tokenizer).split_lines = slowly
+texts = ["a b a"] * 5000
+threading.Thread(target=model.encode, args=[texts]).start()
+inside.wait()
+child = os.fork()
+if not child:
+    signal.alarm(20)
+    os._exit(0 if model.encode(texts).any() else 1)
+print(os.waitpid(child, 0)[1])
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_forked_while_a_thread_encodes_can_encode(python):
+    assert python("-c", FORKING).stdout.strip() == "0"
