@@ -1,7 +1,10 @@
 """Benchmarks of whole texts: rated pairs of sentences, and retrieval in the layout of BEIR."""
 
+import collections
 import json
+import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +19,7 @@ from hilbert_tf.io.rows import read_rows
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
 from hilbert_tf.model.word_vectors import WordVectors
-from hilbert_tf.texts.search import SearchIndex, best_documents, mixed
+from hilbert_tf.texts.search import SearchIndex, best_documents
 
 DEPTH = 10
 
@@ -26,7 +29,7 @@ _LAYOUT = "A --retrieval folder holds corpus.jsonl, queries.jsonl and qrels/test
 
 
 class Collection(NamedTuple):
-    """Texts by id, and the grade of each relevant document of each query."""
+    """Texts by id, and the grade of each judged document of each query."""
 
     documents: dict[str, str]
     queries: dict[str, str]
@@ -35,58 +38,99 @@ class Collection(NamedTuple):
 
 def score_sentences(model: WordVectors, pairs: Sequence[RatedPair]) -> Result:
     """Spearman's coefficient of ratings and cosines, where both texts have a vector."""
-    first, second, ratings = zip(*pairs, strict=True)
-    one, other = model.encode(first), model.encode(second)
-    known = one.any(axis=1) & other.any(axis=1)
+    first = model.encode([pair.first for pair in pairs])
+    second = model.encode([pair.second for pair in pairs])
+    ratings = np.array([pair.rating for pair in pairs])
+    known = first.any(axis=1) & second.any(axis=1)
     # Rounded, so that the pairs whose texts have one vector tie.
-    cosines = np.einsum("ij,ij->i", one, other, dtype=np.float64).round(6)
-    return rank_correlation(zip(cosines[known], np.array(ratings)[known], strict=True), len(pairs))
+    cosines = np.einsum("ij,ij->i", first, second, dtype=np.float64).round(6)
+    return rank_correlation(zip(cosines[known], ratings[known], strict=True), len(pairs))
 
 
 def score_retrieval(model: WordVectors, name: str, given: Collection) -> dict[str, Result]:
     """The mean nDCG@10 of `search` over every judged query: by vectors, by BM25, and by both."""
-    index, ids = SearchIndex(model, given.documents.values()), list(given.documents)
-    gains = []
+    # Search gives a tie to the earlier document, and trec_eval to the greater id.
+    ids = sorted(given.documents, reverse=True)
+    index = SearchIndex(model, (given.documents[document] for document in ids))
+    gains = collections.defaultdict(list)
     for query, grades in given.grades.items():
-        scores = index.by_vectors(given.queries[query]), index.by_bm25(given.queries[query])
-        rankings = (best_documents(each, DEPTH + 1) for each in (*scores, mixed(*scores)))
-        # As in BEIR, a query that is also a document does not find itself.
-        found = ([ids[at] for at, _ in r if ids[at] != query or query in grades] for r in rankings)
-        gains.append([ndcg(ranking, grades) for ranking in found])
-    names = name, f"{name} by BM25 alone", f"{name} with BM25"
-    means = zip(names, np.mean(gains, axis=0).tolist(), strict=True)
-    return {key: Result(mean, len(gains), len(gains)) for key, mean in means}
+        found = index.scores(given.queries[query])
+        methods = {
+            name: found.by_vectors,
+            f"{name} by BM25 alone": found.by_bm25,
+            f"{name} with BM25": found.mixed,
+        }
+        for method, scores in methods.items():
+            ranking = [ids[row] for row, _ in best_documents(scores, DEPTH + 1)]
+            # As in BEIR, a query that is also a document does not find itself.
+            if query in ranking and query not in grades:
+                ranking.remove(query)
+            gains[method].append(ndcg(ranking, grades))
+    queries = len(given.grades)
+    return {method: Result(float(np.mean(own)), queries, queries) for method, own in gains.items()}
 
 
 def ndcg(ranking: Sequence[str], grades: Mapping[str, float]) -> float:
-    """The discounted sum of the first ten documents' grades, over the best that it could be."""
-    lists = [grades.get(name, 0) for name in ranking], sorted(grades.values(), reverse=True)
-    found, ideal = (sum(g / np.log2(at) for at, g in enumerate(each[:DEPTH], 2)) for each in lists)
-    return float(found / ideal)
+    """trec_eval's ndcg_cut_10. A query with no relevant document scores 0."""
+    ideal = _discounted_gain(sorted(grades.values(), reverse=True))
+    if ideal == 0:
+        return 0.0
+    return _discounted_gain([grades.get(document, 0) for document in ranking]) / ideal
 
 
 def read_collection(path: PathLike) -> tuple[str, Collection]:
     """Its name and its content. `path` is its folder, or one file of its qrels."""
     path = Path(path).expanduser().absolute()
     if path.is_file():
-        folder, qrels = path.parent.parent, str(path)
-        name = f"{folder.name} {path.name.partition('.')[0]}"
+        folder = path.parent.parent
+        split, _, _ = path.name.partition(".")
+        name = f"{folder.name} {split}"
+        qrels = str(path)
     else:
-        folder, name, qrels = path, path.resolve().name, _file(path, "qrels/test.tsv")
+        folder = path
+        name = path.resolve().name
+        qrels = _file(path, "qrels/test.tsv")
     grades = _read_grades(qrels)
-    documents, queries = (_read_texts(_file(folder, f"{n}.jsonl")) for n in ("corpus", "queries"))
-    if absent := grades.keys() - queries.keys():
-        raise HilbertError(f"{qrels} judges query {min(absent)!r}, which queries.jsonl lacks.")
-    if absent := {name for each in grades.values() for name in each} - documents.keys():
-        logger.warning("%s names %d documents that corpus.jsonl lacks.", qrels, len(absent))
+    documents = _texts_by_id(_file(folder, "corpus.jsonl"))
+    queries = _texts_by_id(_file(folder, "queries.jsonl"))
+
+    absent_queries = grades.keys() - queries.keys()
+    if absent_queries:
+        raise HilbertError(
+            f"{qrels} judges query {min(absent_queries)!r}, which queries.jsonl lacks."
+        )
+    absent_documents = set().union(*grades.values()) - documents.keys()
+    if absent_documents:
+        message = "%s names %d documents that corpus.jsonl lacks."
+        logger.warning(message, qrels, len(absent_documents))
     return name, Collection(documents, queries, grades)
+
+
+def _discounted_gain(grades: Sequence[float]) -> float:
+    ranked = enumerate(grades[:DEPTH], start=1)
+    return sum(max(grade, 0) / math.log2(rank + 1) for rank, grade in ranked)
 
 
 def _file(folder: Path, name: str) -> str:
     """It may be compressed."""
-    if not (found := sorted(folder.glob(f"{name}*"))):
+    found = sorted(folder.glob(f"{name}*"))
+    if not found:
         raise MissingFileError(f"There is no {folder / name}. {_LAYOUT} Or name a file of qrels.")
     return str(found[0])
+
+
+def _texts_by_id(file: str) -> dict[str, str]:
+    """Ids are stripped and in NFC, as the cells of the qrels are."""
+    texts = {}
+    for written, text in _read_texts(file).items():
+        name = unicodedata.normalize("NFC", written.strip())
+        if name in texts:
+            raise HilbertError(
+                f"{file} has two ids that differ only in spaces or in how accents are encoded: "
+                f"{name!r}. Rename one."
+            )
+        texts[name] = text
+    return texts
 
 
 def _read_texts(file: str) -> dict[str, str]:
@@ -106,23 +150,31 @@ def _read_texts(file: str) -> dict[str, str]:
 
 
 def _read_grades(file: str) -> dict[str, dict[str, float]]:
+    """Rows of query, document and grade, or TREC's four columns, under any title and header."""
     grades: dict[str, dict[str, float]] = {}
-    started, places = False, []
+    named_columns: list[int] = []
     for line, row in read_rows(file, "\t;, "):
-        if not (cells := list(filter(None, row))) or cells[0].startswith("#"):
+        cells = [cell for cell in row if cell]
+        if not cells or cells[0].startswith("#"):
             continue
-        names = [re.sub(r"[-_ ]", "", cell.lower()) for cell in row]
-        if not started and {*names} >= {*_GRADE_HEADS}:
-            places = list(map(names.index, _GRADE_HEADS))
-        cells = [row[at] for at in places if at < len(row) and row[at]] if places else cells
+        heads = [re.sub(r"[-_ ]", "", cell.lower()) for cell in row]
+        if not grades and set(heads).issuperset(_GRADE_HEADS):
+            named_columns = [heads.index(head) for head in _GRADE_HEADS]
+            continue
+        if named_columns:
+            cells = [row[at] for at in named_columns if at < len(row) and row[at]]
         if len(cells) in (3, 4) and _GRADE.fullmatch(cells[-1]):
-            started, grade = True, float(cells[-1].replace(",", "."))
-            if grade > 0:
-                grades.setdefault(cells[0], {})[cells[-2]] = grade
-        elif started or (len(cells) > 1 and all(re.fullmatch(r"\S*\d\S*", c) for c in cells[:2])):
+            query, *_, document, grade = cells
+            grades.setdefault(query, {})[document] = float(grade.replace(",", "."))
+        elif grades or _starts_with_ids(cells):
             raise HilbertError(
                 f"{file}, line {line} is not a query's id, a document's id and a grade."
             )
-    if not grades:
+    if not any(grade > 0 for judged in grades.values() for grade in judged.values()):
         raise HilbertError(f"{file} names no relevant document. {_LAYOUT}")
     return grades
+
+
+def _starts_with_ids(cells: list[str]) -> bool:
+    """As against the words of a title or a header."""
+    return len(cells) > 1 and all(re.fullmatch(r"\S*\d\S*", cell) for cell in cells[:2])

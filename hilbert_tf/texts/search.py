@@ -1,30 +1,38 @@
 """Ranking documents for a query, by word vectors alone or mixed with BM25."""
 
-import collections
-import functools
-import logging
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from types import ModuleType
-from typing import Any
+from collections.abc import Iterable
+from typing import NamedTuple
 
 import more_itertools
 import numpy as np
-from scipy import sparse
 
-from hilbert_tf.arrays import unit
+from hilbert_tf.corpus.options import PROGRAM_BYTES, SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.foreign.loading import Source, as_vectors
 from hilbert_tf.model.pooling import is_punctuation
 from hilbert_tf.model.queries.ranking import check_ranking
+from hilbert_tf.runtime.memory import size_text
+from hilbert_tf.texts.document_counts import DocumentCounts
 from hilbert_tf.texts.encoding import text_batches
+from hilbert_tf.texts.matching import Background, StemMatcher, VectorMatcher, VectorScores
 
-SHARPNESS = 3  # a word counts as another by their cosine to this power
-K1, B = 1.2, 0.75  # BM25's usual saturation, and its share of length normalisation
-POOLED_SHARE = 0.5
-WORDS_AT_ONCE = 32
+BM25_SHARE = 0.6
+TOPIC_SHARE_ALONE = 0.15
+TOPIC_SHARE_WITH_BM25 = 0.5  # of the vectors' part: BM25 does much of what near words do
+
+# What the index and one query take beside the counts, which alone can go to disk.
+BYTES_A_WORD = 350
+BYTES_A_DOCUMENT = 64
 
 Hits = list[tuple[int, float]]
+
+
+class Scores(NamedTuple):
+    """One query's score for each document, or NaN where there is nothing to match by."""
+
+    by_vectors: np.ndarray
+    by_bm25: np.ndarray
+    mixed: np.ndarray
 
 
 def search(
@@ -33,145 +41,127 @@ def search(
     queries: str | Iterable[str],
     topn: int = 10,
     bm25: bool = True,
+    memory: str | None = None,
 ) -> list[Hits]:
-    """For each query, the best documents as (index, score). One string is a list of one query.
+    """Finds the best documents for each query.
 
-    A score is in standard deviations above that query's mean over the documents. A document or a
-    query with nothing to match by is never in a result.
+    A score is the share of the query that a document matches: about 0 for an unrelated text, and
+    below 1. It does not depend on how well the other documents match, so it can be thresholded.
+
+    >>> documents = ["The wild dog barks", "Invoices from Zanzibar"]
+    >>> (hits,) = ht.search("saved_models/news", documents, "invoice")
+    >>> [index for index, score in hits]
+    [1]
 
     Args:
         model: A model, a model folder or a vector file.
+        documents: They are read once, and not kept.
+        queries: One string is a list of one query.
         bm25: Whether to mix in BM25, which also matches words that the model lacks.
+        memory: Most memory to use, such as "2G". Default: half of the machine's.
+
+    Returns:
+        For each query, up to `topn` of (index, score), best first. A document or a query with
+        nothing to match by is never in a result.
+
+    Raises:
+        HilbertError: If there are no documents, or their index cannot fit in `memory`.
     """
     check_ranking(topn, None)
-    return SearchIndex(model, documents).search(queries, topn, bm25)
+    return SearchIndex(model, documents, memory).search(queries, topn, bm25)
 
 
 class SearchIndex:
     """Documents that are split and counted once, for any number of queries. See `search`."""
 
-    def __init__(self, model: Source, documents: Iterable[str]) -> None:
+    def __init__(self, model: Source, documents: Iterable[str], memory: str | None = None) -> None:
+        spare_bytes = SourceOptions(memory=memory, workers=1).spare_bytes
         self.model = as_vectors(model)
-        columns: dict[str, int] = collections.defaultdict(lambda: len(columns))
-        tokens = [
-            np.array([columns[w] for w in words], np.int32) for words in self._split(documents)
-        ]
-        if not tokens:
+        counts = DocumentCounts()
+        for batch in text_batches(documents):
+            counts.add(self._split(batch))
+            counts.hold_at_most(self._room_for(counts, spare_bytes))
+        if counts.documents == 0:
             raise HilbertError("There are no documents to search. Check --corpus.")
-        self._words, self._tokens = list(columns), tokens
-        cells = np.concatenate(tokens), np.cumsum([0, *map(len, tokens)])
-        counts = sparse.csr_array(
-            (np.ones(len(cells[0]), "f"), *cells), (len(tokens), len(columns))
-        )
-        counts.sum_duplicates()
-        known = [word for word in columns if self._has_vector(word)]
-        self._counts = counts[:, np.array([columns[word] for word in known], int)]
-        holders = np.bincount(self._counts.indices, minlength=len(known))
-        self._holders = dict(zip(known, holders.tolist(), strict=True))
-        self._directions = unit(self.model[known]).astype(np.float32)
-        self._lengths = self._counts.sum(axis=1)
-        pooled = unit(self._counts @ (self._idf(known)[:, None] * self._directions))
-        self._centre = pooled.sum(axis=0) / (np.count_nonzero(self._lengths) + 1)
-        self._pooled = unit(pooled - self._centre)
+        background = Background(self.model)
+        self._stems = StemMatcher(counts, background)
+        self._vectors = VectorMatcher(counts, background)
 
     def search(self, queries: str | Iterable[str], topn: int = 10, bm25: bool = True) -> list[Hits]:
-        """For each query, the best documents as (index, score)."""
+        """Finds the best documents for each query.
+
+        Returns:
+            For each query, up to `topn` of (index, score), best first.
+        """
         check_ranking(topn, None)
-        scorers = [self.by_vectors, self.by_bm25][: 1 + bm25]
-        batches = text_batches([queries] if isinstance(queries, str) else queries)
-        return [
-            best_documents(mixed(*(score(query) for score in scorers)), topn)
-            for query in more_itertools.flatten(batches)
-        ]
+        if isinstance(queries, str):
+            queries = [queries]
+        results = []
+        for query in more_itertools.flatten(text_batches(queries)):
+            scores = self.scores(query).mixed if bm25 else self.by_vectors(query)
+            results.append(best_documents(scores, topn))
+        return results
+
+    def scores(self, query: str) -> Scores:
+        """Scores every document in all three ways.
+
+        Returns:
+            `by_vectors`, `by_bm25`, and `mixed`, by which `search` ranks unless told otherwise.
+        """
+        (words,) = self._split([query])
+        vectors = self._vectors.scores(words)
+        by_bm25 = self._stems.scores(words)
+        # Vectors that lack the query's rare words rank by its least telling ones, so BM25 leads.
+        beside_bm25 = vectors.known_share * _weighted(vectors, TOPIC_SHARE_WITH_BM25)
+        mixed = BM25_SHARE * np.nan_to_num(by_bm25) + (1 - BM25_SHARE) * np.nan_to_num(beside_bm25)
+        mixed[np.isnan(by_bm25) & np.isnan(beside_bm25)] = np.nan
+        return Scores(_weighted(vectors, TOPIC_SHARE_ALONE), by_bm25, mixed)
 
     def by_vectors(self, query: str) -> np.ndarray:
-        """A score for each document, or NaN where either has no known word.
+        """A weighted mean of BM25's formula, in which every word of a document counts as each word
+        of the query as far as their vectors agree, and of the cosine of the two texts' sums.
 
-        It adds two: BM25's formula, in which every word of the document counts as each word of the
-        query as far as their vectors agree; and the cosine of the two texts' centred sums.
+        Returns:
+            A score for each document, or NaN where either has no known word.
         """
-        words = list(filter(self._has_vector, next(self._split([query]))))
-        if not (words and self._holders):
-            return np.full(len(self._lengths), np.nan)
-        directions, idf = unit(self.model[words]).astype(np.float32), self._idf(words)
-        enough = K1 * (1 - B + B * self._lengths / self._lengths.mean())
-        matches = np.zeros(len(enough))
-        for at in range(0, len(words), WORDS_AT_ONCE):
-            some = slice(at, at + WORDS_AT_ONCE)
-            times = self._counts @ np.maximum(self._directions @ directions[some].T, 0) ** SHARPNESS
-            matches += times / (times + enough[:, None]) @ idf[some]
-        cosines = self._pooled @ unit(unit(idf @ directions) - self._centre)
-        scores = _standard(matches) + POOLED_SHARE * _standard(cosines)
-        return np.where(self._lengths > 0, scores, np.nan)
+        (words,) = self._split([query])
+        return _weighted(self._vectors.scores(words), TOPIC_SHARE_ALONE)
 
     def by_bm25(self, query: str) -> np.ndarray:
-        """A score for each document, or NaN where it shares no stem with the query."""
-        stems = self._stems(next(self._split([query])))
-        scores = self._bm25(stems) if stems and self._words else np.zeros(len(self._lengths))
-        return np.where(scores > 0, scores, np.nan)
+        """BM25 on stems, over the most that the query could score.
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Without the stemmer, which cannot be pickled, and BM25's index. Both are made again."""
-        return {name: value for name, value in vars(self).items() if name not in ("_stem", "_bm25")}
+        Returns:
+            A score for each document, or NaN where it shares no stem with the query.
+        """
+        (words,) = self._split([query])
+        return self._stems.scores(words)
 
-    def _split(self, texts: Iterable[str]) -> Iterator[list[str]]:
-        for batch in text_batches(texts):
-            split = self.model.tokenizer.split(batch)
-            marks = set(filter(is_punctuation, set().union(*split)))
-            yield from ([word for word in words if word not in marks] for words in split)
+    def _split(self, texts: list[str]) -> list[list[str]]:
+        split = self.model.tokenizer.split(texts)
+        marks = set(filter(is_punctuation, set().union(*split)))
+        return [[word for word in words if word not in marks] for words in split]
 
-    def _has_vector(self, word: str) -> bool:
-        return self.model.subwords or word in self.model
-
-    def _idf(self, words: list[str]) -> np.ndarray:
-        holders = np.array([self._holders.get(word, 0) for word in words], np.float32)
-        return np.log((len(self._lengths) + 1) / (holders + 0.5))
-
-    def _stems(self, words: list[str]) -> list[str]:
-        """Of each token, also inside a phrase. Snowball has rules for about thirty languages."""
-        return self._stem(" ".join(words).lower().split())
-
-    @functools.cached_property
-    def _stem(self) -> Callable[[list[str]], list[str]]:
-        import Stemmer  # here, so that a machine that only trains and evaluates need not have it
-
-        try:
-            return Stemmer.Stemmer(self.model.tokenizer.language).stemWords
-        except KeyError:
-            return list
-
-    @functools.cached_property
-    def _bm25(self) -> Callable[[list[str]], np.ndarray]:
-        stems, index = [self._stems([word]) for word in self._words], _import_bm25s().BM25()
-        texts = [[stem for at in text.tolist() for stem in stems[at]] for text in self._tokens]
-        index.index(texts, show_progress=False)
-        return index.get_scores
-
-
-def mixed(*scores: np.ndarray) -> np.ndarray:
-    """The mean of standardised scores. NaN counts as a scorer's least, unless all give it."""
-    missing = np.isnan(scores).all(axis=0)
-    floored = (np.nan_to_num(s, nan=np.nanmin(s, initial=0)) for s in scores)
-    return np.where(missing, np.nan, np.mean(list(map(_standard, floored)), axis=0))
+    def _room_for(self, counts: DocumentCounts, spare_bytes: int) -> int:
+        """The bytes that the rest of the index leaves for the counts."""
+        words = len(counts.columns)
+        vectors = words if self.model.subwords else min(words, len(self.model))
+        needed = vectors * self.model.dim * np.float32().itemsize
+        needed += words * BYTES_A_WORD + counts.documents * BYTES_A_DOCUMENT
+        if needed > spare_bytes:
+            raise HilbertError(
+                f"An index of the first {counts.documents:,} documents, with {words:,} distinct "
+                f"words, already needs over {size_text(PROGRAM_BYTES + spare_bytes)}. Raise "
+                "--memory, or search the corpus in parts."
+            )
+        return spare_bytes - needed
 
 
 def best_documents(scores: np.ndarray, topn: int) -> Hits:
     """Ties go to the earlier document, and NaN is never found."""
     best = np.argsort(-scores, kind="stable")[:topn].tolist()
-    return [(at, float(scores[at])) for at in best if not np.isnan(scores[at])]
+    return [(index, float(scores[index])) for index in best if not np.isnan(scores[index])]
 
 
-def _import_bm25s() -> ModuleType:
-    """It would start JAX, which takes seconds and most of a GPU, for a sort that we do not use."""
-    sys.modules.setdefault("jax.lax", None)  # type: ignore[arg-type]
-    try:
-        import bm25s
-    finally:
-        if sys.modules["jax.lax"] is None:
-            del sys.modules["jax.lax"]
-    logging.getLogger("bm25s").setLevel(logging.NOTSET)  # it sets DEBUG
-    return bm25s
-
-
-def _standard(scores: np.ndarray) -> np.ndarray:
-    return (scores - scores.mean()) / (scores.std() + 1e-6)
+def _weighted(scores: VectorScores, topic_share: float) -> np.ndarray:
+    of_known_words = (1 - topic_share) * scores.near_words + topic_share * scores.topic
+    return scores.known_share * of_known_words

@@ -72,6 +72,28 @@ def test_retrieval_by_hand(hilbert, model_dir, collection):
     assert list(scores)[:4] == ["toy", "toy by BM25 alone", "toy with BM25", "toy dev"]
 
 
+def bm25_ndcg(model, collection, documents, qrels):
+    records = (json.dumps({"_id": name, "text": text}) for name, text in documents.items())
+    (collection / "corpus.jsonl").write_text("\n".join(records))
+    (collection / "qrels/test.tsv").write_text(qrels, "utf-8")
+    return ht.evaluate(model, retrieval=collection)["retrieval"]["toy by BM25 alone"]
+
+
+@pytest.mark.parametrize(
+    ("documents", "qrels", "by_trec_eval"),
+    [
+        ({"1": "plum", "2": "zebra"}, "a 0 1 1\nb 0 2 0\n", 0.5),
+        ({"1": "plum", "2": "plum tree", "3": "zebra"}, "a 0 1 -2\na 0 2 1\nb 0 3 1\n", 0.8155),
+        ({"10": "plum", "9": "plum", "3": "zebra"}, "a 0 9 1\nb 0 3 1\n", 1),
+        ({"e\u0301": "plum", "2": "zebra"}, "a 0 e\u0301 1\nb 0 2 1\n", 1),
+    ],
+    ids=["nothing relevant", "a negative grade", "a tie", "an id with a combining accent"],
+)
+def test_retrieval_gives_trec_evals_figures(model, collection, documents, qrels, by_trec_eval):
+    found = bm25_ndcg(model, collection, documents, qrels)
+    assert found == Result(pytest.approx(by_trec_eval, abs=1e-4), 2, 2)
+
+
 @pytest.mark.parametrize(
     ("file", "text", "message"),
     [
