@@ -3,103 +3,99 @@
 import json
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Collection
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
 
-from hilbert_tf.distilling.transformer import FIRST_POSITION, Transformer
+from hilbert_tf.distilling.hub import HubModel
+from hilbert_tf.distilling.transformer import FAMILIES, Transformer
 from hilbert_tf.errors import HilbertError, MissingFileError
 from hilbert_tf.extras import require
 from hilbert_tf.io.storage import PathLike
 
-CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "model.safetensors"
+CONFIG = "config.json"
+TOKENIZER = "tokenizer.json"
+WEIGHTS = "model.safetensors"
+
+Json = dict[str, Any]  # an object in another program's file
+Content = TypeVar("Content")
+
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*")
 
 
-@dataclass(frozen=True)
 class EncoderFiles:
     """Files are fetched as they are needed, so a refusal comes before the large download.
 
-    Attributes:
+    Args:
+        name: A folder, or a model on the hub.
         role, flag: What messages call the encoder, and the flag that named it.
         owner: Goes before a name that has none.
         other_way: Ends the refusal of an encoder that we cannot run.
     """
 
-    name: PathLike
-    role: str
-    flag: str
-    owner: str = ""
-    other_way: str = ""
+    def __init__(
+        self, name: PathLike, role: str, flag: str, owner: str = "", other_way: str = ""
+    ) -> None:
+        require("distil", f"The {role}", "huggingface_hub", "safetensors", "tokenizers")
+        self._subject = f"The {role} {name}"
+        self._other_way = other_way
+        self._source: Path | HubModel
+        folder = Path(name).expanduser()
+        if name and folder.is_dir():
+            self._source = folder
+        elif isinstance(name, os.PathLike) or not _HUB_NAME.fullmatch(name):
+            raise MissingFileError(f"{self._subject} is not a folder. Check {flag}.")
+        else:
+            self._source = HubModel(name if "/" in name else owner + name, role, flag)
 
-    def __post_init__(self) -> None:
-        require("distil", f"The {self.role}", "huggingface_hub", "safetensors", "tokenizers")
+    def find(self, file: str, subfolder: str = "") -> Path | None:
+        """None if the encoder has no such file."""
+        relative = PurePosixPath(subfolder, file)
+        if isinstance(self._source, HubModel):
+            return self._source.find(str(relative))
+        path = self._source / relative
+        return path if path.is_file() else None
 
-    def folder(self, *files: str) -> Path:
-        """The user's own folder, or the hub's cache with those of these files that it has."""
-        from huggingface_hub import errors, snapshot_download
-
-        name, absent = self.name, f"The {self.role} {self.name} is not a folder"
-        if name and (folder := Path(name).expanduser()).is_dir():
-            return folder
-        if isinstance(name, os.PathLike) or not re.fullmatch(r"(\w[\w.-]*/)?\w[\w.-]*", name):
-            raise MissingFileError(f"{absent}. Check {self.flag}.")
-        model = name if "/" in name else self.owner + name
-        try:
-            return Path(snapshot_download(model, allow_patterns=list(files)))
-        except errors.LocalEntryNotFoundError:
-            raise HilbertError(
-                f"{absent}, and the Hugging Face hub cannot be reached. Check the network, or run "
-                f"`hf download {model} --local-dir={self.role}` elsewhere and name that folder in "
-                f"{self.flag}."
-            ) from None
-        except (errors.HfHubHTTPError, ValueError):
+    def required(self, file: str, subfolder: str = "") -> Path:
+        path = self.find(file, subfolder)
+        if path is None:
             raise MissingFileError(
-                f"{absent}, and the Hugging Face hub gives no model {model}. Check {self.flag}: a "
-                "model's name is OWNER/NAME. For a private model, run: hf auth login"
-            ) from None
+                f"{self._subject} is incomplete: {PurePosixPath(subfolder, file)} is missing. "
+                "`save_pretrained` writes all of an encoder's files."
+            )
+        return path
 
-    def open(self, *needs: tuple[str, Any, list[str]]) -> tuple[Path, Transformer]:
-        """The whole folder and its network. Each need is (what, its value, those that we run)."""
+    def settings(self, file: str, subfolder: str = "") -> Json:
+        """The content of an optional JSON file."""
+        path = self.find(file, subfolder)
+        return {} if path is None else read_json(path)
+
+    def network(self, subfolder: str = "") -> Transformer:
+        import ml_dtypes  # noqa: F401  # gives NumPy the bfloat16 that safetensors asks it for
         from safetensors.numpy import load_file
 
-        config = read(self.folder(CONFIG) / CONFIG, dict_of)
-        for what, found, known in [
-            ("model_type", config.get("model_type"), list(FIRST_POSITION)),
-            ("activation", config.get("hidden_act") or config.get("activation"), ["gelu"]),
-            ("positions", config.get("position_embedding_type", "absolute"), ["absolute"]),
-            *needs,
-        ]:
-            if found not in known:
-                raise HilbertError(
-                    f"The {self.role} {self.name} has the {what} {found}, but we run only "
-                    f"{', '.join(known)}. Choose another. {self.other_way}".strip()
-                )
-        folder = self.folder(CONFIG, TOKENIZER, WEIGHTS)
-        return folder, read(folder / WEIGHTS, lambda file: Transformer(config, load_file(file)))
+        config = read_json(self.required(CONFIG, subfolder))
+        self.check("model_type", config.get("model_type"), FAMILIES)
+        self.check("activation", config.get("hidden_act") or config.get("activation"), ["gelu"])
+        self.check("positions", config.get("position_embedding_type", "absolute"), ["absolute"])
+        weights = self.required(WEIGHTS, subfolder)
+        return read(weights, lambda file: Transformer(config, load_file(file)))
+
+    def check(self, what: str, found: object, known: Collection[str]) -> None:
+        """Refuses an encoder whose `what` is none of those that we run."""
+        if found not in list(known):
+            raise HilbertError(
+                f"{self._subject} has the {what} {found}, but we run only {', '.join(known)}. "
+                f"Choose another. {self._other_way}".strip()
+            )
 
 
-def read_tokenizer(folder: Path, **changes: Any) -> Any:
-    """Set up through its JSON, the one way that tokenizers has both before and after 1.0."""
-    from tokenizers import Tokenizer
-
-    def changed(file: Path) -> Any:
-        found: Any = Tokenizer.from_str(json.dumps(dict_of(file) | {"padding": None, **changes}))
-        return found.compile() if hasattr(found, "compile") else found
-
-    return read(folder / TOKENIZER, changed)
+def read_json(file: Path) -> Json:
+    return read(file, lambda path: dict(json.loads(path.read_bytes())))
 
 
-def dict_of(file: Path) -> dict[str, Any]:
-    return dict(json.loads(file.read_bytes()))
-
-
-def read(file: Path, reader: Callable[[Path], Any]) -> Any:
-    if not file.is_file():
-        raise MissingFileError(
-            f"An encoder needs {CONFIG}, {TOKENIZER} and {WEIGHTS}, but {file} is missing. "
-            "transformers writes them with `save_pretrained`."
-        )
+def read(file: Path, reader: Callable[[Path], Content]) -> Content:
+    """What `reader` makes of the file. Any failure is blamed on the file."""
     try:
         return reader(file)
     except Exception as error:  # tokenizers raises nothing narrower

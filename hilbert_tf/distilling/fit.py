@@ -4,6 +4,7 @@
 at unit length. Most words are in few passages or none, so what all words share is fitted first.
 """
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -14,7 +15,12 @@ from hilbert_tf.arrays import unit
 
 COMMON_SHARE = 1e-3  # a word this frequent starts at half weight (Arora, Liang and Ma 2017)
 # How many passages' worth of trust each step puts in what it starts from.
-MAP_RIDGE, WEIGHT_RIDGE, WORD_RIDGE, MEAN_RIDGE = 3.0, 1.5, 3.0, 10
+MAP_RIDGE = 3.0
+WEIGHT_RIDGE = 1.5
+WORD_RIDGE = 3.0
+MEAN_RIDGE = 10
+
+DIRECTION_SCALE = 3  # of a word's direction, among the features that predict its weight
 ITERATIONS = 15
 
 
@@ -27,20 +33,23 @@ def fit_vectors(
     alone: np.ndarray, frequencies: np.ndarray, bags: sparse.csr_array, targets: np.ndarray
 ) -> np.ndarray:
     """[words, dim], from the teacher's vector of each word `alone`. The median length is 1."""
-    shares, alone = frequencies / frequencies.sum(), centred(alone)
-    start = (COMMON_SHARE / (COMMON_SHARE + shares)).astype(np.float32)
+    shares = frequencies / frequencies.sum()
+    alone = centred(alone)
+    first_weights = (COMMON_SHARE / (COMMON_SHARE + shares)).astype(np.float32)
     lengths = np.linalg.norm(alone, axis=1) + 1e-6
-    logs = centred(np.log(np.column_stack([shares, start, lengths])))
-    features = np.hstack([logs, 3 * unit(alone)]).astype(np.float32)
-    table = mapped(start[:, None] * alone, bags, targets)
-    table = mapped(weighed(table, features, bags, targets), bags, targets)
+    logs = centred(np.log(np.column_stack([shares, first_weights, lengths])))
+    features = np.hstack([logs, DIRECTION_SCALE * unit(alone)]).astype(np.float32)
+    table = mapped(first_weights[:, None] * alone, bags, targets)
+    table = weighed(table, features, bags, targets)
+    table = mapped(table, bags, targets)
     table = corrected(table, bags, targets)
     return table / max(float(np.median(np.linalg.norm(table, axis=1))), 1e-12)
 
 
 def mapped(table: np.ndarray, bags: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     """After the one linear map that fits best, drawn towards the identity."""
-    sums, ridge = unit(bags @ table), MAP_RIDGE * np.eye(table.shape[1], dtype=np.float32)
+    sums = unit(bags @ table)
+    ridge = MAP_RIDGE * np.eye(table.shape[1], dtype=np.float32)
     aims = targets / _agreement(sums, targets)
     return table @ np.linalg.solve(sums.T @ sums + ridge, sums.T @ aims + ridge)
 
@@ -50,9 +59,14 @@ def weighed(
 ) -> np.ndarray:
     """Each row times exp(features @ slopes), with the slopes that give the highest cosines."""
     seen = np.unique(bags.indices)
-    arguments = table[seen], features[seen], bags[:, seen], targets
-    start, options = np.zeros(features.shape[1]), {"maxiter": ITERATIONS}
-    found = optimize.minimize(weight_loss, start, arguments, "L-BFGS-B", True, options=options)
+    found = optimize.minimize(
+        weight_loss,
+        x0=np.zeros(features.shape[1]),
+        args=(table[seen], features[seen], bags[:, seen], targets),
+        method="L-BFGS-B",
+        jac=True,
+        options={"maxiter": ITERATIONS},
+    )
     return table * np.exp(features @ found.x.astype(np.float32))[:, None]
 
 
@@ -75,19 +89,25 @@ def weight_loss(
 
 def corrected(table: np.ndarray, bags: sparse.csr_array, targets: np.ndarray) -> np.ndarray:
     """With a ridge regression of what is still missing on the words themselves."""
-    seen, sums = np.unique(bags.indices), bags @ table
+    seen = np.unique(bags.indices)
+    sums = bags @ table
     lengths = np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12
     missing = targets / _agreement(sums / lengths, targets) - sums / lengths
-    design, shape = sparse.csr_array(bags[:, seen] * (lengths.mean() / lengths)), table[seen].shape
+    design = sparse.csr_array(bags[:, seen] * (lengths.mean() / lengths))
+    shape = (len(seen), table.shape[1])
     diagonal = (design * design).sum(axis=0)[:, None] + WORD_RIDGE
 
     def operator(apply: Callable[[np.ndarray], np.ndarray]) -> linalg.LinearOperator:
-        size = (shape[0] * shape[1],) * 2
-        return linalg.LinearOperator(size, lambda x: apply(x.reshape(shape)), dtype=np.float32)
+        """On the flattened table, so that one solve serves every dimension."""
+        size = math.prod(shape)
+        return linalg.LinearOperator(
+            (size, size), lambda flat: apply(flat.reshape(shape)), dtype=np.float32
+        )
 
-    normal = operator(lambda x: design.T @ (design @ x) + WORD_RIDGE * x)
-    scaling = operator(lambda x: x / diagonal)
-    change, _ = linalg.cg(normal, (design.T @ missing).ravel(), maxiter=ITERATIONS, M=scaling)
+    normal = operator(lambda rows: design.T @ (design @ rows) + WORD_RIDGE * rows)
+    preconditioner = operator(lambda rows: rows / diagonal)
+    right_side = (design.T @ missing).ravel()
+    change, _ = linalg.cg(normal, right_side, maxiter=ITERATIONS, M=preconditioner)
     table = table.copy()
     table[seen] += lengths.mean() * change.reshape(shape)
     return table
@@ -95,9 +115,11 @@ def corrected(table: np.ndarray, bags: sparse.csr_array, targets: np.ndarray) ->
 
 def leading_axes(sums: np.ndarray, table: np.ndarray, dim: int) -> np.ndarray:
     """[width, dim], the directions that passages use most. Words decide what they leave open."""
-    passages, words = unit(sums), unit(table)
+    passages = unit(sums)
+    words = unit(table)
     spread = passages.T @ passages + table.shape[1] / len(words) * (words.T @ words)
-    return np.linalg.eigh(spread)[1][:, ::-1][:, :dim]
+    _, rising_axes = np.linalg.eigh(spread)
+    return np.flip(rising_axes, axis=1)[:, :dim]
 
 
 def _agreement(sums: np.ndarray, targets: np.ndarray) -> float:

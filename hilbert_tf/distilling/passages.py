@@ -12,8 +12,11 @@ import more_itertools
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.text.tokenizer import Tokenizer
 
-# A sentence; or, of one that is too long, as many words as fit; or a part of one endless word.
-PASSAGE = re.compile(r"\S.{10,160}?([.!?](?!\S)|[。！？])|\S.{0,160}(?!\S)|\S{1,160}")
+PASSAGE = re.compile(
+    r"\S.{10,160}?([.!?](?!\S)|[。！？])"  # a sentence;
+    r"|\S.{0,160}(?!\S)"  # or, of one that is too long, as many words as fit;
+    r"|\S{1,160}"  # or a part of one endless word
+)
 PASSAGES_AT_ONCE = 20_000
 
 
@@ -26,9 +29,9 @@ def survey(
     """
     counted: Counter[str] = Counter()
     sample: list[tuple[int, str]] = []
-    found = (match[0].rstrip() for text in texts for match in PASSAGE.finditer(text))
+    passages = (match.group().rstrip() for text in texts for match in PASSAGE.finditer(text))
     with progress_bar("Reading", None) as advance:
-        for batch in more_itertools.chunked(found, PASSAGES_AT_ONCE):
+        for batch in more_itertools.chunked(passages, PASSAGES_AT_ONCE):
             counted.update(chain.from_iterable(tokenizer.split(batch)))
             clean = (passage.encode(errors="replace") for passage in batch)  # of lone surrogates
             hashed = ((zlib.crc32(data, seed), data.decode()) for data in clean)

@@ -7,17 +7,26 @@ import math
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from hilbert_tf.distilling import encoder_files
-from hilbert_tf.distilling.encoder_files import CONFIG, TOKENIZER, WEIGHTS, EncoderFiles
+from hilbert_tf.distilling.encoder_files import CONFIG, TOKENIZER, WEIGHTS, EncoderFiles, read
+from hilbert_tf.distilling.pieces import WordPieces
 from hilbert_tf.distilling.transformer import batches_of_one_length
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 from hilbert_tf.text.tokenizer import Tokenizer
 
 FILES = (CONFIG, TOKENIZER, WEIGHTS)
+
+
+class Window(NamedTuple):
+    """It is read from `start`, and gives the pieces from `first` up to but not including `last`."""
+
+    start: int
+    first: int
+    last: int
 
 
 class WordEncoder:
@@ -30,70 +39,71 @@ class WordEncoder:
     tokenizer = Tokenizer(lowercase=False)  # of texts into words; case is the encoder's affair
 
     def __init__(self, name: PathLike) -> None:
-        files = EncoderFiles(name, "encoder", "--model_dir")
+        files = EncoderFiles(name, role="encoder", flag="--model_dir")
         if backend_name() == "tensorflow":
             start_tensorflow()
-        self._folder, self._network = files.open()
-        self.depth, self.dim = self._network.depth, self._network.dim
-        added = encoder_files.read(self._folder / TOKENIZER, encoder_files.dict_of)
-        # So that "[SEP]" in a user's text is text.
-        ordinary = [token for token in added.get("added_tokens", []) if not token.get("special")]
-        self._pieces = encoder_files.read_tokenizer(
-            self._folder, truncation=None, added_tokens=ordinary
-        )
-        marks = list(self._pieces.encode("").ids)
-        self._opening, self._closing = marks[:1], marks[1:]
+        self._network = files.network()
+        self._paths = {name: files.required(name) for name in FILES}
+        self._pieces = read(self._paths[TOKENIZER], WordPieces)
+        self.depth = self._network.depth
+        self.dim = self._network.dim
 
     def __call__(
         self, sentences: Sequence[Sequence[str]], layers: Sequence[int]
     ) -> Iterator[tuple[int, np.ndarray]]:
         """Each sentence's index and vectors, [words, layers, dim], in any order."""
         distinct = list(set(itertools.chain.from_iterable(sentences)))
-        # RoBERTa knows the start of a word by the space before it.
-        spaced = [f" {word}".encode(errors="replace").decode() for word in distinct]
-        found = self._pieces.encode_batch(spaced, add_special_tokens=False)
-        pieces = {word: list(one.ids) for word, one in zip(distinct, found, strict=True)}
+        pieces = dict(zip(distinct, self._pieces(distinct), strict=True))
         ids = [[piece for word in words for piece in pieces[word]] for words in sentences]
         for batch in batches_of_one_length(ids):
-            states = self._states(np.array([ids[at] for at in batch], int), layers)
-            for at, own in zip(batch, states, strict=True):
-                yield at, _means(own, np.array([len(pieces[w]) for w in sentences[at]], int))
+            states = self._states(np.array([ids[index] for index in batch], int), layers)
+            for index, own_states in zip(batch, states, strict=True):
+                yield index, _means(own_states, [len(pieces[word]) for word in sentences[index]])
 
     @functools.cached_property
     def digests(self) -> list[str]:
         """What tells this encoder from any other."""
-        return [_digest(self._folder / name) for name in FILES]
+        return [_digest(path) for path in self._paths.values()]
 
     def copy_to(self, folder: Path) -> None:
         folder.mkdir()
-        for name in FILES:
-            shutil.copyfile(self._folder / name, folder / name)
+        for name, path in self._paths.items():
+            shutil.copyfile(path, folder / name)
 
     def _states(self, ids: np.ndarray, layers: Sequence[int]) -> np.ndarray:
         """Pieces [texts, time] to [texts, time, layers, dim]."""
+        opening = self._pieces.opening
+        closing = self._pieces.closing
+        room = self._network.longest - len(opening) - len(closing)
         states = np.empty((*ids.shape, len(layers), self.dim), np.float32)
-        room = self._network.longest - len(self._opening) - len(self._closing)
         for start, first, last in windows(ids.shape[1], room):
-            marked = [[*self._opening, *row[start : start + room], *self._closing] for row in ids]
-            shift = len(self._opening) - start
+            marked = [[*opening, *row[start : start + room], *closing] for row in ids]
             found = self._network.layers(np.array(marked), layers)
+            shift = len(opening) - start
             states[:, first:last] = found[:, first + shift : last + shift]
         return states
 
 
-def windows(length: int, room: int) -> list[tuple[int, int, int]]:
-    """Windows that overlap by half or more: each one's start, and the places most central in it."""
+def windows(length: int, room: int) -> list[Window]:
+    """Windows that overlap by half or more. Each gives the pieces that are most central in it."""
+    if length == 0:
+        return []
     if length <= room:
-        return [(0, 0, length)] if length else []
-    starts = np.linspace(0, length - room, 1 + math.ceil((length - room) / (room // 2))).astype(int)
-    cuts = [0, *(starts[:-1] + starts[1:] + room) // 2, length]
-    return list(zip(starts, cuts, cuts[1:], strict=False))
+        return [Window(start=0, first=0, last=length)]
+    count = 1 + math.ceil((length - room) / (room // 2))
+    starts = np.linspace(0, length - room, count).astype(int).tolist()
+    cuts = [(start + following + room) // 2 for start, following in itertools.pairwise(starts)]
+    return list(map(Window, starts, [0, *cuts], [*cuts, length]))
 
 
-def _means(states: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    means, starts = np.zeros((len(sizes), *states.shape[1:]), np.float32), np.cumsum(sizes) - sizes
-    for word in np.flatnonzero(sizes):
-        means[word] = states[starts[word] : starts[word] + sizes[word]].mean(axis=0)
+def _means(states: np.ndarray, sizes: list[int]) -> np.ndarray:
+    """Of each word's run of pieces, where the words have `sizes` pieces."""
+    means = np.zeros((len(sizes), *states.shape[1:]), np.float32)
+    start = 0
+    for word, size in enumerate(sizes):
+        if size:
+            means[word] = states[start : start + size].mean(axis=0)
+        start += size
     return means
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hilbert_tf.distilling.transformer import FIRST_POSITION
+from hilbert_tf.distilling.transformer import FAMILIES
 from hilbert_tf.distilling.word_encoder import WordEncoder, windows
 
 TEACHERS = Path(__file__).with_name("teachers")
@@ -20,7 +20,7 @@ def vectors_of(encoder, *sentences, layers=(0, 1, 2)):
     return [found[at] for at in range(len(sentences))]
 
 
-@pytest.mark.parametrize("family", FIRST_POSITION)
+@pytest.mark.parametrize("family", FAMILIES)
 def test_a_word_is_the_mean_of_its_pieces_in_every_layer(family):
     _, a, red, apple, _ = np.array(
         json.loads((TEACHERS / family / "answers.json").read_text())["layers"]
@@ -57,6 +57,39 @@ def test_a_special_token_in_a_text_is_text(tmp_path):
     added = [{"id": 2, "content": "[SEP]", "special": True, **switches}]
     file.write_text(json.dumps(json.loads(file.read_text()) | {"added_tokens": added}))
     marked, spaced = vectors_of(WordEncoder(file.parent), ["a", "[SEP]"], ["a", "[ SEP ]"])
+    np.testing.assert_allclose(marked, spaced, atol=1e-6)
+
+
+def with_tokenizer(tmp_path, special, ordinary, **parts):
+    file = shutil.copytree(TEACHERS / "bert", tmp_path / "bert") / "tokenizer.json"
+    switches = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
+    added = [
+        {"id": row, "content": token, "special": token in special, **switches}
+        for token, row in (special | ordinary).items()
+    ]
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"added_tokens": added, **parts}))
+    return WordEncoder(file.parent)
+
+
+def test_a_word_added_after_a_special_token_keeps_its_row(tmp_path):
+    model = json.loads((TEACHERS / "bert/tokenizer.json").read_text())["model"]
+    del model["vocab"]["fox"], model["vocab"]["runs"]
+    encoder = with_tokenizer(tmp_path, {"[NEW]": 8}, {"runs": 9}, model=model)
+    expected = vectors_of(WordEncoder(TEACHERS / "bert"), ["a", "runs"])
+    np.testing.assert_allclose(vectors_of(encoder, ["a", "runs"]), expected, atol=1e-6)
+
+
+def test_a_special_token_in_a_unigram_vocabulary_is_text(tmp_path):
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<", "/", "s", ">"]
+    vocab = [[piece, 0.0 if len(piece) > 1 else -3.0] for piece in pieces]
+    encoder = with_tokenizer(
+        tmp_path,
+        special={piece: row for row, piece in enumerate(pieces[:4])},
+        ordinary={},
+        model={"type": "Unigram", "unk_id": 3, "vocab": vocab},
+        pre_tokenizer={"type": "WhitespaceSplit"},
+    )
+    marked, spaced = vectors_of(encoder, ["s", "</s>"], ["s", "< / s >"])
     np.testing.assert_allclose(marked, spaced, atol=1e-6)
 
 
