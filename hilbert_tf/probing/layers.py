@@ -1,7 +1,7 @@
 """How much of a treebank's trees a model's vectors hold, layer by layer."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -13,18 +13,33 @@ from hilbert_tf.io.finding import find_files
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import takes
-from hilbert_tf.probing import structural as probes
-from hilbert_tf.probing import tree_picture, tree_scores
+from hilbert_tf.probing import structural, tree_picture, tree_scores
 from hilbert_tf.probing.structural import Depth, Distance, Metrics, ProbeOptions
 from hilbert_tf.probing.trees import Tree, read_trees, uuas
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.text.relations import listed_names
 
-Data = Mapping[str, Sequence[Tree]]
+Treebank = Mapping[str, Sequence[Tree]]  # by split
 Arrays = Mapping[str, Sequence[np.ndarray]]  # for each split, one for each sentence
 Result = dict[str, Metrics]  # for each split but "train"
 
-PENALTIES = (0.5, 1, 2, 4, 8, 16, 32)
+GAP_PENALTIES = (0.5, 1, 2, 4, 8, 16, 32)
+
+
+class ProbeReport(TypedDict):
+    """What `probe` returns."""
+
+    best_layer: int
+    layers: dict[int, Result]
+    ranks: dict[int, Result]
+    baselines: dict[str, Result]
+
+
+class Probed(NamedTuple):
+    """The scores of both probes on some vectors, and the distances that were predicted."""
+
+    result: Result
+    distances: Arrays
 
 
 @takes(ProbeOptions)
@@ -36,11 +51,15 @@ def probe(
     output: storage.PathLike | None = None,
     overwrite: bool = False,
     **options: Any,
-) -> dict[str, Any]:
+) -> ProbeReport:
     """Fits Hewitt and Manning's distance and depth probes to each layer, and scores them.
 
-    Returns {"best_layer": by UUAS on `dev`, "layers": {layer: result}, "ranks": {rank: result of
-    the best layer}, "baselines": {name: result}}. A result is {"dev": metrics, "test": metrics}.
+    Returns:
+        {"best_layer": by UUAS on `dev`, "layers": {layer: result}, "ranks": {rank: result of the
+        best layer}, "baselines": {name: result}}. A result is {"dev": metrics, "test": metrics}.
+
+    Raises:
+        HilbertError: If a sentence is not a tree, or `output` is taken.
 
     Args:
         model_dir: A model or its folder, a word2vec or GloVe file, or "hf:NAME".
@@ -50,90 +69,135 @@ def probe(
     settings = ProbeOptions(**options)
     if output is not None:
         tree_picture.check_output(output, overwrite)
-    data = read_splits(
-        lambda source, _: [tree for file in find_files(source) for tree in read_trees(file)],
-        {"train": train, "dev": dev, "test": test},
-    )
-    hold_out(data)
-    if (start := word_states.open_start(model_dir, settings)) is None:
+    treebank = read_splits(_read_source, {"train": train, "dev": dev, "test": test})
+    hold_out(treebank)
+    start = word_states.open_start(model_dir, settings)
+    if start is None:
         raise HilbertError("A probe needs vectors. Pass a --model_dir.")
-    layers = word_states.chosen_layers(start, settings)
-    states = {s: word_states.word_states(start, [t.words for t in data[s]], settings) for s in data}
-    others = {*map(int, listed_names(settings.other_ranks))} - {settings.rank}
+    vectors = _vectors_by_layer(start, treebank, settings)
+    other_ranks = set(map(int, listed_names(settings.other_ranks))) - {settings.rank}
 
-    def of_layer(layer: int) -> Arrays:
-        at = layers.index(layer)
-        return {split: [rows[:, at] for rows in states[split]] for split in data}
-
-    with progress_bar("Probing", len(layers) + len(others) + 1) as advance:
-
-        def probed(vectors: Arrays, rank: int = settings.rank) -> tuple[Result, Arrays]:
-            found = [
-                _predicted(kind, data, vectors, rank, settings) for kind in (Distance(), Depth())
-            ]
+    with progress_bar("Probing", len(vectors) + len(other_ranks) + 1) as advance:
+        by_layer = {}
+        for layer in vectors:
+            by_layer[layer] = _probed(treebank, vectors[layer], settings.rank, settings)
             advance()
-            return _result(data, *found), found[0]
+        best = max(by_layer, key=lambda layer: by_layer[layer].result["dev"]["uuas"] or 0)
+        by_rank = {settings.rank: by_layer[best]}
+        for rank in other_ranks:
+            by_rank[rank] = _probed(treebank, vectors[best], rank, settings)
+            advance()
+        baselines = _baselines(treebank, vectors[best]["train"][0].shape[-1], settings)
+        advance()
 
-        by_layer = {layer: probed(of_layer(layer)) for layer in layers}
-        best = max(layers, key=lambda layer: by_layer[layer][0]["dev"]["uuas"] or 0)
-        by_rank = {rank: probed(of_layer(best), rank) for rank in others}
-        by_rank[settings.rank] = by_layer[best]
-        random, _ = probed(_random_vectors(data, states["train"][0].shape[-1], settings.seed))
-
-    places = {split: [np.arange(len(t.words)) for t in data[split]] for split in _judged(data)}
-    gaps = {split: [abs(p - p[:, None]) for p in each] for split, each in places.items()}
-    baselines = {"linear_order": _result(data, gaps, places), "random_vectors": random}
     if isinstance(start, Embeddings) and tree_scores.scores_pairs(start):
-        baselines |= _without_a_probe(start, data, gaps)
+        baselines |= _without_a_probe(start, treebank)
     if output is not None:
-        split = _judged(data)[-1]
+        split = _scored_splits(treebank)[-1]
+        picture = tree_picture.picture(treebank[split], by_layer[best].distances[split])
         tree_picture.check_output(output, overwrite)
         with storage.staged(output) as file:
-            file.write_text(tree_picture.picture(data[split], by_layer[best][1][split]), "utf-8")
+            file.write_text(picture, "utf-8")
+    return ProbeReport(
+        best_layer=best,
+        layers={layer: probed.result for layer, probed in by_layer.items()},
+        ranks={rank: by_rank[rank].result for rank in sorted(by_rank)},
+        baselines=baselines,
+    )
+
+
+def _read_source(source: str, split: str) -> list[Tree]:
+    return [tree for file in find_files(source) for tree in read_trees(file)]
+
+
+def _vectors_by_layer(
+    start: word_states.Opened, treebank: Treebank, options: ProbeOptions
+) -> dict[int, Arrays]:
+    layers = word_states.chosen_layers(start, options)
+    states = {
+        split: word_states.word_states(start, [tree.words for tree in trees], options)
+        for split, trees in treebank.items()
+    }
     return {
-        "best_layer": best,
-        "layers": {layer: result for layer, (result, _) in by_layer.items()},
-        "ranks": {rank: by_rank[rank][0] for rank in sorted(by_rank)},
-        "baselines": baselines,
+        layer: {split: [sentence[:, at] for sentence in states[split]] for split in treebank}
+        for at, layer in enumerate(layers)
     }
 
 
-def _judged(data: Data) -> list[str]:
-    return [split for split in ("dev", "test") if split in data]
+def _scored_splits(treebank: Treebank) -> list[str]:
+    return [split for split in ("dev", "test") if split in treebank]
 
 
-def _predicted(
-    kind: Distance | Depth, data: Data, vectors: Arrays, rank: int, options: ProbeOptions
-) -> Arrays:
-    matrix = probes.fit(kind, data["train"], vectors["train"], rank, options)
-    return {s: [kind.predict(rows @ matrix) for rows in vectors[s]] for s in _judged(data)}
+def _probed(treebank: Treebank, vectors: Arrays, rank: int, options: ProbeOptions) -> Probed:
+    def predicted_by(kind: Distance | Depth) -> Arrays:
+        matrix = structural.fit(kind, treebank["train"], vectors["train"], rank, options)
+        return {
+            split: [kind.predict(sentence @ matrix) for sentence in vectors[split]]
+            for split in _scored_splits(treebank)
+        }
+
+    distances = predicted_by(Distance())
+    depths = predicted_by(Depth())
+    return Probed(_result(treebank, distances, depths), distances)
 
 
-def _result(data: Data, distances: Arrays, depths: Arrays) -> Result:
+def _result(treebank: Treebank, distances: Arrays, depths: Arrays) -> Result:
+    result = {}
+    for split in _scored_splits(treebank):
+        of_distances = Distance().metrics(treebank[split], distances[split])
+        of_depths = Depth().metrics(treebank[split], depths[split])
+        result[split] = of_distances | of_depths
+    return result
+
+
+def _baselines(treebank: Treebank, dim: int, options: ProbeOptions) -> dict[str, Result]:
+    """What the order of the words gives alone, and what their identities do."""
+    gaps = {}
+    places = {}
+    for split in _scored_splits(treebank):
+        gaps[split] = [_gaps(tree) for tree in treebank[split]]
+        places[split] = [np.arange(len(tree.words)) for tree in treebank[split]]
+    random_vectors = _random_vectors(treebank, dim, options.seed)
     return {
-        s: Distance().metrics(data[s], distances[s]) | Depth().metrics(data[s], depths[s])
-        for s in _judged(data)
+        "linear_order": _result(treebank, distances=gaps, depths=places),
+        "random_vectors": _probed(treebank, random_vectors, options.rank, options).result,
     }
 
 
-def _random_vectors(data: Data, dim: int, seed: int) -> Arrays:
-    """One for each distinct word: what a probe can learn from the words' identities alone."""
-    words = sorted({w.lower() for trees in data.values() for tree in trees for w in tree.words})
+def _gaps(tree: Tree) -> np.ndarray:
+    """[words, words]: how many places apart they are."""
+    places = np.arange(len(tree.words))
+    return abs(places - places[:, None])
+
+
+def _random_vectors(treebank: Treebank, dim: int, seed: int) -> Arrays:
+    """One for each distinct word."""
+    every_tree = (tree for trees in treebank.values() for tree in trees)
+    words = sorted({word.lower() for tree in every_tree for word in tree.words})
     table = np.random.default_rng(seed).standard_normal((len(words), dim), np.float32)
-    rows = dict(zip(words, table, strict=True))
-    return {s: [np.stack([rows[w.lower()] for w in t.words]) for t in data[s]] for s in data}
+    rows = {word: row for row, word in enumerate(words)}
+    return {
+        split: [table[[rows[word.lower()] for word in tree.words]] for tree in trees]
+        for split, trees in treebank.items()
+    }
 
 
-def _without_a_probe(model: Embeddings, data: Data, gaps: Arrays) -> dict[str, Result]:
+def _without_a_probe(model: Embeddings, treebank: Treebank) -> dict[str, Result]:
     """The maximum spanning trees of PMI, and of PMI - penalty * ln(the words' gap)."""
-    pmi = {s: [tree_scores.affinities(model, tree.words) for tree in data[s]] for s in gaps}
+    pmi = {
+        split: [tree_scores.affinities(model, tree.words) for tree in treebank[split]]
+        for split in _scored_splits(treebank)
+    }
 
     def score(split: str, penalty: float) -> float | None:
-        pairs = zip(gaps[split], pmi[split], strict=True)
-        return uuas(data[split], [penalty * np.log(np.maximum(gap, 1)) - one for gap, one in pairs])
+        distances = [
+            penalty * np.log(np.maximum(_gaps(tree), 1)) - affinities
+            for tree, affinities in zip(treebank[split], pmi[split], strict=True)
+        ]
+        return uuas(treebank[split], distances)
 
-    best = max(PENALTIES, key=lambda penalty: score("dev", penalty) or 0)
+    best_penalty = max(GAP_PENALTIES, key=lambda penalty: score("dev", penalty) or 0)
     return {
-        name: {split: {"uuas": score(split, penalty)} for split in gaps}
-        for name, penalty in {"scores": 0, "scores_and_order": best}.items()
+        "scores": {split: {"uuas": score(split, 0)} for split in pmi},
+        "scores_and_order": {split: {"uuas": score(split, best_penalty)} for split in pmi},
     }

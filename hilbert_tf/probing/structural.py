@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import more_itertools
 import numpy as np
 
+from hilbert_tf.adam import Adam, linear_decay
 from hilbert_tf.downstream.options import LayerOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.options import option
@@ -15,7 +16,9 @@ from hilbert_tf.text.relations import listed_names
 
 Metrics = dict[str, float | None]
 
-SENTENCES_A_STEP, ENOUGH_SENTENCES, MOST_EPOCHS = 20, 20_000, 8
+SENTENCES_A_STEP = 20
+ENOUGH_SENTENCES = 20_000
+MOST_EPOCHS = 8
 LARGEST_RANK = 4096
 
 
@@ -85,23 +88,32 @@ def fit(
 
     Each dimension is divided by its own size meanwhile, so that one rate suits every model.
     """
-    random, dim = np.random.default_rng(options.seed), vectors[0].shape[1]
+    random = np.random.default_rng(options.seed)
+    scale = _input_scale(vectors, rank)
+    weights = random.standard_normal((len(scale), rank), np.float32)
+    optimiser = Adam(weights)
+    batches = _batches(len(trees), options.epochs, random)
+    for step, batch in enumerate(batches):
+        words = np.concatenate([vectors[at] for at in batch], dtype=np.float32)
+        ends = np.cumsum([len(vectors[at]) for at in batch])
+        sentences = np.split(words @ (scale * weights), ends[:-1])
+        gradients = map(probe.gradient, sentences, [trees[at] for at in batch])
+        gradient = scale * (words.T @ np.concatenate(list(gradients)))
+        optimiser.step(gradient, linear_decay(options.learning_rate, step, len(batches)))
+    return scale * weights
+
+
+def _input_scale(vectors: Sequence[np.ndarray], rank: int) -> np.ndarray:
+    """[dim, 1], with which standard normal weights map a word to about unit length."""
     squares = sum(np.sum(np.square(rows, dtype=np.float32), axis=0) for rows in vectors)
     sizes = np.sqrt(squares / sum(map(len, vectors)), dtype=np.float32)[:, None]
-    scale = np.divide((dim * rank) ** -0.5, sizes, np.zeros_like(sizes), where=sizes > 0)
-    matrix = scale * random.standard_normal((dim, rank), np.float32)
-    mean, square = np.zeros_like(matrix), np.zeros_like(matrix)
-    epochs = options.epochs or min(MOST_EPOCHS, math.ceil(ENOUGH_SENTENCES / len(trees)))
-    orders = (random.permutation(len(trees)) for _ in range(epochs))
-    batches = [b for order in orders for b in more_itertools.chunked(order, SENTENCES_A_STEP)]
-    for step, batch in enumerate(batches):
-        rows = np.concatenate([vectors[at] for at in batch], dtype=np.float32)
-        mapped = np.split(rows @ matrix, np.cumsum([len(vectors[at]) for at in batch[:-1]]))
-        each = [probe.gradient(own, trees[at]) for own, at in zip(mapped, batch, strict=True)]
-        gradient = scale * (rows.T @ np.concatenate(each))
-        mean += 0.1 * (gradient - mean)
-        square += 0.01 * (gradient**2 - square)
-        rate = options.learning_rate * (1 - step / len(batches))
-        rate *= (1 - 0.99 ** (step + 1)) ** 0.5 / (1 - 0.9 ** (step + 1))
-        matrix -= rate * scale * mean / (np.sqrt(square) + 1e-12)
-    return matrix
+    return np.divide((len(sizes) * rank) ** -0.5, sizes, np.zeros_like(sizes), where=sizes > 0)
+
+
+def _batches(sentences: int, epochs: int | None, random: np.random.Generator) -> list[list[int]]:
+    if epochs is None:
+        epochs = min(MOST_EPOCHS, math.ceil(ENOUGH_SENTENCES / sentences))
+    batches: list[list[int]] = []
+    for _ in range(epochs):
+        batches.extend(more_itertools.chunked(random.permutation(sentences), SENTENCES_A_STEP))
+    return batches

@@ -17,19 +17,31 @@ def affinities(model: Embeddings, words: Sequence[str]) -> np.ndarray:
 
     A typed model's is ln p(i, j) / (p(i) p(j)), each summed over the relations of one hop.
     """
-    found = list(map(model.vocabulary.find, words))
+    found = [model.vocabulary.find(word) for word in words]
     known = [at for at, row in enumerate(found) if row is not None]
-    rows, tables = np.array([found[at] for at in known], int), model.tables
-    paths = listed_names(model.metadata["counts"].get("paths") or "")
-    hops = np.array([at for at, name in enumerate(model.relations) if name not in paths] or [0])
-    shares = np.zeros(1) if tables.relation_log_prior is None else tables.relation_log_prior[hops]
-    shares = shares[:, None, None] - np.logaddexp.reduce(shares)
-    context = tables.context_log_prior[np.ix_(hops, rows)][:, :, None]
-    focal = tables.focal_log_prior[np.ix_(hops, rows)][:, None, :]
-    scores = np.stack([model.tile_scores(rows, rows, hop) for hop in hops])
-    joint, dependent, head = (
-        np.logaddexp.reduce(shares + part) for part in (context + focal + scores, context, focal)
-    )
+    rows = np.array([found[at] for at in known], int)
+    relations = _one_hop_relations(model)
+    tables = model.tables
+
+    # Logarithms, as [relations, dependents, heads].
+    shares = np.zeros((1, 1, 1))
+    if tables.relation_log_prior is not None:
+        shares = tables.relation_log_prior[relations][:, None, None]
+        shares = shares - np.logaddexp.reduce(shares)
+    dependents = tables.context_log_prior[np.ix_(relations, rows)][:, :, None]
+    heads = tables.focal_log_prior[np.ix_(relations, rows)][:, None, :]
+    scores = np.stack([model.tile_scores(rows, rows, relation) for relation in relations])
+
+    def over_relations(log_probabilities: np.ndarray) -> np.ndarray:
+        return np.logaddexp.reduce(shares + log_probabilities)
+
+    joint = over_relations(dependents + heads + scores)
     pmi = np.zeros((len(words), len(words)))
-    pmi[np.ix_(known, known)] = joint - dependent - head
+    pmi[np.ix_(known, known)] = joint - over_relations(dependents) - over_relations(heads)
     return np.maximum(pmi, pmi.T)
+
+
+def _one_hop_relations(model: Embeddings) -> list[int]:
+    """A model without relations has one slice, 0."""
+    paths = listed_names(model.metadata["counts"].get("paths") or "")
+    return [at for at, name in enumerate(model.relations) if name not in paths] or [0]
