@@ -1,5 +1,6 @@
 """What one score hides: the rule, the category, and the luck of the sample."""
 
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from hilbert_tf.evaluation.analogy import RULES, accuracy, analogy_outcomes
+from hilbert_tf.evaluation.analogy_files import Analogy
 from hilbert_tf.evaluation.lookup import CaselessVectors
 from hilbert_tf.evaluation.result import Result
 from hilbert_tf.evaluation.suite import Suite
@@ -36,15 +38,34 @@ class Difference(NamedTuple):
     items: int
 
 
+class Resampled(NamedTuple):
+    """A benchmark's `scores`, [models], and those of its `resamples`, [models, RESAMPLES]."""
+
+    name: str
+    scores: np.ndarray
+    resamples: np.ndarray
+    items: int
+
+
 class Answers:
-    """A model's answer to every item of a suite's similarity and analogy benchmarks."""
+    """A model's answer to every item of a suite's similarity and analogy benchmarks.
+
+    Attributes:
+        values: By benchmark, each pair's similarity, or 1 for each analogy that 3CosMul gets right
+            and 0 for the others. NaN where a word is unknown.
+    """
 
     def __init__(self, model: Source, suite: Suite) -> None:
-        vectors, self.suite = CaselessVectors(as_vectors(model)), suite
-        self._outcomes = {name: analogy_outcomes(vectors, q) for name, q in suite.questions.items()}
+        self.suite = suite
+        vectors = CaselessVectors(as_vectors(model))
+        self._outcomes = {
+            name: analogy_outcomes(vectors, questions)
+            for name, questions in suite.questions.items()
+        }
         self.values = {name: outcomes[:, 0] for name, outcomes in self._outcomes.items()}
-        for name, pairs in suite.rated.items():  # None becomes NaN
-            self.values[name] = np.array([vectors.similarity(*pair[:2]) for pair in pairs], float)
+        for name, pairs in suite.rated.items():
+            similarities = [vectors.similarity(pair.first, pair.second) for pair in pairs]
+            self.values[name] = np.array(similarities, float)  # None becomes NaN
 
     def by_category(self) -> dict[str, dict[str, dict[str, Result]]]:
         """{analogy benchmark: {"all", or a category: {rule: Result}}}"""
@@ -61,55 +82,74 @@ class Answers:
 
 def bootstrap_intervals(answers: Answers, seed: int = 0) -> dict[str, Interval]:
     """For each benchmark that has a score. Analogies are by 3CosMul."""
-    return {
-        name: Interval(scores[0, 0], *_bounds(scores[0, 1:]), items)
-        for name, scores, items in _resampled([answers], seed)
-    }
+    intervals = {}
+    for found in _resampled([answers], seed):
+        (score,) = found.scores
+        low, high = _bounds(found.resamples)
+        intervals[found.name] = Interval(score, low, high, found.items)
+    return intervals
 
 
 def paired_test(first: Answers, second: Answers, seed: int = 0) -> dict[str, Difference]:
     """Both models are scored on each resample, so what is hard for both cancels."""
-    results = {}
-    for name, scores, items in _resampled([first, second], seed):
-        lead, *others = (scores[0] - scores[1]).tolist()
-        leads = np.array(others)[~np.isnan(others)]
+    differences = {}
+    for found in _resampled([first, second], seed):
+        lead = float(np.subtract(*found.scores))
+        leads = np.subtract(*found.resamples)
+        leads = leads[~np.isnan(leads)]
         against = min(np.sum(leads <= 0), np.sum(leads >= 0))
         p_value = min(1.0, float(2 * (against + 1) / (len(leads) + 1)))
-        results[name] = Difference(lead, *_bounds(leads), p_value, items)
-    return results
+        low, high = _bounds(leads)
+        differences[found.name] = Difference(lead, low, high, p_value, found.items)
+    return differences
 
 
-def _resampled(models: list[Answers], seed: int) -> Iterator[tuple[str, np.ndarray, int]]:
-    """Each benchmark's scores, [models, the items as they are + RESAMPLES], and its size."""
+def _resampled(models: list[Answers], seed: int) -> Iterator[Resampled]:
+    """Each benchmark that has a score, on the items that all the models know."""
     suite = models[0].suite
     for name in [*suite.rated, *suite.questions]:
         values = np.stack([model.values[name] for model in models])
-        known = ~np.isnan(values).any(axis=0)
-        if known.sum() < FEWEST_ITEMS:
+        is_known = ~np.isnan(values).any(axis=0)
+        items = int(is_known.sum())
+        if items < FEWEST_ITEMS:
             continue
         if name in suite.rated:
-            ratings = np.array([pair.rating for pair in suite.rated[name]])[known]
-            picks = _picks(len(ratings), seed)
-            scores = np.stack([_spearman(row[known][picks], ratings[picks]) for row in values])
+            ratings = np.array([pair.rating for pair in suite.rated[name]])
+            figures = _correlations(values[:, is_known], ratings[is_known], seed)
         else:
-            # Questions that ask for the same word stand or fall together, so they are drawn so.
-            asked = [f"{question.c} {question.d}" for question in suite.questions[name]]
-            groups = np.unique(np.array(asked)[known], return_inverse=True)[1]
-            picks = _picks(groups.max() + 1, seed)
-            right = np.stack([np.bincount(groups, row[known])[picks].sum(axis=1) for row in values])
-            scores = right / np.bincount(groups)[picks].sum(axis=1)
-        if not np.isnan(scores[:, 0]).any():
-            yield name, scores, int(known.sum())
+            questions = list(itertools.compress(suite.questions[name], is_known))
+            figures = _accuracies(values[:, is_known], questions, seed)
+        scores = figures[:, 0]
+        if not np.isnan(scores).any():
+            yield Resampled(name, scores, resamples=figures[:, 1:], items=items)
 
 
-def _picks(size: int, seed: int) -> np.ndarray:
+def _correlations(similarities: np.ndarray, ratings: np.ndarray, seed: int) -> np.ndarray:
+    """[models, samples]"""
+    samples = _samples(len(ratings), seed)
+    return np.stack([_spearman(of_model[samples], ratings[samples]) for of_model in similarities])
+
+
+def _accuracies(outcomes: np.ndarray, questions: list[Analogy], seed: int) -> np.ndarray:
+    """[models, samples]. Questions with one answer stand or fall together, so are drawn so."""
+    asked = [f"{question.c} {question.d}" for question in questions]
+    distinct, groups = np.unique(asked, return_inverse=True)
+    samples = _samples(len(distinct), seed)
+    right = [np.bincount(groups, of_model)[samples].sum(axis=1) for of_model in outcomes]
+    return np.stack(right) / np.bincount(groups)[samples].sum(axis=1)
+
+
+def _samples(size: int, seed: int) -> np.ndarray:
+    """[1 + RESAMPLES, size]: the items as they are, and then each resample."""
     drawn = np.random.default_rng(seed).integers(size, size=(RESAMPLES, size))
     return np.vstack([np.arange(size), drawn])
 
 
 def _spearman(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Of each row. NaN where a side does not vary."""
-    x, y = (stats.rankdata(side, axis=1) - (side.shape[1] + 1) / 2 for side in (one, other))
+    mean_rank = (one.shape[1] + 1) / 2
+    x = stats.rankdata(one, axis=1) - mean_rank
+    y = stats.rankdata(other, axis=1) - mean_rank
     with np.errstate(invalid="ignore"):
         return np.sum(x * y, axis=1) / np.sqrt(np.sum(x * x, axis=1) * np.sum(y * y, axis=1))
 

@@ -11,7 +11,8 @@ class CaselessVectors:
     """Unit vectors in which a word's first spelling, the most frequent, stands for all of them."""
 
     def __init__(self, model: WordVectors) -> None:
-        self.model, self._case = model, model.vocabulary.lowercase or True
+        self.model = model
+        self._case = model.vocabulary.lowercase or True  # a language's own rule, if it has one
         first: dict[str, int] = {}
         for row, word in enumerate(model.words):
             first.setdefault(normalise(word, self._case), row)
@@ -25,18 +26,22 @@ class CaselessVectors:
 
     def spelling(self, word: str) -> str | None:
         """The word as the model has it."""
-        return None if (row := self.find(word)) is None else self.words[row]
+        row = self.find(word)
+        return None if row is None else self.words[row]
 
     def vector(self, word: str) -> np.ndarray | None:
         """A model with subwords has one for every word."""
-        if (row := self.find(word)) is not None:
+        row = self.find(word)
+        if row is not None:
             return self.table[row]
         return unit(self.model[word]) if self.model.subwords else None
 
     def similarity(self, first: str, second: str) -> float | None:
         """By the model's own geometry. None if a word is unknown."""
         if self.model.geometry:
-            one, other = self.spelling(first), self.spelling(second)
+            one = self.spelling(first)
+            other = self.spelling(second)
             return float(self.model.similarity(one, other)) if one and other else None
-        left, right = self.vector(first), self.vector(second)
+        left = self.vector(first)
+        right = self.vector(second)
         return None if left is None or right is None else float(left @ right)

@@ -34,13 +34,17 @@ def score_preference(
     Vectors that estimate no such probability are scored by their cosine.
     """
     if isinstance(source, Counts):
-        words, rate = Vocabulary(source.words, source.options.case), _counted(source, relation)
+        words = Vocabulary(source.words, source.options.case)
+        rate = _counted(source, relation)
     else:
-        words, rate = source.vocabulary, _modelled(source, relation)
+        words = source.vocabulary
+        rate = _modelled(source, relation)
     known = [pair for pair in pairs if pair.first in words and pair.second in words]
-    heads, dependents = words.rows(p.first for p in known), words.rows(p.second for p in known)
+    heads = words.rows(pair.first for pair in known)
+    dependents = words.rows(pair.second for pair in known)
+    ratings = [pair.rating for pair in known]
     predicted = rate(heads, dependents).tolist() if known else []
-    return rank_correlation(zip(predicted, (p.rating for p in known), strict=True), len(pairs))
+    return rank_correlation(zip(predicted, ratings, strict=True), len(pairs))
 
 
 def _modelled(model: WordVectors, relation: str) -> Rater:
@@ -79,7 +83,7 @@ def _path(relations: Sequence[str], context: str, relation: str) -> list[int]:
     """The benchmark's relation in either label set. Untyped arcs keep only its number of hops."""
     hops = relation.split("_")
     if not relations:
-        return [0] * (len(hops) if context == "dependency" and len(hops) == 2 else 1)
+        return [0, 0] if context == "dependency" and len(hops) == 2 else [0]
     name = "_".join(hop if hop in relations else TWIN_LABELS.get(hop, hop) for hop in hops)
     try:
         return relation_path(relations, name)

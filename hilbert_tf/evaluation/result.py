@@ -23,14 +23,17 @@ class Result:
 
 def rank_correlation(pairs: Iterable[tuple[float | None, float]], total: int) -> Result:
     """Spearman's coefficient of (prediction or None, rating), which needs both sides to vary."""
-    predicted, rated = np.reshape([pair for pair in pairs if pair[0] is not None], (-1, 2)).T
-    defined = len(set(predicted)) > 1 and len(set(rated)) > 1
-    score = float(stats.spearmanr(predicted, rated).statistic) if defined else None
-    return Result(score, len(rated), total)
+    known = [(prediction, rating) for prediction, rating in pairs if prediction is not None]
+    predictions = [prediction for prediction, _ in known]
+    ratings = [rating for _, rating in known]
+    if len(set(predictions)) < 2 or len(set(ratings)) < 2:
+        return Result(None, len(known), total)
+    return Result(float(stats.spearmanr(predictions, ratings).statistic), len(known), total)
 
 
 def mean_result(results: list[Result]) -> Result:
     """The mean of the scores, each benchmark counting once."""
     scores = [result.score for result in results if result.score is not None]
-    covered, total = sum(r.covered for r in results), sum(r.total for r in results)
+    covered = sum(result.covered for result in results)
+    total = sum(result.total for result in results)
     return Result(float(np.mean(scores)) if scores else None, covered, total)

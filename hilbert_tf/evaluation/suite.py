@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
@@ -10,7 +11,7 @@ from hilbert_tf.evaluation.analogy_files import Analogy, read_categories
 from hilbert_tf.evaluation.entailment import read_entailments, score_entailment
 from hilbert_tf.evaluation.lookup import CaselessVectors
 from hilbert_tf.evaluation.preference import relation_of, score_preference
-from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
+from hilbert_tf.evaluation.rated_pairs import RatedPair, read_rated_pairs
 from hilbert_tf.evaluation.result import Result, mean_result
 from hilbert_tf.evaluation.similarity import score_similarity
 from hilbert_tf.evaluation.texts import (
@@ -28,7 +29,15 @@ from hilbert_tf.model.word_vectors import WordVectors
 Sources = PathLike | Iterable[PathLike]
 Report = dict[str, dict[str, Result]]
 
-MEAN, BATS = "mean", "BATS"
+MEAN = "mean"
+BATS = "BATS"
+
+
+class Preferences(NamedTuple):
+    """Rated (head, dependent) pairs of one relation."""
+
+    relation: str
+    pairs: list[RatedPair]
 
 
 def evaluate(
@@ -40,10 +49,7 @@ def evaluate(
     sentences: Sources = (),
     retrieval: Sources = (),
 ) -> Report:
-    """Scores a model: {task: {benchmark: Result}}, for each task that has files.
-
-    A benchmark is named after its file. Several files of rated pairs also get a "mean". Files in
-    the layout of BATS are pooled, as "BATS".
+    """Scores a model on files of benchmarks.
 
     Args:
         model: A model, a model folder, or a word2vec or GloVe file.
@@ -53,6 +59,14 @@ def evaluate(
         entailment: The same, of (specific, general) pairs with a rating or a relation.
         sentences: The same, of rated pairs of texts.
         retrieval: Folders laid out as BEIR's, or files of their qrels.
+
+    Returns:
+        {task: {benchmark: Result}}, for each task that has files. A benchmark is named after its
+        file. Several files of rated pairs also get a "mean". Files in the layout of BATS are
+        pooled, as "BATS".
+
+    Raises:
+        HilbertError: If there are no files, or one is missing or malformed.
     """
     suite = Suite(similarity, analogy, preference, entailment, sentences, retrieval)
     return suite.run(as_vectors(model))
@@ -75,30 +89,26 @@ class Suite:
         sentences: Sources = (),
         retrieval: Sources = (),
     ) -> None:
-        self.rated = {name: read_rated_pairs(f) for name, f in _named_files(similarity).items()}
-        self.categories: dict[str, dict[str, list[Analogy]]] = {}
-        for name, file in _named_files(analogy).items():
-            layout, categories = read_categories(file)
-            benchmark = self.categories.setdefault(BATS if layout == "bats" else name, {})
-            for category, analogies in categories.items():
-                benchmark.setdefault(category, []).extend(analogies)
+        self.rated = {
+            name: read_rated_pairs(file) for name, file in _named_files(similarity).items()
+        }
+        self.categories = _analogies_by_category(analogy)
         self.questions = {
             name: [analogy for analogies in categories.values() for analogy in analogies]
             for name, categories in self.categories.items()
         }
         self.plausible = {
-            name.removesuffix("_annotation"): (relation_of(file), read_rated_pairs(file))
+            name.removesuffix("_annotation"): Preferences(relation_of(file), read_rated_pairs(file))
             for name, file in _named_files(preference).items()
         }
-        self._entailed = {n: read_entailments(f) for n, f in _named_files(entailment).items()}
+        self._entailed = {
+            name: read_entailments(file) for name, file in _named_files(entailment).items()
+        }
         self._sentences = {
             name: read_rated_pairs(file, sentences=True)
             for name, file in _named_files(sentences).items()
         }
-        self._collections: dict[str, Collection] = {}
-        for path in [retrieval] if isinstance(retrieval, str | os.PathLike) else retrieval:
-            name, collection = read_collection(path)
-            self._collections[str(path) if name in self._collections else name] = collection
+        self._collections = _collections(retrieval)
         of_words = self.rated or self.questions or self.plausible or self._entailed
         if not (of_words or self._sentences or self._collections):
             raise HilbertError(
@@ -113,7 +123,10 @@ class Suite:
             vectors = CaselessVectors(model)
             rated = {name: score_similarity(vectors, pairs) for name, pairs in self.rated.items()}
             report["similarity"] = _with_mean(rated)
-            report["analogy"] = {n: score_analogies(vectors, q) for n, q in self.questions.items()}
+            report["analogy"] = {
+                name: score_analogies(vectors, questions)
+                for name, questions in self.questions.items()
+            }
             report["entailment"] = {}
             for name, given in self._entailed.items():
                 report["entailment"] |= score_entailment(vectors, name, given)
@@ -128,20 +141,48 @@ class Suite:
 
     def preference(self, source: WordVectors | Counts) -> dict[str, Result]:
         """Selectional preference of a model or, as a baseline, of raw counts."""
-        return _with_mean(
-            {name: score_preference(source, *s) for name, s in self.plausible.items()}
-        )
+        results = {
+            name: score_preference(source, given.relation, given.pairs)
+            for name, given in self.plausible.items()
+        }
+        return _with_mean(results)
+
+
+def _analogies_by_category(sources: Sources) -> dict[str, dict[str, list[Analogy]]]:
+    benchmarks: dict[str, dict[str, list[Analogy]]] = {}
+    for name, file in _named_files(sources).items():
+        layout, categories = read_categories(file)
+        benchmark = benchmarks.setdefault(BATS if layout == "bats" else name, {})
+        for category, analogies in categories.items():
+            benchmark.setdefault(category, []).extend(analogies)
+    return benchmarks
+
+
+def _collections(paths: Sources) -> dict[str, Collection]:
+    """Each under its name, or under its path if that name is taken."""
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
+    collections: dict[str, Collection] = {}
+    for path in paths:
+        name, collection = read_collection(path)
+        if name in collections:
+            name = str(path)
+        collections[name] = collection
+    return collections
 
 
 def _named_files(sources: Sources) -> dict[str, str]:
     """Each file under its bare name, or under its path where that would be ambiguous."""
     files = list(dict.fromkeys(find_files(sources)))
     names = [plain_name(file).stem for file in files]
-    return {
-        name if [*names, MEAN].count(name) == 1 else file: file
-        for name, file in zip(names, files, strict=True)
-    }
+    named = {}
+    for name, file in zip(names, files, strict=True):
+        is_ambiguous = name == MEAN or names.count(name) > 1
+        named[file if is_ambiguous else name] = file
+    return named
 
 
 def _with_mean(results: dict[str, Result]) -> dict[str, Result]:
-    return {**results, MEAN: mean_result(list(results.values()))} if len(results) > 1 else results
+    if len(results) < 2:
+        return results
+    return results | {MEAN: mean_result(list(results.values()))}

@@ -1,7 +1,6 @@
 """Benchmarks of whole texts: rated pairs of sentences, and retrieval in the layout of BEIR."""
 
 import collections
-import json
 import math
 import re
 import unicodedata
@@ -14,15 +13,18 @@ import numpy as np
 from hilbert_tf.errors import HilbertError, MissingFileError
 from hilbert_tf.evaluation.rated_pairs import RatedPair
 from hilbert_tf.evaluation.result import Result, rank_correlation
-from hilbert_tf.io.files import read_lines
+from hilbert_tf.io.files import InputFile
+from hilbert_tf.io.records import field_value, read_table
 from hilbert_tf.io.rows import read_rows
 from hilbert_tf.io.storage import PathLike
+from hilbert_tf.io.tables.cells import cell_text
 from hilbert_tf.log import logger
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.texts.search import SearchIndex, best_documents
 
 DEPTH = 10
 
+_FIELDS = ("_id", "title", "text")
 _GRADE_HEADS = ("queryid", "corpusid", "score")
 _GRADE = re.compile(r"[-+]?\d{1,9}([.,]\d*)?([eE][-+]?0?\d)?")
 _LAYOUT = "A --retrieval folder holds corpus.jsonl, queries.jsonl and qrels/test.tsv."
@@ -121,31 +123,18 @@ def _file(folder: Path, name: str) -> str:
 
 def _texts_by_id(file: str) -> dict[str, str]:
     """Ids are stripped and in NFC, as the cells of the qrels are."""
+    table = read_table(InputFile(file))
+    if table.sample and "text" not in table.names:
+        raise HilbertError(f"{table.sample[0].place} needs an _id and a text. {_LAYOUT}")
     texts = {}
-    for written, text in _read_texts(file).items():
-        name = unicodedata.normalize("NFC", written.strip())
+    for record in table.records:
+        name, title, text = (cell_text(field_value(record.fields, key)) for key in _FIELDS)
+        name = unicodedata.normalize("NFC", name.strip())
+        if not name:
+            raise HilbertError(f"{record.place} has no _id. Give each record one.")
         if name in texts:
-            raise HilbertError(
-                f"{file} has two ids that differ only in spaces or in how accents are encoded: "
-                f"{name!r}. Rename one."
-            )
-        texts[name] = text
-    return texts
-
-
-def _read_texts(file: str) -> dict[str, str]:
-    texts = {}
-    for number, line in read_lines(file):
-        try:
-            record = json.loads(line)
-            name, text = str(record["_id"]), " ".join([record.get("title") or "", record["text"]])
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise HilbertError(
-                f"{file}, line {number}: {line[:60]!r} is not a JSON object with an _id and a text."
-            ) from None
-        if name in texts:
-            raise HilbertError(f"{file}, line {number} repeats the _id {name!r}. Make each unique.")
-        texts[name] = text
+            raise HilbertError(f"{record.place} repeats the _id {name!r}. Make each unique.")
+        texts[name] = f"{title} {text}"
     return texts
 
 

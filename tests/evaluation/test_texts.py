@@ -63,6 +63,12 @@ def test_the_columns_of_grades_are_found_by_name(collection):
     assert read_collection(collection)[1].grades == {"a": {"1": 1}, "b": {"2": 2}}
 
 
+def test_a_missing_title_or_text_as_pandas_writes_it(collection):
+    records = '{"_id": 1, "title": NaN, "text": "pear"}\n{"_id": 2, "title": "fox", "text": null}'
+    (collection / "corpus.jsonl").write_text(records)
+    assert read_collection(collection)[1].documents == {"1": " pear", "2": "fox "}
+
+
 def test_retrieval_by_hand(hilbert, model_dir, collection):
     flags = f"--model_dir={model_dir}", "--retrieval=toy,toy/qrels/dev.tsv", "--json"
     (report,) = json.loads(hilbert("evaluate", *flags)[1]).values()
