@@ -33,7 +33,6 @@ setup(
     },
     install_requires=[
         "absl-py>=2.0",
-        "bm25s>=0.2",
         "filelock>=3.21",
         "importlib_resources>=6.0",  # tensorflow-datasets needs it and does not say so
         "jieba>=0.42",
