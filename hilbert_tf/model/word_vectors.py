@@ -26,8 +26,10 @@ from hilbert_tf.model.queries.ranking import (
 )
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.runtime.forks import no_fork
+from hilbert_tf.text.languages import language_of_vocabulary
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.normal_form import FIRST_RULES
+from hilbert_tf.text.splitters import usual_splitter
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import as_word, checked_word, is_id, listed_words
 from hilbert_tf.text.vocabulary import Vocabulary, spaceless
@@ -98,8 +100,14 @@ class WordVectors:
 
     @functools.cached_property
     def tokenizer(self) -> Tokenizer:
-        """What splits texts into words. For another tool's vectors, spaCy's English rules."""
-        options = {"lowercase": self.vocabulary.lowercase, "token_rules": self.vocabulary.rules}
+        """What splits texts into words. For another tool's vectors, that of their language."""
+        options: dict[str, Any] = {
+            "lowercase": self.vocabulary.lowercase,
+            "token_rules": self.vocabulary.rules,
+        }
+        if self.vocabulary.rules > FIRST_RULES:
+            options["language"] = language_of_vocabulary(self.words)
+            options["tokenizer"] = usual_splitter(options["language"])
         return Tokenizer.from_options(options, self.vocabulary.index)
 
     @functools.cached_property

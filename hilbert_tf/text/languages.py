@@ -1,7 +1,8 @@
-"""Recognising the language of a corpus, from a sample of it."""
+"""Recognising the language of a corpus or of a vocabulary, from a sample of it."""
 
 import importlib
 import re
+from collections.abc import Sequence
 
 from hilbert_tf.text.normal_form import TURKIC_LANGUAGES, normalise
 
@@ -9,6 +10,7 @@ from hilbert_tf.text.normal_form import TURKIC_LANGUAGES, normalise
 USUAL_LANGUAGE = "en"
 
 LEAST_WORDS = 100  # fewer do not tell a language that is written with spaces
+COMMONEST_WORDS = 300  # of a vocabulary; these hold the stop words of its language
 LEAST_ENGLISH_SHARE = 0.1  # of the words, for the few below; English prose has about twice that
 LEAST_STOP_WORD_SHARE = 0.1
 LEAST_DISTINCT_STOP_WORDS = 8
@@ -49,6 +51,15 @@ def recognise_language(sample: str) -> str:
     if language in (USUAL_LANGUAGE, *_ALREADY_SPLIT) or not _has_stop_words_of(language, words):
         return USUAL_LANGUAGE
     return language
+
+
+def language_of_vocabulary(words: Sequence[str]) -> str:
+    """The code of the rules that split texts into these words, which come most frequent first."""
+    commonest = words[:COMMONEST_WORDS]
+    english = _ENGLISH.intersection(commonest)
+    if len(english) > len(_ENGLISH) / 2:
+        return USUAL_LANGUAGE
+    return _unspaced_language("".join(commonest)) or recognise_language(" ".join(commonest))
 
 
 def _unspaced_language(sample: str) -> str | None:

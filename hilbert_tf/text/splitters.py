@@ -51,6 +51,11 @@ def splitting_language(language: str, rules: int) -> str:
     return language
 
 
+def usual_splitter(language: str) -> str:
+    """The name of what finds a language's words. spaCy alone cuts Chinese into characters."""
+    return "jieba" if language == "zh" else "spacy"
+
+
 def whitespace_splitter(language: str) -> Splitter:
     return functools.partial(_OTHER_SPACE.sub, " ")
 

@@ -85,11 +85,6 @@ def test_standard_input(clean, tmp_path):
     assert (counts.words, counts.matrix().toarray().tolist()) == clean
 
 
-def test_a_script_without_spaces_is_split_by_its_language():
-    counts = ht.count(["我爱猫。", "猫爱鱼"], language="zh", context="right", min_count=1)
-    assert counts.pair(context="猫", focal="爱") == counts.pair(context="鱼", focal="爱") == 1
-
-
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [

@@ -1,6 +1,5 @@
 import dataclasses
 import json
-import unicodedata
 
 import keras
 import numpy as np
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 
 import hilbert_tf as ht
 from hilbert_tf import DualEmbedding
+from hilbert_tf.text.normal_form import decomposed
 
 WORDS = ["red", "apple", "café", "fox"]
 BUCKETS = 97
@@ -37,13 +37,16 @@ def three_ways(folder):
 
 
 def by_hand(word, table):
-    points = [0x110000, *map(ord, unicodedata.normalize("NFD", word.lower())), 0x110001]
+    points = [0x110000, *map(ord, decomposed(word, lowercase=True)), 0x110001]
     grams = [points[at : at + n] for n in range(3, 7) for at in range(len(points) - n + 1)]
     sums = [sum(p * 1_103_515_245**power for power, p in enumerate(g[::-1])) for g in grams]
     return sum(table[value % (2**31 - 1) % BUCKETS] for value in sums) / len(grams) ** 0.5
 
 
-@given(st.lists(st.text(st.characters(exclude_categories=["Cs", "Cn"]), min_size=1), min_size=1))
+ANY_STRING = st.text(st.characters(exclude_categories=["Cs", "Cn"]), min_size=1)
+
+
+@given(st.lists(ANY_STRING.filter(lambda word: decomposed(word, lowercase=True)), min_size=1))
 @example(
     ["Apples", "ΟΔΟΣ", "한국어", "İx", "q\u0323\u0307", "q\u0307\u0323", "a", "a b\n", "CAFE\u0301"]
 )

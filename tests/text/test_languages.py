@@ -78,6 +78,18 @@ def test_the_language_is_recognised(language, tmp_path):
     assert (options.language, options.dotless_i) == (language, language == "tr")
 
 
+def test_the_words_of_a_vector_file_tell_its_language():
+    def vectors(words):
+        return ht.WordVectors(words, np.eye(len(words)))
+
+    chinese = vectors(["的", "，", "我们", "他们", "喜欢", "北京"])
+    assert chinese.tokenize("他们喜欢北京") == ["他们", "喜欢", "北京"]
+    assert chinese.encode("他们喜欢北京").any()
+    german = vectors([*sorted(spacy.blank("de").Defaults.stop_words)[::3], "e-mail"])
+    assert german.tokenize("eine E-Mail") == ["eine", "e-mail"]
+    assert vectors([f"item{number}" for number in range(200)]).tokenizer.language == "en"
+
+
 def test_ids_are_in_no_language():
     ids = np.random.default_rng(0).choice([*"aeiouzkd"], (300, 4, 3))
     lines = [" ".join(map("".join, line)) for line in ids]
