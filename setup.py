@@ -37,6 +37,7 @@ setup(
         "importlib_resources>=6.0",  # tensorflow-datasets needs it and does not say so
         "jieba>=0.42",
         "keras>=3.9",
+        "llvmlite>=0.43",
         "loky>=3.4",
         "more-itertools>=10.0",
         "numba>=0.60",
@@ -62,6 +63,7 @@ setup(
         "benchmarks": [*BENCHMARKS, *REPORT, "model2vec"],
         "cluster": CLUSTER,
         "distil": DISTIL,
+        "gpu": ['tensorflow[and-cuda]>=2.18; sys_platform == "linux"'],
         "report": REPORT,
         "transport": TRANSPORT,
         "test": [

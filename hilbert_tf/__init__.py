@@ -5,13 +5,7 @@ Editors read `__init__.pyi`, which `make reference` writes.
 """
 
 import importlib
-import os
-import sys
 from typing import Any
-
-# TensorFlow reads this once, on import, and leaves oneDNN off on AMD processors without it.
-if "tensorflow" not in sys.modules:
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 
 # The module that defines each public name.
 _HOMES = {

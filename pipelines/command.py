@@ -19,6 +19,7 @@ from hilbert_tf.io.finding import Paths
 from hilbert_tf.log import logger
 from hilbert_tf.options import Options, option_fields, option_help, option_type
 from hilbert_tf.runtime.backend import start_tensorflow
+from hilbert_tf.runtime.process import owning_process
 
 _HELP_INDENT = 21
 _DEFINERS: dict[type, Callable[..., Any]] = {
@@ -135,7 +136,7 @@ class Command:
         _log_to_standard_error()
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that staging is cleaned up
         try:
-            with reader_may_leave():
+            with owning_process(), reader_may_leave():
                 run(self._parse(argv))
         except (HilbertError, OSError) as error:
             fail(str(error))

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from hilbert_tf.runtime.backend import only_train
+from hilbert_tf.runtime.process import only_train
 
 from .command import fail, reader_may_leave
 

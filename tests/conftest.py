@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, settings
 import hilbert_tf as ht
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")  # as when training imports TensorFlow
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -40,6 +40,7 @@ class Predictor(keras.Model):
         words = DualEmbedding.from_pretrained(model, subword_buckets=0)
         self.encoder = ContextualEmbedding(words, size, depth, mixed=False)
         self.encoder.build()
+        words.expect(keras.KerasTensor((None, None), "int32"))  # so it knows that XLA can take it
         random = np.random.default_rng(seed)
         for lstm in self.encoder.lstms:  # Keras's own start would follow its global seed
             for kernel in lstm.cell.kernel, lstm.cell.recurrent_kernel:
@@ -120,7 +121,7 @@ def fit_language_model(
     pieces = Pieces(codes, run.seed)
     steps = math.ceil(tokens / pieces.tokens_a_batch)
     network = Predictor(model, size, depth, run.seed)
-    network.compile(_optimiser(steps))
+    network.compile(_optimiser(steps), jit_compile=wants_xla(run))
     network.optimizer.build(network.trainable_variables)
 
     variables = [*network.trainable_variables, *network.optimizer.variables]
@@ -135,8 +136,8 @@ def fit_language_model(
             checkpoints.restore(name, values)
             variable.assign(values)
 
-    mean_loss = 0.0
-    with progress_bar("LSTMs", steps - done) as advance, checkpoints.holding_signals():
+    def train() -> None:
+        mean_loss = 0.0
         for step in range(done, steps):
             if is_near_limit(run.memory):
                 storage.release(codes)
@@ -150,8 +151,19 @@ def fit_language_model(
             if checkpoints.is_due:
                 arrays = ((name, ops.convert_to_numpy(value)) for name, value in state.items())
                 checkpoints.write(arrays, Progress(rounds=step + 1, curve=[]))
+
+    with progress_bar("LSTMs", steps - done) as advance:
+        checkpoints.guard(train)
     storage.release(codes)
     return network.language_model()
+
+
+def wants_xla(run: Run) -> bool:
+    """On a GPU, XLA fuses an LSTM's many small kernels. TensorFlow's is slow on a processor."""
+    gpu = run.replicas.accelerator
+    if gpu is None:
+        return keras.backend.backend() == "jax"
+    return gpu.has_xla
 
 
 def _optimiser(steps: int) -> keras.optimizers.Optimizer:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from hilbert_tf.bilm.pieces import LONGEST, TOKENS_A_STEP
 from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.contexts.window import Window
 from hilbert_tf.counts.table import Counts
@@ -10,12 +11,19 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.options import option, option_fields
 from hilbert_tf.runtime.tf_config import cluster_size
-from hilbert_tf.training.run import Choice, OptionValues, Run, Stage
+from hilbert_tf.training.method import FLOAT
+from hilbert_tf.training.run import Choice, MemoryNeeds, OptionValues, Run, Stage
 from hilbert_tf.training.tiles.objectives import OBJECTIVES
 
 TOKENS = {"fast": 2_000_000, "default": 8_000_000, "best": 100_000_000}
 MOST_PASSES = 10
 FEWEST_TOKENS = 100_000
+
+WEIGHT_COPIES = 8  # with Adam's moments, and the gradients as they are summed and clipped
+VALUES_A_UNIT = 24  # that the backward pass keeps, for each token
+GRAPH_BYTES_A_LAYER = 50e6
+WORKING_TABLES = 8
+BYTES_A_PIECE = 64
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,20 @@ class BiLMStage(Stage):
         return {
             "lstm_size": (chosen["dim"] + 1) // 2,
             "lstm_tokens": min(TOKENS[chosen.get("preset", "default")], most),
+        }
+
+    def memory_needs(self, run: Run) -> MemoryNeeds:
+        assert run.counts.tokens
+        codes = len(run.counts.tokens.codes)
+        most_lines = max(0, codes - int(run.counts.frequencies.sum()))
+        units = 2 * self.lstm_layers * self.lstm_size  # in both directions
+        weights = 4 * units * (max(run.dim, self.lstm_size) + self.lstm_size)
+        network = FLOAT * (WEIGHT_COPIES * weights + VALUES_A_UNIT * units * TOKENS_A_STEP)
+        table = FLOAT * run.dim * len(run.counts.words)
+        return {
+            "Lower --lstm_size or --lstm_layers": network + GRAPH_BYTES_A_LAYER * self.lstm_layers,
+            "Lower --dim, or count with a lower --vocab_size": WORKING_TABLES * table,
+            "Count less text": BYTES_A_PIECE * (most_lines + codes / LONGEST),
         }
 
     def fit(self, model: Embeddings, run: Run) -> Embeddings:

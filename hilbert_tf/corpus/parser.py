@@ -11,7 +11,7 @@ from hilbert_tf.corpus.formats.docs import docs_as_conll
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.cluster import map_on_cluster
-from hilbert_tf.runtime.workers import map_in_processes
+from hilbert_tf.runtime.workers import can_start_processes, map_in_new_processes
 from hilbert_tf.text.normal_form import normalise
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 LONGEST_TEXT = 10_000  # characters
 MOST_TOKENS = 2_000
 BATCH_CHARACTERS = 30_000
+FEWEST_SPREAD_BATCHES = 8  # fewer are parsed before a process could start
 CACHED_LEMMAS = 20_000
 
 # Texts, or lines that are already split into tokens.
@@ -76,7 +77,11 @@ def parse_batches(nlp: "Language", work: Iterable[Batch], options: SourceOptions
     if options.scheduler:
         task = functools.partial(_parse_by_name, options.spacy_model)
         return map_on_cluster(task, work, options.scheduler)
-    return map_in_processes(functools.partial(_parse, nlp), work, options.processes)
+    parse = functools.partial(_parse, nlp)
+    first, batches = more_itertools.spy(work, FEWEST_SPREAD_BATCHES)
+    if len(first) < FEWEST_SPREAD_BATCHES or options.processes == 1 or not can_start_processes():
+        return map(parse, batches)
+    return map_in_new_processes(parse, batches, options.processes)
 
 
 def _parse_by_name(name: str, batch: Batch) -> str:

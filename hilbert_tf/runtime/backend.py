@@ -1,19 +1,19 @@
-"""Which Keras backend is in use, and starting it quietly. Importing this imports none of them."""
+"""Which Keras backend is in use, and starting it. Importing this imports none of them."""
 
 import contextlib
-import gc
 import importlib
 import os
 import sys
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hilbert_tf.runtime.hardware import available_cores
+from hilbert_tf.runtime.process import lean_imports, quietly
 
-# TensorFlow and Keras import these wherever they are installed, for features that training lacks.
-_EXTRAS = ("jax", "matplotlib", "pandas", "scipy.signal", "sklearn")
-_only_trains = False
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+ONEDNN = "TF_ENABLE_ONEDNN_OPTS"
 
 
 class _Ops:
@@ -32,52 +32,39 @@ def backend_name() -> str:
     return os.environ.get("KERAS_BACKEND") or "tensorflow"
 
 
-def only_train() -> None:
-    """Says that this process wants nothing of Keras but training, so that it can start leanly."""
-    global _only_trains
-    _only_trains = True
-
-
 def start_tensorflow(threads: int | None = None) -> None:
-    """Imports TensorFlow in silence, unless the program already has."""
-    if "tensorflow" not in sys.modules:
-        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        with quietly(), _leanly() if _only_trains else contextlib.nullcontext():
-            import tensorflow as tf
+    """Imports TensorFlow, with oneDNN and so many threads, unless the program already has."""
+    if "tensorflow" in sys.modules:
+        return
+    with quietly(), lean_imports(), _asking_for_onednn():
+        import tensorflow as tf
 
-            tf.config.threading.set_intra_op_parallelism_threads(threads or available_cores())
-            tf.config.list_physical_devices()
+        tf.config.threading.set_intra_op_parallelism_threads(threads or available_cores())
+        tf.config.list_physical_devices()
+        has_onednn()  # which settles it, while the variable is there
+
+
+def has_onednn() -> bool:
+    """Whether TensorFlow multiplies with oneDNN. No public call tells."""
+    from tensorflow.python.util import _pywrap_util_port
+
+    return bool(_pywrap_util_port.IsMklEnabled())
 
 
 @contextlib.contextmanager
-def _leanly() -> Iterator[None]:
-    """Hides the extras from an import, and what it makes from the garbage collector."""
-    hidden: dict[str, Any] = {name: None for name in _EXTRAS if name not in sys.modules}
-    sys.modules.update(hidden)
-    gc.disable()
+def _asking_for_onednn() -> Iterator[None]:
+    """TensorFlow leaves it off on AMD processors, and has no switch but a variable read once."""
+    if ONEDNN in os.environ:
+        yield
+        return
+    os.environ[ONEDNN] = "1"
     try:
         yield
     finally:
-        gc.freeze()
-        gc.enable()
-        for name in hidden:
-            del sys.modules[name]
+        del os.environ[ONEDNN]
 
 
-@contextlib.contextmanager
-def quietly() -> Iterator[None]:
-    """Drops what is written to standard error. TensorFlow's first lines ignore every setting."""
-    standard_error = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-            yield
-    finally:
-        os.dup2(standard_error, 2)
-        os.close(standard_error)
-
-
-def untuned(dataset: Any) -> Any:
+def untuned(dataset: "tf.data.Dataset") -> "tf.data.Dataset":
     """Without tf.data's tuning thread, which naps for up to a minute while an exit waits for it."""
     import tensorflow as tf
 

@@ -26,16 +26,24 @@ def size_text(size: float) -> str:
     return f"{size / 1e9:.1f}G" if size >= 1e9 else f"{size / 1e6:.0f}M"
 
 
-def is_near_limit(memory: str | None) -> bool:
+def is_near_limit(memory: str | None, coming: float = 0) -> bool:
     """Whether the process should give back the pages of mapped files, to stay within --memory.
 
     With no limit it never should, since the system takes them back when it must.
+
+    Args:
+        coming: The bytes of mapped files that it is about to read.
     """
     if not memory:
         return False
+    return resident_memory() + coming > NEAR_LIMIT * parse_size(memory)
+
+
+def resident_memory() -> int:
+    """The bytes that this process holds now."""
     import psutil  # a query never needs it
 
-    return bool(psutil.Process().memory_info().rss > NEAR_LIMIT * parse_size(memory))
+    return int(psutil.Process().memory_info().rss)
 
 
 def machine_memory() -> int:

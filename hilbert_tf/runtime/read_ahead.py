@@ -1,9 +1,7 @@
 """Decompressing the next files while the current one is being used."""
 
 import collections
-import contextlib
 import itertools
-import sys
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
@@ -20,7 +18,7 @@ def read_ahead(streams: Iterable[Iterator[Item]], workers: int) -> Iterator[Item
         return stream, list(itertools.islice(stream, ITEMS_AHEAD))
 
     waiting = iter(streams)
-    with _quick_thread_switches(), ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         pending: collections.deque[Future] = collections.deque(
             pool.submit(fetch, stream) for stream in itertools.islice(waiting, workers)
         )
@@ -31,14 +29,3 @@ def read_ahead(streams: Iterable[Iterator[Item]], workers: int) -> Iterator[Item
             elif (following := next(waiting, None)) is not None:
                 pending.append(pool.submit(fetch, following))
             yield from items
-
-
-@contextlib.contextmanager
-def _quick_thread_switches() -> Iterator[None]:
-    """A decompressor needs the GIL back every 8 kB, and by default waits 5 ms for it each time."""
-    usual = sys.getswitchinterval()
-    sys.setswitchinterval(2e-4)
-    try:
-        yield
-    finally:
-        sys.setswitchinterval(usual)

@@ -5,11 +5,10 @@ import contextlib
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
@@ -18,12 +17,14 @@ from hilbert_tf.errors import LostWorkerError
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
-_function: Any = None
+_function: Callable[[Any], Any]  # of a worker process
 
 
-def map_ahead(submit: Callable[[Task], Any], tasks: Iterable[Task], most: int) -> Iterator[Any]:
+def map_ahead(
+    submit: Callable[[Task], Future[Outcome]], tasks: Iterable[Task], most: int
+) -> Iterator[Outcome]:
     """The results, in order, of the futures that `submit` gives. At most `most` are waiting."""
-    pending: collections.deque[Future] = collections.deque()
+    pending: collections.deque[Future[Outcome]] = collections.deque()
     try:
         for task in tasks:
             pending.append(submit(task))
@@ -45,45 +46,36 @@ def map_in_threads(
         yield from map_ahead(lambda task: pool.submit(function, task), tasks, 2 * workers)
 
 
-def map_in_processes(
-    function: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int
-) -> Iterator[Outcome]:
-    """`map`, in order, with only a few tasks in memory at a time.
-
-    Workers are forked where that is safe, which is on Linux, and so start at once and share what
-    `function` holds. Elsewhere each gets a pickle of it.
-    """
-    if workers == 1 or multiprocessing.current_process().daemon:
-        return map(function, tasks)
-    if sys.platform != "linux":
-        return map_in_new_processes(function, tasks, workers, 0)
-    context = multiprocessing.get_context("fork")
-    pool = ProcessPoolExecutor(workers, context, _start, (function, os.getpid()))
-    return _map_in_pool(pool, tasks, 2 * workers)
-
-
 def map_in_new_processes(
-    function: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int, ahead: int
+    function: Callable[[Task], Outcome], tasks: Iterable[Task], workers: int, ahead: int = 0
 ) -> Iterator[Outcome]:
-    """The same in new interpreters, for a `function` that imports what it needs.
+    """`map`, in order, in new interpreters that each get a pickle of `function`.
 
     They start while this one goes on, whatever its threads are importing, and take their
     libraries' memory with them when they end. The user's script is not run again.
+
+    Args:
+        ahead: How many tasks may be in memory, if that is more than two a worker.
+
+    Raises:
+        LostWorkerError: A worker was killed.
     """
     import loky
 
     pool = loky.ProcessPoolExecutor(workers, initializer=_start, initargs=(function, os.getpid()))
-    return _map_in_pool(pool, tasks, max(ahead, 2 * workers))
-
-
-def _map_in_pool(pool: Executor, tasks: Iterable[Task], ahead: int) -> Iterator[Any]:
+    most = max(ahead, 2 * workers)
     try:
         with pool:
-            yield from map_ahead(lambda task: pool.submit(_call, task), tasks, ahead)
+            yield from map_ahead(lambda task: pool.submit(_call, task), tasks, most)
     except BrokenProcessPool:
         raise LostWorkerError(
             "A worker process was killed, perhaps for want of memory. Lower --workers."
         ) from None
+
+
+def can_start_processes() -> bool:
+    """A worker of `multiprocessing.Pool`, or of Dask, may not."""
+    return not multiprocessing.current_process().daemon
 
 
 def _start(function: Callable[[Any], Any], parent: int) -> None:

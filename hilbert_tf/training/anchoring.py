@@ -12,9 +12,11 @@ from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.pooling import COMMON_WORDS
 from hilbert_tf.model.tables import Tables
 from hilbert_tf.options import option, option_fields
-from hilbert_tf.training.run import Choice, Run, Stage
+from hilbert_tf.training.method import FLOAT
+from hilbert_tf.training.run import Choice, MemoryNeeds, Run, Stage
 from hilbert_tf.training.start import matched_rows, other_words
 
+WORKING_TABLES = 10  # three for its result, and the stacked rows that rotations are fitted to
 RAW = ("vectors", "covectors", "focal_bias", "context_bias")
 
 
@@ -36,6 +38,13 @@ class Anchoring(Stage):
             if name in choice.given and not choice.has_start:
                 logger.warning("--%s does nothing without --start_from.", name)
         return choice.has_start
+
+    def memory_needs(self, run: Run) -> MemoryNeeds:
+        assert run.earlier is not None
+        words = len(run.counts.words)
+        if self.keep_words:
+            words += len(run.earlier)
+        return {"Start from fewer words or dimensions": WORKING_TABLES * FLOAT * run.dim * words}
 
     def fit(self, model: Embeddings, run: Run) -> Embeddings:
         assert run.earlier is not None

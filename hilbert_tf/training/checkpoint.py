@@ -3,14 +3,11 @@
 Data and learning rates depend on the step's number alone, so that is the state and that number.
 """
 
-import contextlib
 import shutil
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
-from types import FrameType
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +20,7 @@ from hilbert_tf.training.run import Curve, Run
 
 CHECKPOINT_FORMAT = storage.FolderFormat("checkpoint", version=3)
 ANY_CHECKPOINT = f"checkpoint*{SHARD_SUFFIX}"
+SECONDS_BETWEEN_LOOKS = 0.05  # a signal that reaches another thread does not end a wait
 
 _NOT_FLAGS = {
     "counts": "other counts",
@@ -30,9 +28,6 @@ _NOT_FLAGS = {
     "replicas": "another number of devices",
     "release": "an earlier release",
 }
-
-
-Handler = Callable[[int, FrameType | None], object] | int  # or SIG_DFL
 
 
 class Progress(NamedTuple):
@@ -53,8 +48,7 @@ class Checkpoints:
             self._folder = run.work_dir / f"checkpoint{suffix}{SHARD_SUFFIX}"
         self._run = run
         self._written = time.monotonic()
-        self._usual_handlers: dict[int, Handler] = {}
-        self._held_signals: set[int] = set()
+        self._interruption: BaseException | None = None
 
     def progress(self) -> Progress | None:
         """That of the chief's checkpoint, if the run resumes one. Every worker must call this.
@@ -78,10 +72,10 @@ class Checkpoints:
         if self._folder is None:
             return False
         waited = time.monotonic() - self._written
-        return bool(self._held_signals) or waited >= self._run.checkpoint_seconds
+        return self._interruption is not None or waited >= self._run.checkpoint_seconds
 
     def write(self, arrays: Iterable[tuple[str, np.ndarray]], progress: Progress) -> None:
-        """It then lets any held signal through, which will most often end the run."""
+        """It then raises any interruption that `guard` has held back."""
         if not self._folder:
             for _ in arrays:  # going through them is how other workers give the chief their rows
                 pass
@@ -91,35 +85,29 @@ class Checkpoints:
             for name, array in arrays:
                 storage.write_array(folder / f"{name}.npy", array)
         self._written = time.monotonic()
-        if self._held_signals:
+        if self._interruption is not None:
             logger.info("Training: wrote a checkpoint. To go on from it, add --resume.")
-            self._deliver_signals()
+            raise self._interruption
 
-    @contextlib.contextmanager
-    def holding_signals(self) -> Iterator[None]:
-        """Ctrl-C and SIGTERM wait for the next checkpoint, then reach the usual handlers."""
-        if self._folder and threading.current_thread() is threading.main_thread():
-            for number in signal.SIGINT, signal.SIGTERM:
-                usual = signal.getsignal(number)
-                if usual is not None and usual != signal.SIG_IGN:
-                    self._usual_handlers[number] = usual
-                    signal.signal(number, self._hold)
-        try:
-            yield
-            self._deliver_signals()
-        finally:
-            for held, handler in self._usual_handlers.items():
-                signal.signal(held, handler)
+    def guard(self, train: Callable[[], None]) -> None:
+        """Runs a loop that writes a checkpoint whenever one `is_due`, as one is after Ctrl-C.
 
-    def _hold(self, number: int, frame: FrameType | None) -> None:
-        self._held_signals.add(number)
-
-    def _deliver_signals(self) -> None:
-        while self._held_signals:
-            number = self._held_signals.pop()
-            signal.signal(number, self._usual_handlers[number])
-            signal.raise_signal(number)
-            signal.signal(number, self._hold)  # the program's handler lets the run go on
+        Python raises KeyboardInterrupt, and whatever the program's signal handlers raise, in the
+        main thread. So the loop runs in another, and the exception waits for the checkpoint.
+        """
+        if self._folder is None:
+            train()
+            return
+        with ThreadPoolExecutor(1) as pool:
+            training = pool.submit(train)
+            while not training.done():
+                try:
+                    wait([training], timeout=SECONDS_BETWEEN_LOOKS)
+                except BaseException as interruption:
+                    self._interruption = interruption
+        training.result()
+        if self._interruption is not None:  # it came after the last checkpoint was due
+            raise self._interruption
 
 
 def has_checkpoints(folder: Path) -> bool:

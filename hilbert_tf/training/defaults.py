@@ -14,7 +14,6 @@ from hilbert_tf.model.scores import SCORES
 from hilbert_tf.options import option_fields
 from hilbert_tf.runtime.replicas import Replicas, Strategy
 from hilbert_tf.training.config import TrainConfig
-from hilbert_tf.training.memory_check import check_memory
 from hilbert_tf.training.methods import trainer_of
 from hilbert_tf.training.options import RunOptions
 from hilbert_tf.training.run import OptionValues, Run
@@ -35,7 +34,7 @@ def resolve(
     """Settles every option, and starts the backend.
 
     Raises:
-        HilbertError: The run does not suit the counts, or cannot fit in memory.
+        HilbertError: The run does not suit the counts.
     """
     _check_counts(config, counts)
     chosen = dict(config.given)
@@ -50,6 +49,7 @@ def resolve(
     score_class = SCORES.get(common.model)
     run = Run(
         counts=counts,
+        given=config.given,
         model=common.model,
         objective=common.objective,
         dim=common.dim,
@@ -123,4 +123,3 @@ def _check_run(config: TrainConfig, run: Run) -> None:
         run.word_vector.check(run.counts, run.dim, config.given)
     for stage in run.stages:
         stage.check(run)
-    check_memory(run)

@@ -23,10 +23,13 @@ from hilbert_tf.model.scores.typed import Typed
 from hilbert_tf.options import Options, option
 from hilbert_tf.runtime.replicas import Replicas, Strategy
 from hilbert_tf.runtime.tf_config import cluster_size
-from hilbert_tf.training.method import PRESETS, Defaults, Method
+from hilbert_tf.training.method import FLOAT, PRESETS, Defaults, Method
 from hilbert_tf.training.word_vector.recipe import WordVectorOptions
 
 AnyMethod = TypeVar("AnyMethod", bound=Method)
+
+STAGE_TABLES = 3
+FITTING_OPTIONS = {"steps", "learning_rate", "l2", "margin"}  # these can keep a run from learning
 
 Curve = list[list[float]]  # [step, loss] pairs
 OptionValues = Mapping[str, Any]  # under the names of their flags
@@ -58,6 +61,7 @@ class Run(Generic[AnyMethod]):
     """Everything that training needs.
 
     Attributes:
+        given: The training options that the user set.
         model: The name of the score or of the geometry.
         score: None for a geometry, as is `word_vector`: its points mean what they are.
         earlier: The model of --start_from.
@@ -65,6 +69,7 @@ class Run(Generic[AnyMethod]):
     """
 
     counts: Counts
+    given: OptionValues
     model: str
     objective: str
     dim: int
@@ -117,6 +122,13 @@ class Run(Generic[AnyMethod]):
         }
 
 
+class Failure(NamedTuple):
+    """How it shows that a model has learnt nothing, and what a user can do about it."""
+
+    sign: str
+    remedy: str
+
+
 class Fitted(NamedTuple):
     """Arrays under the names of `Tables`. Any smoothing of the contexts is still in the scores."""
 
@@ -130,9 +142,11 @@ class Trainer(Options, Generic[AnyMethod]):
 
     Attributes:
         least_gain: The share of the first loss that a sound run takes off.
+        uses_backend: Whether it imports Keras's backend.
     """
 
     least_gain: ClassVar[float] = 1e-3
+    uses_backend: ClassVar[bool] = False
 
     @classmethod
     def start(cls, method_name: str, strategy: Strategy, threads: int | None) -> Replicas:
@@ -153,6 +167,10 @@ class Trainer(Options, Generic[AnyMethod]):
         """What it needs of the host, beyond the trained tables."""
         return {}
 
+    def mapped_bytes(self, run: Run[AnyMethod]) -> float:
+        """The most of the stored counts that it reads before it can give their pages back."""
+        return sum(shard.data.nbytes + shard.indices.nbytes for shard in run.counts.shards)
+
     def accelerator_needs(self, run: Run[AnyMethod]) -> MemoryNeeds:
         """What it needs of each GPU, with the tables."""
         return {}
@@ -160,22 +178,37 @@ class Trainer(Options, Generic[AnyMethod]):
     def fit(self, run: Run[AnyMethod]) -> Fitted:
         raise NotImplementedError
 
-    def warn_if_nothing_is_learnt(self, model: Embeddings, run: Run[AnyMethod]) -> bool:
-        """Returns whether it warned."""
+    def warn_if_nothing_is_learnt(self, model: Embeddings, run: Run[AnyMethod]) -> None:
+        """Warns if the user's own settings may be the cause.
+
+        Raises:
+            HilbertError: They are the defaults, so the text has nothing to learn from.
+        """
+        failure = self.failure(model, run)
+        if failure is None:
+            return
+        if run.given.keys() & FITTING_OPTIONS:
+            logger.warning("The model has learnt nothing%s. %s", failure.sign, failure.remedy)
+            return
+        raise HilbertError(
+            f"The model has learnt nothing{failure.sign}. In this corpus, a word says nothing of "
+            "the words near it. Give more text, with a sentence or more on each line and its "
+            "words in their own order. Nothing was saved."
+        )
+
+    def failure(self, model: Embeddings, run: Run[AnyMethod]) -> Failure | None:
+        """None if the model has learnt something."""
         curve: Curve = model.metadata["curve"]
         if not curve or run.earlier is not None:
-            return False
+            return None
         _, first_loss = curve[0]
         _, last_loss = curve[-1]
         if last_loss <= (1 - self.least_gain) * first_loss:
-            return False
-        logger.warning(
-            "The model has learnt nothing: the loss went from %.3g to %.3g. Try the default "
-            "--learning_rate and --steps, or more text.",
-            first_loss,
-            last_loss,
+            return None
+        return Failure(
+            sign=f": the loss went from {first_loss:.3g} to {last_loss:.3g}",
+            remedy="Try the default --learning_rate and --steps, or more text.",
         )
-        return True
 
 
 @dataclass(frozen=True)
@@ -222,8 +255,9 @@ class Stage(Options):
         """Raises if it could not be fitted. It is called before any training."""
 
     def memory_needs(self, run: Run) -> MemoryNeeds:
-        """What it needs beside the trained model."""
-        return {}
+        """What it needs beside the trained model. By default, a few working copies of a table."""
+        table = FLOAT * run.dim * len(run.counts.words)
+        return {"Lower --dim, or count with a lower --vocab_size": STAGE_TABLES * table}
 
     def fit(self, model: Embeddings, run: Run) -> Embeddings:
         """The model with what this stage adds."""

@@ -18,6 +18,7 @@ from hilbert_tf.runtime.replicas import Strategy
 from hilbert_tf.training.assembly import assemble
 from hilbert_tf.training.config import TrainConfig
 from hilbert_tf.training.defaults import resolve
+from hilbert_tf.training.memory_check import MemoryBudget
 from hilbert_tf.training.options import TrainOptions
 from hilbert_tf.training.run import OptionValues
 from hilbert_tf.training.start import as_start
@@ -96,10 +97,12 @@ def run_training(
     source = _opened(source)
     counted = source.options if isinstance(source, Counts) else None
     config = TrainConfig.parse(options, counted, has_start=start_from is not None)
+    budget = MemoryBudget(config, saves=output is not None)
     with Workspace(output, work_dir, overwrite, config.given.get("resume", False)) as work:
         earlier = None if start_from is None else as_start(start_from)
         counts = _counts_for(source, vocabulary, config, work)
         run = resolve(config, counts, earlier, work.folder, strategy)
+        budget.check(run)
         finished = work.finished_model(run)
         if finished is not None:
             return Outcome(finished, trained=False, saved=False)

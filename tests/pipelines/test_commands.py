@@ -21,12 +21,6 @@ def test_the_main_job_in_a_new_process_is_quiet(python, story_file, tmp_path, ch
     assert "loss" in done.stderr
 
 
-def test_training_from_python_prints_nothing(python, story_file):
-    code = "import sys, hilbert_tf as ht; ht.train(ht.count(sys.argv[1]), dim=4, steps=80)"
-    done = python("-c", code, story_file)
-    assert (done.stdout, done.stderr) == ("", "")
-
-
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [

@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 import threading
-import types
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -181,11 +180,11 @@ def test_the_limits_of_a_container_or_a_job_are_heeded(cgroups, version, own, li
     assert (memory.machine_memory(), SourceOptions().cores) == (900_000_000, 2)
 
 
-def test_parsing_uses_new_processes_where_it_cannot_fork(english, story, tmp_path, monkeypatch):
+def test_parsing_in_processes_never_forks(english, story, tmp_path, monkeypatch):
+    monkeypatch.setattr("hilbert_tf.corpus.parser.FEWEST_SPREAD_BATCHES", 1)
     ht.parse(story[:40], tmp_path / "alone", workers=1)
-    monkeypatch.setattr(workers, "sys", types.SimpleNamespace(platform="darwin"))
     monkeypatch.setattr(os, "fork", lambda: pytest.fail("it forked"))
-    assert os.getpid() not in list(workers.map_in_processes(lambda _: os.getpid(), [1], 2))
+    assert os.getpid() not in list(workers.map_in_new_processes(lambda _: os.getpid(), [1], 2))
     ht.parse(story[:40], tmp_path / "spread", workers=2, memory="8G")
     spread, alone = (tmp_path / name / "part-0000000.conllu.gz" for name in ("spread", "alone"))
     assert spread.read_bytes() == alone.read_bytes()

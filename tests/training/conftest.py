@@ -1,4 +1,9 @@
 import dataclasses
+import os
+import sys
+import threading
+import time
+import traceback
 
 import numpy as np
 import pytest
@@ -22,6 +27,29 @@ def chain_counts(context):
 @pytest.fixture(scope="session")
 def chains():
     return {context: chain_counts(context) for context in ("right", "symmetric")}
+
+
+@pytest.fixture(scope="session")
+def interrupt():
+    """Sends this process a signal from within a run, and waits until the run has noticed."""
+    from hilbert_tf.training.checkpoint import Checkpoints
+
+    def send(number):
+        (running,) = [
+            frame.f_locals["self"]
+            for frame in frames_of_main_thread()
+            if frame.f_code is Checkpoints.guard.__code__
+        ]
+        os.kill(os.getpid(), number)
+        while not running.is_due:
+            time.sleep(0.01)
+
+    return send
+
+
+def frames_of_main_thread():
+    innermost = sys._current_frames()[threading.main_thread().ident]
+    return [frame for frame, _ in traceback.walk_stack(innermost)]
 
 
 class Descent:

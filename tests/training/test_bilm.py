@@ -23,14 +23,14 @@ def lines():
 
 
 @pytest.fixture(scope="module")
-def model(lines, tmp_path_factory):
+def model(lines, tmp_path_factory, interrupt):
     """From a run that was interrupted near its end. It is right only if that run's work is kept."""
     folder, read, steps = tmp_path_factory.mktemp("bilm") / "model", Pieces.__call__, []
 
     def interrupted(self, step):
         steps.append(step)
         if len(steps) == 300:
-            signal.raise_signal(signal.SIGINT)
+            interrupt(signal.SIGINT)
         return read(self, step)
 
     with pytest.MonkeyPatch.context() as patch:

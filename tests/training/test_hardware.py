@@ -10,8 +10,11 @@ import tensorflow as tf
 from tensorflow.python.client import device_lib
 
 import hilbert_tf as ht
+from hilbert_tf.bilm.fitting import Predictor
+from hilbert_tf.layers import tensorflow_adapter
 from hilbert_tf.training.config import TrainConfig
 from hilbert_tf.training.defaults import resolve
+from hilbert_tf.training.memory_check import MemoryBudget
 from hilbert_tf.training.tiles import trainer
 from hilbert_tf.training.tiles.backends import on_tensorflow, tensorflow_devices
 
@@ -46,8 +49,10 @@ def cards(monkeypatch):
 
 
 def chosen(counts, **options):
-    found = resolve(TrainConfig.parse(options, counts.options), counts).trainer
-    return found.feed, found.tile_size
+    config = TrainConfig.parse(options, counts.options)
+    run = resolve(config, counts)
+    MemoryBudget(config, saves=False).check(run)
+    return run.trainer.feed, run.trainer.tile_size
 
 
 @pytest.mark.parametrize(
@@ -133,3 +138,22 @@ def test_a_device_without_xla_trains_the_same_model(story_counts, cards, monkeyp
     caplog.set_level(logging.INFO, "hilbert_tf")
     np.testing.assert_allclose(ht.train(story_counts, **QUICK).vectors, expected.vectors, atol=1e-6)
     assert "on Card X, without XLA" in caplog.text
+
+
+@pytest.mark.parametrize("has_xla", [True, False])
+def test_beside_a_card_the_lstms_are_compiled(story, cards, monkeypatch, has_xla):
+    """Keras turns XLA off again if any layer says that it cannot be compiled."""
+
+    def first_step(network, batch):
+        assert network.jit_compile is has_xla
+        if has_xla:
+            assert np.isfinite(train_on_batch(network, batch))
+        raise StopIteration
+
+    train_on_batch = Predictor.train_on_batch
+    cards(0)
+    monkeypatch.setattr(tensorflow_devices, "has_xla", lambda: has_xla)
+    monkeypatch.setattr(tensorflow_adapter, "compiles_unasked", lambda: True)
+    monkeypatch.setattr(Predictor, "train_on_batch", first_step)
+    with pytest.raises(StopIteration):
+        ht.train(story, model="bilm", lstm_layers=1, **QUICK)

@@ -34,10 +34,12 @@ def assert_same(one, other):
             np.testing.assert_array_equal(array, getattr(other.tables, name))
 
 
-def test_signals_leave_a_checkpoint_that_gives_the_unbroken_model(hilbert, story_counts, stop_at):
+def test_signals_leave_a_checkpoint_that_gives_the_unbroken_model(
+    hilbert, story_counts, stop_at, interrupt
+):
     story_counts.save("counts")
     for step, number, more in (9, signal.SIGINT, []), (23, signal.SIGTERM, ["--resume"]):
-        stop_at(step, lambda number=number: os.kill(os.getpid(), number))
+        stop_at(step, lambda number=number: interrupt(number))
         status, _, errors = hilbert("train", *FLAGS, "--output=m", *more)
         assert (status, "--resume" in errors) == (130, True)
     assert "going on from step 9." in errors
@@ -81,19 +83,3 @@ def test_a_model_with_smoothed_contexts_starts_where_it_was(story_counts):
     old = ht.train(story_counts, objective="sgns", dim=4, steps=20)
     unmoved = ht.train(story_counts, objective="sgns", start_from=old, steps=1, learning_rate=1e-9)
     np.testing.assert_allclose(*(m.score(m.words, "red") for m in (old, unmoved)), atol=1e-5)
-
-
-def test_streamed_counts_give_the_same_model(story_counts, tmp_path, monkeypatch):
-    story_counts.save(tmp_path / "counts")
-    released, real = [], ht.Counts.release
-    monkeypatch.setattr(ht.Counts, "release", lambda counts: released.append(real(counts)))
-    streamed = ht.train(tmp_path / "counts", memory="20M", dim=6, steps=20)
-    assert len(released) > 20
-    assert_same(streamed, ht.train(story_counts, dim=6, steps=20))
-
-
-def test_a_job_that_cannot_fit_is_refused_with_its_size(story_counts):
-    with pytest.raises(ht.HilbertError, match=r"about 1\.2G, but --memory allows 1\.0G.*_buckets"):
-        ht.train(story_counts, memory="1G", subwords=True, subword_buckets=500_000)
-    with pytest.raises(ht.HilbertError, match="but this machine has"):
-        ht.train(story_counts, dim=4096, subwords=True, subword_buckets=2**31 - 1)

@@ -28,6 +28,13 @@ def test_a_run_that_learns_nothing_says_so(story_counts, caplog, options, remedy
     assert (remedy or "") in caplog.text
 
 
+def test_text_with_nothing_to_learn_is_refused_under_the_defaults(tmp_path):
+    every_pair = [[one, other] for one in "abc" for other in "abc"] * 200
+    with pytest.raises(ht.HilbertError, match="learnt nothing.*Give more text"):
+        ht.train(every_pair, subsample=0, output=tmp_path / "model")
+    assert not (tmp_path / "model").exists()
+
+
 def test_advice_on_memory_can_be_followed(hilbert, story_counts, monkeypatch):
     def exhausted(*arguments):
         raise MemoryError

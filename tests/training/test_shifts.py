@@ -133,7 +133,7 @@ def test_groups_that_cannot_be_fitted_are_refused_before_training(addresses, mon
         ht.train(["a b"] * 6, group_by=[0, 1] * 3, min_group_size=1)
     with pytest.raises(ht.HilbertError, match="--memory allows.*--group_width"):
         by_year = ht.count(addresses, group_by="year", min_group_size=1)
-        ht.train(by_year, memory="2M", objective="ppmi-svd", dim=200)
+        ht.train(by_year, memory="400M", objective="ppmi-svd", dim=4096)
 
 
 def test_a_grouped_model_keeps_its_groups_when_its_graph_is_added(hilbert, eras_dir):

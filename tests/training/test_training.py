@@ -135,7 +135,7 @@ def test_the_vector_model_refuses_asymmetric_counts(story_counts):
 def test_bfloat16_is_used_where_it_is_fast(monkeypatch, name, features, onednn, expected):
     monkeypatch.setattr(binding, "get_host_cpu_name", lambda: name)
     monkeypatch.setattr(binding, "get_host_cpu_features", lambda: features)
-    monkeypatch.setenv("TF_ENABLE_ONEDNN_OPTS", onednn)
+    monkeypatch.setattr(on_tensorflow, "has_onednn", lambda: onednn == "1")
     assert on_tensorflow.fastest_precision(Replicas()) == expected
 
 

@@ -116,6 +116,9 @@ class CBOWTrainer(IterativeTrainer[CBOW]):
         passes = round(PASSES[chosen.get("preset", cls.preset)] * repeats)
         return {"steps": passes * pieces_of(counts), "learning_rate": LEARNING_RATE}
 
+    def mapped_bytes(self, run: Run[CBOW]) -> float:
+        return 0  # it reads the tokens a few pages at a time
+
     def fit(self, run: Run[CBOW]) -> Fitted:
         arrays = _initial_tables(run)
         windows = Windows(run.counts, run.method.negatives, run.seed)
@@ -127,7 +130,8 @@ class CBOWTrainer(IterativeTrainer[CBOW]):
                 checkpoints.restore(name, array)
 
         round_steps = min(math.ceil(self.steps / ROUNDS), MOST_STEPS_A_ROUND)
-        with progress_bar("Training", self.steps - done) as advance, checkpoints.holding_signals():
+
+        def train() -> None:
             for start in range(done, self.steps, round_steps):
                 steps = range(start, min(start + round_steps, self.steps))
                 loss = self._train_round(run, arrays, windows, steps)
@@ -137,6 +141,9 @@ class CBOWTrainer(IterativeTrainer[CBOW]):
                 advance(len(steps), f"loss {loss:.4f}")
                 if checkpoints.is_due:
                     checkpoints.write(arrays.items(), Progress(steps.stop, curve))
+
+        with progress_bar("Training", self.steps - done) as advance:
+            checkpoints.guard(train)
         storage.release(_tokens(run.counts).codes)
         return Fitted(arrays, curve)
 

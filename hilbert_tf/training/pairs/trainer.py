@@ -7,10 +7,10 @@ import numpy as np
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.runtime.replicas import Replicas
-from hilbert_tf.training.method import PRESETS, Defaults, diverged
+from hilbert_tf.training.method import FLOAT, PRESETS, Defaults, diverged
 from hilbert_tf.training.pairs.drawing import draw_pairs
 from hilbert_tf.training.pairs.geometries import GEOMETRIES, Geometry, Learn
-from hilbert_tf.training.run import Fitted, IterativeTrainer, OptionValues, Run
+from hilbert_tf.training.run import Fitted, IterativeTrainer, MemoryNeeds, OptionValues, Run
 
 PAIRS_A_STEP = 10_000
 # The length of a pass: by the words for a corpus, and by the cells for given pairs.
@@ -19,6 +19,8 @@ PAIRS_A_GIVEN_CELL = 5
 FEWEST_STEPS = 50
 FEWEST_ROUNDS = 40
 MOST_STEPS_A_ROUND = 200
+WORKING_TABLES = 6  # the points as they learn, and their first values in float64
+BYTES_A_PAIR = 32  # of a round, with its noise
 RUINED_LOSS = 1.1  # times that of the untrained points
 
 
@@ -36,6 +38,11 @@ class PairTrainer(IterativeTrainer[Geometry]):
         steps = chosen.get("steps", max(FEWEST_STEPS, round(passes * pairs_a_pass / PAIRS_A_STEP)))
         rate = GEOMETRIES[chosen["model"]].usual_rate(steps * PAIRS_A_STEP / cells)
         return {"steps": steps, "learning_rate": rate}
+
+    def memory_needs(self, run: Run[Geometry]) -> MemoryNeeds:
+        pairs = PAIRS_A_STEP * min(MOST_STEPS_A_ROUND, math.ceil(self.steps / FEWEST_ROUNDS))
+        table = FLOAT * run.dim * len(run.counts.words)
+        return {"Lower --dim": WORKING_TABLES * table, "Lower --steps": BYTES_A_PAIR * pairs}
 
     def fit(self, run: Run[Geometry]) -> Fitted:
         probe = draw_pairs(run.counts, PAIRS_A_STEP, np.random.default_rng([run.seed, 2]))

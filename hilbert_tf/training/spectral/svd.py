@@ -7,9 +7,11 @@ import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.runtime.progress import progress_bar
+from hilbert_tf.training.method import FLOAT
 from hilbert_tf.training.run import Fitted, MemoryNeeds, Run, Trainer
 from hilbert_tf.training.spectral.weighings import Strip, Weighing
 
+SOLVER_TABLES = 6  # Lanczos's basis, and the copies that SciPy turns into singular vectors
 TOLERANCE = 1e-2  # SciPy squares it
 NEGLIGIBLE = 1e-6  # a singular value, over the largest
 
@@ -21,7 +23,11 @@ class SVDTrainer(Trainer[Weighing]):
         run.method.check(run.counts)
 
     def memory_needs(self, run: Run[Weighing]) -> MemoryNeeds:
-        return {"Count with a lower --vocab_size": run.method.bytes(run.counts)}
+        table = FLOAT * run.dim * max(run.counts.shards[0].shape)
+        return {
+            "Count with a lower --vocab_size": run.method.bytes(run.counts),
+            "Lower --dim": SOLVER_TABLES * table,
+        }
 
     def fit(self, run: Run[Weighing]) -> Fitted:
         method = run.method

@@ -18,6 +18,8 @@ from hilbert_tf.training.target import Target
 
 STRIP_CELLS = 1 << 22
 BYTES_A_CELL = 16
+DENSE_COPIES = 6  # of the matrix of activation, with the indices that make it sparse again
+BYTES_A_WEIGHED_CELL = 60  # of the one strip that is being weighed
 MOST_ASSOCIATED_WORDS = 30_000  # its time grows with their cube
 
 # From the counts, rows and columns of some cells, to their values.
@@ -67,7 +69,8 @@ class Weighing(Method):
         return weighed(counts, self.weigh(counts))
 
     def bytes(self, counts: Counts) -> int:
-        return int(BYTES_A_CELL * counts.shards[0].nnz)
+        cells = counts.shards[0].nnz
+        return int(BYTES_A_CELL * cells + BYTES_A_WEIGHED_CELL * min(cells, STRIP_CELLS))
 
 
 @dataclass(frozen=True)
@@ -162,7 +165,7 @@ class Association(Weighing):
             )
 
     def bytes(self, counts: Counts) -> int:
-        return super().bytes(counts) + 3 * FLOAT * len(counts.words) ** 2
+        return super().bytes(counts) + DENSE_COPIES * FLOAT * len(counts.words) ** 2
 
 
 def weighed(counts: Counts, weigh: Weigh) -> Iterator[Strip]:

@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from hilbert_tf.counts.table import Counts
 from hilbert_tf.runtime.memory import is_near_limit
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.estimators import Balanced, Dense, Estimator
@@ -17,6 +18,19 @@ from hilbert_tf.training.tiles.step import State, Step
 from hilbert_tf.training.tiles.tile import Tile
 
 Runner = Callable[[State, int], State]  # trains the round of that number
+
+PAGE_CLUSTER = 1 << 16  # bytes; Linux maps so many around each page that is read
+
+
+def bytes_a_tile_reads(counts: Counts, size: int) -> float:
+    """The most of the stored counts: the longest rows of one slice, for the words of both sides."""
+    most = 0
+    for shard in counts.shards:
+        cell_bytes = shard.data.itemsize + shard.indices.itemsize
+        longest = np.sort(np.diff(shard.indptr))[-2 * size :]
+        read = cell_bytes * int(longest.sum()) + 2 * PAGE_CLUSTER * len(longest)
+        most = max(most, min(read, cell_bytes * shard.nnz))
+    return most
 
 
 @dataclass
@@ -40,6 +54,7 @@ class Feed:
     def __post_init__(self) -> None:
         equal = self.estimator is Dense  # its passes are equally long in every slice
         self._turn = SliceTurns(self.target.slice_prior, self.schedule.steps, equal)
+        self._read_bytes = bytes_a_tile_reads(self.target.counts, self.size)
         self._estimators = functools.lru_cache(maxsize=2)(self._new_estimators)
 
     def runner(self, step: Step, state: State, first_round: int) -> Runner:
@@ -48,7 +63,7 @@ class Feed:
         return self._streamed_runner(step, state, first_round)
 
     def tile(self, step: int) -> Tile:
-        if is_near_limit(self.memory):
+        if is_near_limit(self.memory, coming=self._read_bytes):
             self.target.counts.release()
         turn = self._turn(step)
         layout = self.shares.layout_of(step // self.schedule.round_steps)

@@ -82,7 +82,7 @@ class Loop:
             logger.info("Training: going on from step %d.", self._tiles_done())
         else:
             self.curve = [[0, self._probe_loss()]]
-        with ThreadPoolExecutor(len(self._local)) as pool, self._checkpoints.holding_signals():
+        with ThreadPoolExecutor(len(self._local)) as pool:
             for round in range(self.done, self.schedule.rounds):
                 self._begin(round)
                 list(pool.map(self._train_round, self._local))

@@ -9,7 +9,6 @@ import numpy as np
 
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.options import option
@@ -18,11 +17,18 @@ from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.runtime.replicas import Replicas, Strategy
 from hilbert_tf.training.checkpoint import Checkpoints
 from hilbert_tf.training.method import FLOAT, PRESETS, Defaults
-from hilbert_tf.training.run import Fitted, IterativeTrainer, MemoryNeeds, OptionValues, Run
+from hilbert_tf.training.run import (
+    Failure,
+    Fitted,
+    IterativeTrainer,
+    MemoryNeeds,
+    OptionValues,
+    Run,
+)
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.backends import current_backend, start_replicas
 from hilbert_tf.training.tiles.estimators import ESTIMATORS, Balanced, Estimator, Mirrored
-from hilbert_tf.training.tiles.feed import Feed
+from hilbert_tf.training.tiles.feed import Feed, bytes_a_tile_reads
 from hilbert_tf.training.tiles.loop import Loop
 from hilbert_tf.training.tiles.objectives import Objective
 from hilbert_tf.training.tiles.optimiser import RowAdam
@@ -99,6 +105,8 @@ class TileTrainer(IterativeTrainer[Objective]):
         choices=["host", "device"],
     )
 
+    uses_backend = True
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.feed == "device" and self.estimator != "balanced":
@@ -155,12 +163,17 @@ class TileTrainer(IterativeTrainer[Objective]):
     def memory_needs(self, run: Run[Objective]) -> MemoryNeeds:
         counts = run.counts
         needs = {"Lower --tile_size": self._tile_bytes(counts)}
+        if self.momentum:
+            needs["Use --momentum=0"] = FLOAT * run.dim * sum(counts.shards[0].shape)
         if self.estimator == "naive":
             cells = sum(shard.nnz for shard in counts.shards)
             needs["Use --estimator=balanced"] = NAIVE_BYTES_A_CELL * cells
         if self.feed == "device" and not _has_own_memory(run.replicas.accelerator):
             needs["Use --feed=host"] = resident_bytes(counts) * len(run.replicas.devices)
         return needs
+
+    def mapped_bytes(self, run: Run[Objective]) -> float:
+        return bytes_a_tile_reads(run.counts, self.tile_size)
 
     def accelerator_needs(self, run: Run[Objective]) -> MemoryNeeds:
         return self._replica_needs(run.counts, run.dim, run.replicas.count)
@@ -197,8 +210,12 @@ class TileTrainer(IterativeTrainer[Objective]):
         loop = self.loop(run, problem, checkpoints)
         with progress_bar(title, loop.schedule.rounds) as advance:
             advance(loop.done)
-            for loss in loop:
-                advance(note=f"loss {loss:.4f}")
+
+            def train() -> None:
+                for loss in loop:
+                    advance(note=f"loss {loss:.4f}")
+
+            checkpoints.guard(train)
         run.counts.release()
         arrays = problem.step.score.arrays(loop.take_weights())
         offsets = run.method.offsets(problem.target)
@@ -276,10 +293,11 @@ class TileTrainer(IterativeTrainer[Objective]):
             return Mirrored
         return estimator
 
-    def warn_if_nothing_is_learnt(self, model: Embeddings, run: Run[Objective]) -> bool:
+    def failure(self, model: Embeddings, run: Run[Objective]) -> Failure | None:
         """The biases alone can lower the loss, so the scores are looked at too."""
-        if super().warn_if_nothing_is_learnt(model, run):
-            return True
+        of_loss = super().failure(model, run)
+        if of_loss is not None:
+            return of_loss
         context_sums, focal_sums = run.counts.margins
         fullest = int(context_sums.sum(axis=1).argmax())
         rows = np.argsort(-context_sums[fullest])[:PROBED_WORDS]
@@ -288,12 +306,11 @@ class TileTrainer(IterativeTrainer[Objective]):
         scores = scores - scores.mean(axis=0)
         scores = scores - scores.mean(axis=1, keepdims=True)
         if scores.std() >= LEAST_SPREAD:
-            return False
-        logger.warning(
-            "The model has learnt nothing but how frequent words are: its vectors are near "
-            "zero. Lower --l2, or give more text."
+            return None
+        return Failure(
+            sign=" but how frequent words are: its vectors are near zero",
+            remedy="Lower --l2, or give more text.",
         )
-        return True
 
 
 def _has_own_memory(accelerator: Accelerator | None) -> bool:

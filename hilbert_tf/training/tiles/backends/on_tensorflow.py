@@ -1,7 +1,6 @@
 """The `Backend` of TensorFlow: the state is variables, written in place, and tf.data feeds it."""
 
 import contextlib
-import os
 import types
 from collections.abc import Callable, Sequence
 from typing import Generic
@@ -9,7 +8,7 @@ from typing import Generic
 import numpy as np
 import tensorflow as tf
 
-from hilbert_tf.runtime.backend import untuned
+from hilbert_tf.runtime.backend import has_onednn, untuned
 from hilbert_tf.runtime.hardware import available_cores, multiplies_bfloat16_fast
 from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.training.tiles.backends import tensorflow_devices
@@ -25,7 +24,7 @@ def replicas_of(strategy: tf.distribute.Strategy | None) -> Replicas:
 
 def fastest_precision(replicas: Replicas) -> str:
     """A GPU multiplies float32 on its tensor cores. A processor reaches bfloat16 by oneDNN."""
-    if replicas.accelerator is not None or os.environ.get("TF_ENABLE_ONEDNN_OPTS") != "1":
+    if replicas.accelerator is not None or not has_onednn():
         return "float32"
     return "bfloat16" if multiplies_bfloat16_fast() else "float32"
 

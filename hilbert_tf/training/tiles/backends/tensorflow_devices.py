@@ -7,8 +7,8 @@ import numpy as np
 import tensorflow as tf
 
 from hilbert_tf.errors import HilbertError, LostWorkerError
-from hilbert_tf.runtime.backend import quietly
 from hilbert_tf.runtime.devices import Accelerator, Processor, idle_card
+from hilbert_tf.runtime.process import quietly
 from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.runtime.tf_config import cluster_size
 
