@@ -5,7 +5,6 @@ import functools
 import math
 import zlib
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from hilbert_tf.counts import cells
 from hilbert_tf.counts.grouping import GROUPS, Grouping
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.token_ids import TokenIds
-from hilbert_tf.io import storage
+from hilbert_tf.io import array_files, storage
 from hilbert_tf.io.staging import digest
 from hilbert_tf.text.normal_form import FIRST_RULES
 from hilbert_tf.text.relations import COMPOSED, relation_index
@@ -73,6 +72,7 @@ class Counts:
 
         number, words = group_number(self.groups, label), np.array(self.words, object)
         assert self.grouping and self.tokens
+        array_files.verify(self.tokens.codes)
         lines = (
             words[line[line >= 0]].tolist() for line in self.grouping.lines(self.tokens, number)
         )
@@ -166,7 +166,19 @@ class Counts:
                 storage.write_array(folder / f"nearby-{name}.npy", uses)
             for number, shard in enumerate(self.shards):
                 for name in _SHARD_ARRAYS:
-                    storage.write_array(_shard_file(folder, number, name), getattr(shard, name))
+                    storage.write_array(folder / _shard_file(number, name), getattr(shard, name))
+
+    def verify(self) -> None:
+        """Reads the files of loaded counts. Whatever copies or trains from them does this first.
+
+        Raises:
+            HilbertError: A file has changed since it was written.
+        """
+        array_files.verify(self.frequencies, *(self.nearby or {}).values())
+        for shard in self.shards:
+            array_files.verify(shard.data, shard.indices)
+        if self.tokens:
+            array_files.verify(self.tokens.codes)
 
     def release(self) -> None:
         """Gives back the memory of memory-mapped cells. They are read again when next used."""
@@ -180,6 +192,10 @@ class Counts:
         if not isinstance(other, Counts):
             return NotImplemented
         return add_counts(self, other)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.verify()
+        return vars(self)
 
     def __repr__(self) -> str:
         return f"Counts({len(self.words):,} words, context={self.options.context!r})"
@@ -200,38 +216,56 @@ class Counts:
 
 
 def load_counts(path: storage.PathLike, verify: bool = False) -> Counts:
-    """Opens stored counts. The cells are memory-mapped. `verify` is that of `load`."""
-    metadata = COUNTS_FORMAT.read_metadata(path, verify)
-    folder = Path(path).expanduser()
-    names, tokens = storage.read_json(folder / "vocabulary.json"), folder / "tokens.npy"
-    uses = {name: folder / f"nearby-{name}.npy" for name in COMPOSED}
-    nearby = {name: storage.read_array(file) for name, file in uses.items() if file.exists()}
+    """Opens stored counts: the old or the new, whole, if another process is replacing them.
 
-    def shard(number: int) -> sparse.csr_array:
-        files = (_shard_file(folder, number, name) for name in _SHARD_ARRAYS)
-        data, indices, offsets = map(storage.read_array, files)
-        return cells.as_csr(data, indices, offsets, len(names["words"]))
+    Args:
+        verify: As in `load`.
 
+    Returns:
+        The counts, with their cells memory-mapped.
+
+    Raises:
+        HilbertError: The folder is missing, holds no counts, is of a newer format, or is damaged.
+    """
+    return COUNTS_FORMAT.read(path, _read_counts, verify)
+
+
+def as_counts(counts: Counts | storage.PathLike) -> Counts:
+    """Verified, for work that reads every cell, so that checking them costs little more."""
+    opened = counts if isinstance(counts, Counts) else load_counts(counts, verify=True)
+    opened.verify()
+    return opened
+
+
+def _read_counts(folder: storage.StoredFolder) -> Counts:
+    metadata = folder.metadata
+    names = folder.json("vocabulary.json")
+    slices = len(names["relations"]) or 1
+    uses = {name: f"nearby-{name}.npy" for name in COMPOSED}
+    nearby = {name: folder.array(file) for name, file in uses.items() if file in folder.files}
+    of_groups = [name for name in folder.files if name.startswith(f"{GROUPS}/")]
+    folder.check(of_groups)
     return Counts(
         words=names["words"],
-        frequencies=storage.read_array(folder / "frequencies.npy"),
-        shards=[shard(number) for number in range(len(names["relations"]) or 1)],
+        frequencies=folder.array("frequencies.npy"),
+        shards=[_read_shard(folder, number, len(names["words"])) for number in range(slices)],
         options=CountOptions(**(_BEFORE_THEY_WERE_STORED | metadata["options"])),
         denominator=metadata["denominator"],
         triangular=metadata["triangular"],
         relations=names["relations"],
         own_contexts=names["contexts"],
-        tokens=TokenIds(storage.read_array(tokens)) if tokens.exists() else None,
-        grouping=Grouping.read(folder / GROUPS) if (folder / GROUPS).exists() else None,
+        tokens=TokenIds(folder.array("tokens.npy")) if "tokens.npy" in folder.files else None,
+        grouping=Grouping.read(folder.path / GROUPS) if of_groups else None,
         nearby=nearby or None,
-        lemmas=storage.read_json(folder / _LEMMAS) if (folder / _LEMMAS).exists() else {},
+        lemmas=folder.json(_LEMMAS) if _LEMMAS in folder.files else {},
     )
 
 
-def as_counts(counts: Counts | storage.PathLike) -> Counts:
-    """For work that reads every cell, so that checking them costs little more."""
-    return counts if isinstance(counts, Counts) else load_counts(counts, verify=True)
+def _read_shard(folder: storage.StoredFolder, number: int, columns: int) -> sparse.csr_array:
+    data, indices, offsets = (folder.array(_shard_file(number, name)) for name in _SHARD_ARRAYS)
+    array_files.verify(offsets)  # they may be copied to another type, which could not be checked
+    return cells.as_csr(data, indices, offsets, columns)
 
 
-def _shard_file(folder: Path, number: int, array: str) -> Path:
-    return folder / f"shard-{number:04d}.{array}.npy"
+def _shard_file(number: int, array: str) -> str:
+    return f"shard-{number:04d}.{array}.npy"

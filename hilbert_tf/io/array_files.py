@@ -73,6 +73,15 @@ def is_finite(array: np.ndarray, allow_infinity: bool = False) -> bool:
     return all(np.isfinite(block).all() for block in blocks(array))
 
 
+def check_finite(name: str, array: np.ndarray, allow_infinity: bool = False) -> None:
+    """Raises a HilbertError unless a model's table `is_finite`."""
+    if not is_finite(array, allow_infinity):
+        raise HilbertError(
+            f"The model's {name} hold numbers that are not finite. Load a sound copy of it, or "
+            "train it again."
+        )
+
+
 def write_array(path: Path, array: np.ndarray) -> None:
     """`np.save`, which would hide why a write failed, and hold all of a memory-mapped array.
 

@@ -20,7 +20,7 @@ from hilbert_tf.layers.word_layer import (
     padding_mask,
     string_ids,
 )
-from hilbert_tf.model.foreign.loading import as_vectors
+from hilbert_tf.model.foreign.loading import as_verified
 from hilbert_tf.model.modes import mode_map
 from hilbert_tf.model.word_vectors import MODES, WordVectors
 from hilbert_tf.options import check_choice
@@ -107,7 +107,7 @@ class DualEmbedding(WordLayer):
             (1, 3)
         """
         check_choice("mode", mode, MODES)
-        model = as_vectors(model)
+        model = as_verified(model)
         aligned = Alignment(model, vocabulary)
         table = aligned(model.table(mode))
         weights = [table]

@@ -20,7 +20,7 @@ from hilbert_tf.layers.word_layer import (
     untracked,
 )
 from hilbert_tf.model.damping import UNDAMPED, USUAL_DAMPING, Damping
-from hilbert_tf.model.foreign.loading import as_vectors
+from hilbert_tf.model.foreign.loading import as_verified
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import check_choice
 from hilbert_tf.text.splitters import SPLITTERS
@@ -112,7 +112,7 @@ class TextEmbedding(TokenLayer):
         Raises:
             ValueError: It is `pooled`, and the mode is not "word".
         """
-        model = as_vectors(model)
+        model = as_verified(model)
         if pooled and mode != "word":
             raise ValueError(f"Only word vectors are pooled. For {mode!r}, pass pooled=False.")
         embedding = DualEmbedding.from_pretrained(model, mode, trainable, dtype=kwargs.get("dtype"))

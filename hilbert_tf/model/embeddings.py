@@ -12,9 +12,10 @@ import numpy as np
 from hilbert_tf.arrays import row_blocks
 from hilbert_tf.corpus.labels import group_number
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io import storage
+from hilbert_tf.io import array_files, storage
 from hilbert_tf.log import logger
-from hilbert_tf.model.derived import check_nothing_is_lost, derived_metadata
+from hilbert_tf.model.cut_vectors import CutVectors
+from hilbert_tf.model.derived import Losses, check_nothing_is_lost, derived_metadata, lost_parts
 from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT, StoredModel, write_assets
 from hilbert_tf.model.migrations import from_attributes, upgrade
 from hilbert_tf.model.part import Change, Part
@@ -23,7 +24,7 @@ from hilbert_tf.model.queries.counted_pairs import with_counted_pairs_moved
 from hilbert_tf.model.queries.selection import Ranking, Row, UsualAmong, selection_row, word_profile
 from hilbert_tf.model.scored_vectors import ScoredVectors
 from hilbert_tf.model.tables import Rows, Tables
-from hilbert_tf.model.word_vectors import MODES, Words
+from hilbert_tf.model.word_vectors import MODES, Words, WordVectors
 from hilbert_tf.options import check_choice
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 from hilbert_tf.text.tokenizer import Tokenizer
@@ -31,6 +32,8 @@ from hilbert_tf.text.values import listed_words
 from hilbert_tf.text.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
     from hilbert_tf.bilm.part import LanguageModel
     from hilbert_tf.composition.part import Composition
     from hilbert_tf.groups.part import Shifts
@@ -102,6 +105,7 @@ class Embeddings(ScoredVectors):
         """
         number = group_number(self.groups, label)
         assert self.shifts
+        self.verify()
         overall = self.tables.with_pooling(self.pooling)
         tables = self.shifts.tables(overall, self.word_vectors, number)
         tables = with_counted_pairs_moved(tables, overall, self.symmetric)
@@ -216,6 +220,26 @@ class Embeddings(ScoredVectors):
             return self.vectors + self.covectors
         return self.covectors
 
+    def verify(self) -> None:
+        """Reads every number. Whatever saves, copies or trains from the model does this first.
+
+        Raises:
+            HilbertError: A number is not finite, or a file has changed since it was written.
+        """
+        tables = self.tables.arrays()
+        array_files.verify(*tables.values())
+        for part in self.parts.values():
+            files = part.files().values()
+            array_files.verify(*(value for value in files if isinstance(value, np.ndarray)))
+        for name, table in tables.items():
+            is_logarithm = name.endswith(("_log_prior", "_offset"))
+            array_files.check_finite(name, table, allow_infinity=is_logarithm)
+
+    def to_gensim(self) -> "KeyedVectors":
+        """`WordVectors.to_gensim`, once the vectors are verified."""
+        self.verify()
+        return super().to_gensim()
+
     def save(self, path: storage.PathLike, overwrite: bool = False, graph: bool = False) -> None:
         """Writes a folder that both `load` and `tf.saved_model.load` open.
 
@@ -225,9 +249,11 @@ class Embeddings(ScoredVectors):
             graph: Write the graph whatever the backend, and fail if there is no TensorFlow.
 
         Raises:
-            HilbertError: `path` is taken and `overwrite` is false, or it cannot be written.
+            HilbertError: `path` is taken and `overwrite` is false, or it cannot be written, or
+                the model is damaged.
         """
-        check_nothing_is_lost(self.metadata, path)
+        check_nothing_is_lost(self.metadata.get("lost_parts", {}), path)
+        self.verify()
         stored = self._stored(self.tables.with_pooling(self.pooling))
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
             write_assets(stored, folder / ASSETS)
@@ -240,6 +266,7 @@ class Embeddings(ScoredVectors):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds what a folder does, as plain values, so later releases can convert it."""
+        self.verify()
         return vars(self._stored(self.tables))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -274,6 +301,7 @@ class Embeddings(ScoredVectors):
         self, vocabulary: Vocabulary, table: np.ndarray, frequencies: np.ndarray, pooling: Pooling
     ) -> Self:
         """For its scores, a new word takes the mean rows of its nearest old words."""
+        self.verify()
         neighbours = self._nearest_rows(table[len(self) :])
         tables = self.tables.with_rows(neighbours, as_contexts=self._own_contexts is None)
         tables = dataclasses.replace(tables, word_vectors=table, frequencies=frequencies)
@@ -313,16 +341,31 @@ def parts_of(stored: StoredModel) -> list[Part]:
     return [part_class(name)(**files) for name, files in stored.parts.items()]
 
 
-def carried_over(model: Embeddings, change: Change | None) -> tuple[list[Part], dict[str, Any]]:
-    """The parts and the metadata of a changed copy. It warns of each part that is lost.
+def beyond_word_vectors(model: WordVectors) -> list[str]:
+    """What a copy of its word vectors alone lacks of it, or of the model that it was cut from."""
+    if not isinstance(model, Embeddings):
+        return [name for names in left_behind(model).values() for name in names]
+    described = [part.described for part in model.parts.values()]
+    if model.relations:
+        described.append("relations")
+    if model.geometry:
+        described.append("geometry")
+    return described
 
-    Args:
-        change: None if the copy keeps no scores, and so no part.
-    """
+
+def left_behind(model: WordVectors) -> Losses:
+    """The record of that loss, which keeps such a copy from being saved over its source."""
+    if isinstance(model, Embeddings):
+        return lost_parts(model.metadata, beyond_word_vectors(model))
+    return model.lost_parts if isinstance(model, CutVectors) else {}
+
+
+def carried_over(model: Embeddings, change: Change) -> tuple[list[Part], dict[str, Any]]:
+    """The parts and the metadata of a changed copy. It warns of each part that is lost."""
     kept = []
     lost = []
     for part in model.parts.values():
-        changed = None if change is None else part.after(change)
+        changed = part.after(change)
         if changed is None:
             logger.warning(
                 "The result has no %s, which only suit the vectors as they were.", part.described

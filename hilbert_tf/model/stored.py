@@ -98,4 +98,6 @@ def load(path: storage.PathLike, verify: bool = False) -> Embeddings:
 
 def as_model(model: Embeddings | storage.PathLike) -> Embeddings:
     """The model itself, or the one in that folder, verified: its tables are about to be copied."""
-    return model if isinstance(model, Embeddings) else load(model, verify=True)
+    opened = model if isinstance(model, Embeddings) else load(model, verify=True)
+    opened.verify()
+    return opened

@@ -1,10 +1,8 @@
 """Post-processing: a new model from the default word vectors of one or more others."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,12 +11,13 @@ from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
 from hilbert_tf.model import spelling
-from hilbert_tf.model.embeddings import Embeddings, carried_over
-from hilbert_tf.model.foreign.loading import Source, as_vectors
+from hilbert_tf.model.derived import Losses
+from hilbert_tf.model.embeddings import Embeddings, beyond_word_vectors, carried_over, left_behind
+from hilbert_tf.model.foreign.loading import Source, as_vectors, as_verified
 from hilbert_tf.model.part import Change
 from hilbert_tf.model.point_embeddings import GeometricEmbeddings
 from hilbert_tf.model.pooling import COMMON_WORDS, Pooling
-from hilbert_tf.model.stored import as_model, plain_model
+from hilbert_tf.model.stored import plain_model
 from hilbert_tf.model.tables import Tables, pooling_arrays
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import Options, option, takes
@@ -74,11 +73,9 @@ def transform(*models: Source, **options: Any) -> Embeddings:
         *models: Models, model folders, or word2vec or GloVe files.
     """
     settings = TransformOptions(**options)
-    sources = [_verified(model) for model in models]
+    sources = [as_verified(model) for model in models]
     if not sources:
         raise HilbertError("There is no model to transform. Give at least one.")
-    if any(source.geometry for source in sources):
-        logger.warning("The model's geometry is lost: its points are taken as plain vectors.")
     first = sources[0]
     joined = flattened(first) if len(sources) == 1 else _concatenated(sources)
     if settings.remove_top + (settings.dim or 1) > joined.dim:
@@ -156,13 +153,14 @@ def _without_scores(
     return plain_model(words, arrays, sources[0].tokenizer, sources[0].damping, **notes)
 
 
-def _parts_left_behind(sources: Sequence[WordVectors]) -> dict[str, list[str]]:
-    """The record of what a model of word vectors alone lacks of its sources."""
-    losses: dict[str, list[str]] = {}
+def _parts_left_behind(sources: Sequence[WordVectors]) -> Losses:
+    """The record of what a model of word vectors alone lacks of its sources. It warns of that."""
+    losses: Losses = {}
     for source in sources:
-        if isinstance(source, Embeddings):
-            _, metadata = carried_over(source, None)
-            losses |= metadata.get("lost_parts", {})
+        described = " and ".join(beyond_word_vectors(source))
+        if described:
+            logger.warning("The result has plain word vectors, and not the model's %s.", described)
+        losses |= left_behind(source)
     return losses
 
 
@@ -177,13 +175,6 @@ def flattened(model: WordVectors) -> WordVectors:
         return model
     table = model.geometry.flattened(model.points()).astype(np.float32)
     return WordVectors(model.vocabulary, table)
-
-
-def _verified(model: Source) -> WordVectors:
-    """Or damage in a folder would be saved under new checksums."""
-    if isinstance(model, str | os.PathLike) and Path(model).expanduser().is_dir():
-        return as_model(model)
-    return as_vectors(model)
 
 
 def shared_words(models: Sequence[WordVectors]) -> list[str]:

@@ -9,7 +9,7 @@ from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.sources import Corpus, read_texts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
-from hilbert_tf.model.foreign.loading import Source, as_vectors
+from hilbert_tf.model.foreign.loading import Source, as_verified
 from hilbert_tf.options import takes
 
 
@@ -43,7 +43,7 @@ def encode_corpus(
     if path.suffix != ".npy":
         raise HilbertError(f"--output must name a .npy file, but got {output}.")
     storage.check_file_output(path, lambda: _is_encoded(path), "a file of text vectors", overwrite)
-    vectors = as_vectors(model)
+    vectors = as_verified(model)
     texts = 0
     empty = 0
     with storage.staged(path) as staged, staged.open("wb") as file:

@@ -10,6 +10,7 @@ from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import new_model
 from hilbert_tf.training.method import diverged
 from hilbert_tf.training.run import Fitted, Run
+from hilbert_tf.training.start import lost_from_start
 from hilbert_tf.training.target import Target, smoothing_gap
 
 
@@ -50,6 +51,9 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
         "damping": USUAL_DAMPING._asdict(),
         "lemmas": counts.lemmas,
     }
+    losses = lost_from_start(run)
+    if losses:
+        metadata["lost_parts"] = losses
     model = new_model(counts.words, arrays, metadata, counts.relations, counts.own_contexts)
     run.trainer.warn_if_nothing_is_learnt(model, run)
     return model

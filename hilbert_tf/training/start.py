@@ -10,12 +10,14 @@ from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
-from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.foreign.loading import Source, as_vectors
+from hilbert_tf.model.derived import Losses, lost_parts
+from hilbert_tf.model.embeddings import Embeddings, left_behind
+from hilbert_tf.model.foreign.loading import Source, as_verified
 from hilbert_tf.model.stored import plain_model
+from hilbert_tf.parts import PARTS, part_stages
 from hilbert_tf.text.normal_form import Case, normalise
 from hilbert_tf.text.vocabulary import Vocabulary
-from hilbert_tf.training.run import Choice
+from hilbert_tf.training.run import Choice, Run
 
 # For typed counts and an untyped start. With the usual values, the words forget what they knew.
 FOR_NEW_RELATIONS = {"learning_rate": 0.01, "l2": 1e-4}
@@ -23,7 +25,8 @@ FOR_NEW_RELATIONS = {"learning_rate": 0.01, "l2": 1e-4}
 
 def as_start(source: Source) -> Embeddings:
     """A model whose scores estimate PMI, or else one that holds nothing but word vectors."""
-    if (model := as_vectors(source)).geometry:
+    model = as_verified(source)
+    if model.geometry:
         raise HilbertError("--start_from needs plain vectors, and not a geometry. Leave it out.")
     if isinstance(model, Embeddings) and model.parts:
         described = " and ".join(part.described for part in model.parts.values())
@@ -32,7 +35,22 @@ def as_start(source: Source) -> Embeddings:
         return model
     table = np.ascontiguousarray(model.word_vectors, np.float32)
     content = hashlib.sha256(table.data).hexdigest()  # so that --resume knows other vectors
-    return plain_model(model.words, {"vectors": table}, model.tokenizer, content=content)
+    notes: dict[str, Any] = {"content": content}
+    losses = left_behind(model)
+    if losses:
+        notes["lost_parts"] = losses
+    arrays = {"vectors": table, "subword_vectors": model.subword_vectors}
+    return plain_model(model.words, arrays, model.tokenizer, **notes)
+
+
+def lost_from_start(run: Run) -> Losses:
+    """The record of the parts of --start_from that the run does not fit anew."""
+    if run.earlier is None:
+        return {}
+    fitted = {type(stage) for stage in run.stages}
+    stages = dict(zip(PARTS, part_stages(), strict=True))
+    lost = [part for part in run.earlier.parts.values() if stages[part.name] not in fitted]
+    return lost_parts(run.earlier.metadata, [part.described for part in lost])
 
 
 def inherited_options(
@@ -50,6 +68,8 @@ def inherited_options(
     elif earlier.gives_pmi:
         _check_contexts(earlier, counts)
         settled["model"] = earlier.score_name
+    if earlier.subwords:
+        settled["subwords"] = given.get("subwords", True)
     for name, value in settled.items():
         if given.get(name, value) != value:
             raise HilbertError(

@@ -106,7 +106,7 @@ def run_training(
         finished = work.finished_model(run)
         if finished is not None:
             return Outcome(finished, trained=False, saved=False)
-        work.settle_checkpoints(run)
+        work.prepare(run)
         model = assemble(run.trainer.fit(run), run)
         for stage in run.stages:
             model = stage.fit(model, run)
@@ -131,6 +131,7 @@ def _counts_for(
     if isinstance(source, Counts):
         if vocabulary is not None:
             raise HilbertError("Counts have their vocabulary. Leave it out, or give the corpus.")
+        source.verify()
         return source
     from hilbert_tf.counts.counting import count  # stored counts need no reader
 

@@ -7,12 +7,14 @@ from typing import Self
 
 from hilbert_tf.errors import OutputExistsError
 from hilbert_tf.io.staging import PathLike, digest, local, unfinished
+from hilbert_tf.model.derived import check_nothing_is_lost
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT
 from hilbert_tf.model.stored import load
 from hilbert_tf.runtime.tf_config import is_chief
 from hilbert_tf.training.checkpoint import check_checkpoints, discard_checkpoints, has_checkpoints
 from hilbert_tf.training.run import Run
+from hilbert_tf.training.start import lost_from_start
 
 
 class Workspace:
@@ -74,8 +76,15 @@ class Workspace:
         MODEL_FORMAT.check_output(self.output, overwrite=False)
         return None
 
-    def settle_checkpoints(self, run: Run) -> None:
-        """Refuses to resume another run's checkpoints, and discards those that are not resumed."""
+    def prepare(self, run: Run) -> None:
+        """Discards checkpoints that are not to be resumed.
+
+        Raises:
+            HilbertError: They are another run's, or the output is the model of --start_from and
+                has a part that this run would not fit.
+        """
+        if self.output is not None:
+            check_nothing_is_lost(lost_from_start(run), self.output)
         if self._resume:
             check_checkpoints(run)
         elif self._was_interrupted:

@@ -9,8 +9,10 @@ import numpy as np
 
 from hilbert_tf.errors import HilbertError, MissingFileError
 from hilbert_tf.io import finding
+from hilbert_tf.io.array_files import check_finite
 from hilbert_tf.io.storage import PathLike
-from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.cut_vectors import CutVectors
+from hilbert_tf.model.embeddings import Embeddings, left_behind
 from hilbert_tf.model.foreign.vector_files import read_vector_file
 from hilbert_tf.model.stored import load, plain_model
 from hilbert_tf.model.tables import pooling_arrays
@@ -69,8 +71,18 @@ def as_vectors(model: Source) -> WordVectors:
     return model if isinstance(model, WordVectors) else load_vectors(model)
 
 
+def as_verified(model: Source) -> WordVectors:
+    """The same, for a caller that copies its numbers, and so would pass on any damage."""
+    vectors = as_vectors(model)
+    if isinstance(vectors, Embeddings):
+        vectors.verify()
+    else:
+        check_finite("vectors", vectors.word_vectors)
+    return vectors
+
+
 def as_embeddings(model: Source) -> Embeddings:
-    """The same, with plain vectors made into a model that can be saved."""
+    """`as_vectors`, with plain vectors made into a model that can be saved."""
     model = as_vectors(model)
     if isinstance(model, Embeddings):
         return model
@@ -102,13 +114,15 @@ def _gensim_counts(keyed: KeyedVectors) -> np.ndarray | None:
 
 
 def _first_words(model: Embeddings, limit: int) -> WordVectors:
+    model.verify()
     words = model.words[:limit]
     vocabulary = model.vocabulary.of_words(words)
-    first = WordVectors(vocabulary, model[words], model.subword_vectors, model.frequencies[:limit])
+    first = CutVectors(vocabulary, model[words], model.subword_vectors, model.frequencies[:limit])
     phrases = model.tokenizer.phrases.intersection(words)
     first.tokenizer = dataclasses.replace(model.tokenizer, phrases=phrases)
     first.pooling = model.pooling._replace(weights=model.pooling.weights[:limit])
     first.damping = model.damping
+    first.lost_parts = left_behind(model)
     return first
 
 
