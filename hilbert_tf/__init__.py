@@ -30,6 +30,7 @@ _HOMES = {
     "load": "model.stored",
     "load_counts": "counts.table",
     "load_vectors": "model.foreign.loading",
+    "near_duplicates": "texts.duplicates",
     "parse": "corpus.parse_store",
     "probe": "probing.layers",
     "search": "texts.search",

@@ -14,7 +14,10 @@ COMMAND = Command(
 )
 COMMAND.flag("model_dir", None, "A model folder, or a word2vec or GloVe file.", str)
 COMMAND.corpus_flag()
-COMMAND.output_flags("The .npy file to write.")
+COMMAND.output_flags("The .npy or .parquet file to write.")
+COMMAND.flag(
+    "id_field", None, "Field of a table to keep: in the .parquet file, or in NAME.ids.csv.", str
+)
 COMMAND.option_flags(SourceOptions)
 
 
@@ -23,7 +26,8 @@ def run(arguments: list[str]) -> None:
     output = COMMAND.required("output")
     corpus = COMMAND.corpus(required=True)
     options = COMMAND.options(SourceOptions)
-    texts, empty = encode_corpus(model, corpus, output, COMMAND.flags.overwrite, **options)
+    flags = COMMAND.flags
+    texts, empty = encode_corpus(model, corpus, output, flags.overwrite, flags.id_field, **options)
     print(f"Saved {texts:,} vectors to {output}; {empty:,} are zero, for want of a known word.")
 
 

@@ -18,6 +18,7 @@ COMMANDS = (
     "query",
     "encode",
     "search",
+    "duplicates",
     "evaluate",
     "compare",
     "report",

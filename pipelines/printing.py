@@ -18,11 +18,23 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 PIPE_WIDTH = 10_000  # a pipe has no width, so there each row stays on one line
+SHOWN_CHARACTERS = 160
+CUT_MARK = " [...]"
 
 
 def print_json(value: object) -> None:
     """Plain values, among which there may be the `Result`s of benchmarks."""
     print(json.dumps(value, indent=2, default=_result_fields))
+
+
+def print_json_records(records: Iterable[Mapping[str, object]]) -> None:
+    """An array with a record on each line, of which only one is held at a time."""
+    print("[", end="")
+    separator = ""
+    for record in records:
+        print(f"{separator}\n  {json.dumps(record)}", end="")
+        separator = ","
+    print("\n]")
 
 
 def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -75,6 +87,14 @@ def plain(text: str) -> str:
     shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
     encoding = sys.stdout.encoding or "utf-8"
     return shown.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def shortened(text: str) -> str:
+    """On one line, and cut to a length that suits a table."""
+    text = " ".join(text.split())
+    if len(text) <= SHOWN_CHARACTERS:
+        return text
+    return text[: SHOWN_CHARACTERS - len(CUT_MARK)] + CUT_MARK
 
 
 def _print_figures(title: str, figures: Mapping[str, Mapping[str, float | None]]) -> None:

@@ -1,21 +1,19 @@
 """hilbert search"""
 
 import functools
-import json
-import tempfile
-from collections.abc import Iterable, Iterator
-from typing import IO
 
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.corpus.sources import read_texts
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.texts.search import Hits, search
+from hilbert_tf.io.spreadsheets import Cell, check_csv_output, writing_csv
+from hilbert_tf.texts.kept_texts import NamedText, kept_texts, read_named_texts
+from hilbert_tf.texts.search import search
 
 from .command import Command
-from .printing import print_json, print_table
+from .printing import print_json, print_table, shortened
 
-SHOWN_CHARACTERS = 160
-CUT_MARK = " [...]"
+FIRST_COLUMNS = ["query", "index", "score"]
+
+Hit = dict[str, Cell]  # its index, score, any id, and text
 
 COMMAND = Command(
     "search",
@@ -27,6 +25,8 @@ COMMAND.flag("model_dir", None, "A model folder, or a word2vec or GloVe file.", 
 COMMAND.corpus_flag()
 COMMAND.flag("topn", 10, "Documents for each query.")
 COMMAND.flag("bm25", True, "Mix in BM25, which also matches words that the model lacks.")
+COMMAND.flag("id_field", None, "Field of a table to give beside each document.", str)
+COMMAND.output_flags("A CSV file to write as well, with whole texts.")
 COMMAND.flag("json", False, "Print JSON, with whole texts.")
 COMMAND.option_flags(SourceOptions)
 
@@ -38,47 +38,39 @@ def run(queries: list[str]) -> None:
     if not queries:
         raise HilbertError(f"Give at least one query. Example: {COMMAND.example}")
     options = SourceOptions(**COMMAND.options(SourceOptions))
+    if flags.output:
+        check_csv_output(flags.output, FIRST_COLUMNS, flags.overwrite)
+    id_columns = [flags.id_field] if flags.id_field else []
 
-    # The texts wait on disk: the corpus may be larger than memory, and a pipe cannot be read again.
-    with tempfile.TemporaryFile("w+", encoding="ascii") as copy:
-        documents = _copied(read_texts(corpus, options), copy)
+    with kept_texts() as kept:
+        documents = kept.keep(read_named_texts(corpus, options, flags.id_field))
         results = search(model, documents, queries, flags.topn, flags.bm25, options.memory)
-        texts = _read_back(copy, {index for hits in results for index, _ in hits})
+        found = {
+            query: [_hit(index, score, kept[index], bool(id_columns)) for index, score in hits]
+            for query, hits in zip(queries, results, strict=True)
+        }
 
-    found = dict(zip(queries, results, strict=True))
+    if flags.output:
+        with writing_csv(flags.output, [*FIRST_COLUMNS, *id_columns, "text"]) as add_rows:
+            add_rows([query, *hit.values()] for query, hits in found.items() for hit in hits)
     if flags.json:
-        print_json({query: _records(hits, texts) for query, hits in found.items()})
-    else:
-        for query, hits in found.items():
-            print_table(["index", "score", query], _rows(hits, texts))
+        print_json(found)
+        return
+    for query, hits in found.items():
+        heads = ["index", "score", *id_columns]
+        nothing = [""] * len(heads) + ["Nothing matches."]
+        print_table([*heads, query], list(map(_shown, hits)) or [nothing])
 
 
-def _copied(texts: Iterable[str], copy: IO[str]) -> Iterator[str]:
-    for text in texts:
-        print(json.dumps(text), file=copy)
-        yield text
+def _hit(index: int, score: float, document: NamedText, has_id: bool) -> Hit:
+    if has_id:
+        return {"index": index, "score": score, "id": document.id, "text": document.text}
+    return {"index": index, "score": score, "text": document.text}
 
 
-def _read_back(copy: IO[str], wanted: set[int]) -> dict[int, str]:
-    copy.seek(0)
-    return {index: json.loads(line) for index, line in enumerate(copy) if index in wanted}
-
-
-def _records(hits: Hits, texts: dict[int, str]) -> list[dict[str, object]]:
-    return [{"index": index, "score": score, "text": texts[index]} for index, score in hits]
-
-
-def _rows(hits: Hits, texts: dict[int, str]) -> list[list[str]]:
-    if not hits:
-        return [["", "", "Nothing matches."]]
-    return [[str(index), f"{score:z.2f}", _shortened(texts[index])] for index, score in hits]
-
-
-def _shortened(text: str) -> str:
-    text = " ".join(text.split())
-    if len(text) <= SHOWN_CHARACTERS:
-        return text
-    return text[: SHOWN_CHARACTERS - len(CUT_MARK)] + CUT_MARK
+def _shown(hit: Hit) -> list[str]:
+    cells = hit | {"score": f"{hit['score']:z.2f}"}
+    return [shortened(str(cell)) for cell in cells.values()]
 
 
 main = functools.partial(COMMAND.main, run)

@@ -3,7 +3,6 @@
 import csv
 import dataclasses
 import math
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from hilbert_tf.groups.changes import Change
 from hilbert_tf.groups.paths import Stage
 from hilbert_tf.groups.usage import Usage
 from hilbert_tf.io import storage
+from hilbert_tf.io.spreadsheets import without_formula
 
 Record = Change | Stage | Usage | Position | Association
 Value = str | int | float | tuple[str, ...]
@@ -24,7 +24,6 @@ _HEADERS = {
     for kind in (Change, Stage, Usage, Position, Association)
 }
 _TELLING_COLUMNS = 8  # a file whose header starts as one of ours does is taken for ours
-_LIKE_A_FORMULA = re.compile(r"(?!-[\d.]+$)\s*[-=+@]")
 
 
 def write_csv(records: Sequence[Record], output: storage.PathLike, overwrite: bool = False) -> None:
@@ -68,4 +67,4 @@ def _cell(column: str, value: Value) -> str:
     text = " | ".join(value) if isinstance(value, tuple) else str(value)
     if column == "word":
         return as_text(text)
-    return f"'{text}" if _LIKE_A_FORMULA.match(text) else text
+    return without_formula(text)

@@ -5,7 +5,7 @@ import functools
 import numbers
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -16,11 +16,16 @@ from hilbert_tf.model.damping import UNDAMPED, USUAL_DAMPING, Damping
 from hilbert_tf.model.geometry import Geometry
 from hilbert_tf.model.given_vectors import check_shapes, given_vectors
 from hilbert_tf.model.pooling import Pooling, fit_pooling
+from hilbert_tf.model.queries.nearest import nearest_rows
 from hilbert_tf.model.queries.ranking import (
+    Ranking,
+    Term,
     Terms,
     WeightedTerm,
     check_ranking,
+    checked_term,
     checked_vector,
+    is_one_term,
     top_words,
     weighted_terms,
 )
@@ -244,10 +249,45 @@ class WordVectors:
         terms += weighted_terms(negative, -1, self, self.dim)
         if not terms:
             raise HilbertError("most_similar needs at least one positive or negative word.")
-        given = [self.vocabulary.row(str(term)) for term, _ in terms if term in self]
-        shown_twins = [self.twins[row] for row in given if row in self.twins]
-        left_out = [*given, *shown_twins, *self.twins]
+        left_out = self._left_out([term for term, _ in terms])
         return top_words(self.words, self._closeness(terms, among), topn or len(self), left_out)
+
+    def neighbours(
+        self, queries: Term | Iterable[Term], topn: int | None = 10, among: int | None = None
+    ) -> list[Ranking] | Ranking:
+        """`most_similar` of each of many words or vectors, from one matrix product.
+
+        >>> model = ht.load("saved_models/news")
+        >>> [len(nearest) for nearest in model.neighbours(["apple", "fox"], topn=3)]
+        [3, 3]
+
+        Args:
+            queries: Words or vectors, or an array [n, dim].
+            topn: How many words to give for each. None gives them all.
+            among: Rank only this many of the most frequent words.
+
+        Returns:
+            For each query, (word, cosine) pairs, the nearest first. One word or vector that is
+            not in a list gets just its own pairs.
+
+        Raises:
+            KeyError: A word is unknown.
+            HilbertError: A vector has the wrong length, or is zero.
+        """
+        check_ranking(topn, among)
+        if is_one_term(queries, self, self.dim):
+            return self.most_similar(queries, topn=topn, among=among)
+        terms = [checked_term(query, self.dim) for query in cast(Iterable[Term], queries)]
+        if self.geometry:
+            return [self.most_similar(term, topn=topn, among=among) for term in terms]
+        candidates = self._unit_vectors if among is None else self._unit_vectors_at(slice(among))
+        left_out = [self._left_out([term]) for term in terms]
+        found = nearest_rows(candidates, self._directions(terms), topn or len(self), left_out)
+        words = self.words
+        return [
+            [(words[row], cosine) for row, cosine in zip(rows, cosines, strict=True)]
+            for rows, cosines in found
+        ]
 
     @functools.cached_property
     def twins(self) -> dict[int, int]:
@@ -410,6 +450,23 @@ class WordVectors:
         model.damping = self.damping
         model.knows_frequencies = self.knows_frequencies
         return model
+
+    def _left_out(self, terms: list[str | np.ndarray]) -> list[int]:
+        """The rows that are never given as neighbours of these terms."""
+        given = [self.vocabulary.row(str(term)) for term in terms if term in self]
+        shown_twins = [self.twins[row] for row in given if row in self.twins]
+        return [*given, *shown_twins, *self.twins]
+
+    def _directions(self, terms: list[str | np.ndarray]) -> np.ndarray:
+        """[terms, dim], at unit length."""
+        words = [term for term in terms if isinstance(term, str)]
+        of_words = iter(self[words])
+        vectors = np.zeros((len(terms), self.dim), np.float32)
+        for row, term in enumerate(terms):
+            vectors[row] = next(of_words) if isinstance(term, str) else term
+            if not vectors[row].any():
+                raise HilbertError(f"Query {row} is zero, which is near no word. Leave it out.")
+        return unit(vectors)
 
     def _closeness(self, terms: list[WeightedTerm], among: int | None) -> np.ndarray:
         """How near each of the first `among` words is to the sum of the terms."""

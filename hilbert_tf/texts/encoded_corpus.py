@@ -1,16 +1,18 @@
-"""A corpus as a .npy file with a row for each text."""
+"""A corpus as a file with a vector for each text."""
 
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+import collections
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.corpus.sources import Corpus, read_texts
-from hilbert_tf.errors import HilbertError
-from hilbert_tf.io import storage
+from hilbert_tf.corpus.sources import Corpus
+from hilbert_tf.io.storage import PathLike
 from hilbert_tf.model.foreign.loading import Source, as_verified
 from hilbert_tf.options import takes
+from hilbert_tf.texts.encoded_files import vector_output
+from hilbert_tf.texts.kept_texts import read_named_texts
 
 
 class Encoded(NamedTuple):
@@ -22,7 +24,12 @@ class Encoded(NamedTuple):
 
 @takes(SourceOptions)
 def encode_corpus(
-    model: Source, corpus: Corpus, output: storage.PathLike, overwrite: bool = False, **options: Any
+    model: Source,
+    corpus: Corpus,
+    output: PathLike,
+    overwrite: bool = False,
+    id_field: str | None = None,
+    **options: Any,
 ) -> Encoded:
     """Writes `encode` of each line or record, in order. Neither side need fit in memory.
 
@@ -30,46 +37,35 @@ def encode_corpus(
         How many `texts` were encoded, and how many of them are `empty`.
 
     Raises:
-        HilbertError: If the corpus cannot be read, or `output` is taken or is not a .npy file.
+        HilbertError: If the corpus cannot be read or lacks `id_field`, or `output` is taken or is
+            of another kind.
 
     Args:
         model: A model, a model folder or a vector file.
         corpus: Whatever `count` takes.
-        output: The .npy file, of float32 [texts, dim].
+        output: A .npy file, of float32 [texts, dim], or a .parquet file, with a column `embedding`.
         overwrite: Whether to replace an earlier one.
+        id_field: A field of the records to keep: as a column of a .parquet file, or in
+            NAME.ids.csv beside NAME.npy.
     """
-    path = Path(output).expanduser()
     reading = SourceOptions(**options)
-    if path.suffix != ".npy":
-        raise HilbertError(f"--output must name a .npy file, but got {output}.")
-    storage.check_file_output(path, lambda: _is_encoded(path), "a file of text vectors", overwrite)
+    file = vector_output(output, id_field)
+    file.check(overwrite)
     vectors = as_verified(model)
-    texts = 0
+    waiting_ids: collections.deque[str] = (
+        collections.deque()
+    )  # texts are read ahead of their vectors
+
+    def texts() -> Iterator[str]:
+        for named in read_named_texts(corpus, reading, id_field):
+            waiting_ids.append(named.id)
+            yield named.text
+
+    written = 0
     empty = 0
-    with storage.staged(path) as staged, staged.open("wb") as file:
-        _write_header(file, 0, vectors.dim)
-        for batch in vectors.encode_batches(read_texts(corpus, reading), reading.workers):
-            file.write(batch.data)
-            texts += len(batch)
+    with file.writing(vectors.dim) as add_rows:
+        for batch in vectors.encode_batches(texts(), reading.workers):
+            add_rows([waiting_ids.popleft() for _ in range(len(batch))], batch)
+            written += len(batch)
             empty += int(np.count_nonzero(~batch.any(axis=1)))
-        file.seek(0)
-        _write_header(file, texts, vectors.dim)
-    return Encoded(texts, empty)
-
-
-def _write_header(file: IO[bytes], rows: int, dim: int) -> None:
-    """NumPy pads its header, so that the number of rows can be put in afterwards."""
-    header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": (rows, dim)}
-    np.lib.format.write_array_header_1_0(file, header)
-
-
-def _is_encoded(path: Path) -> bool:
-    """Whether a file looks like one of ours, whose rows have length 1 or 0."""
-    try:
-        rows = storage.read_array(path)
-    except (HilbertError, EOFError):
-        return False
-    if rows.ndim != 2 or rows.dtype != np.float32:
-        return False
-    lengths = np.linalg.norm(rows[:100], axis=1).round(3)
-    return bool(np.isin(lengths, [0, 1]).all())
+    return Encoded(written, empty)

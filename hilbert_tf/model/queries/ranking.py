@@ -1,7 +1,7 @@
 """What every ranking of words shares: its terms, its limits, and the pick of the best."""
 
 import numbers
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence, Sized
 from typing import NamedTuple, TypeGuard
 
 import numpy as np
@@ -11,6 +11,7 @@ from hilbert_tf.text.values import is_id, plain
 
 Term = str | int | np.ndarray | Sequence[float]
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
+Ranking = list[tuple[str, float]]
 
 
 class WeightedTerm(NamedTuple):
@@ -49,6 +50,25 @@ def weighted_terms(given: object, sign: float, words: Container, dim: int) -> li
     if all(map(_is_number, items)):
         return [WeightedTerm(checked_vector(items, dim), sign)]
     return [term for item in items for term in weighted_terms(item, sign, words, dim)]
+
+
+def is_one_term(given: object, words: Container, dim: int) -> bool:
+    """Whether it is one word or vector, as against several."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return True
+    if not isinstance(given, Sized) or len(given) != dim or not all(map(_is_number, given)):
+        return False
+    return not all(_is_known_id(item, words) for item in given)
+
+
+def checked_term(given: object, dim: int) -> str | np.ndarray:
+    """A word as a string, or a vector as float32. Raises for anything else."""
+    if isinstance(given, str) or is_id(given):
+        return str(given)
+    values = np.asarray(given)
+    if values.ndim != 1 or values.dtype.kind not in "fiu":
+        raise HilbertError(f"{given!r:.60} is not a word or a vector. Give a list of those.")
+    return checked_vector(values, dim)
 
 
 def checked_vector(values: Sequence[float] | np.ndarray, dim: int) -> np.ndarray:
