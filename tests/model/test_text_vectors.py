@@ -118,6 +118,7 @@ print(os.waitpid(child, 0)[1])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_child_forked_while_a_thread_encodes_can_encode(python):
     assert python("-c", FORKING).stdout.strip() == "0"
