@@ -107,7 +107,7 @@ def parsed(pieces: Iterator[Piece], options: CorpusOptions, asker: str) -> Itera
         if is_parsed:
             yield from run
             continue
-        batches = parser.batches(run)
+        batches = parser.batches(piece for piece in run if not isinstance(piece, Conll))
         if options.tokenizer == "whitespace":
             batches = map(_split_at_spaces, batches)
         for text in parser.parse_batches(pipeline(), batches, options):

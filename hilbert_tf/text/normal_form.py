@@ -66,18 +66,18 @@ UNVOWELLED = [Rewrite(f"[{_ARABIC_EXTRAS}]+", "")]
 # The second is a table of single characters: these, and the ranges below as NFKC has them.
 PLAIN_MARKS = {"’": "'", "‘": "'", "\u02bc": "'", "´": "'", "\u2010": "-", "\u2011": "-"}
 _VARIANT_RANGES = [
-    "\u0132\u0133",  # Dutch IJ
-    "\u017f\u017f",  # long s
-    "\u1e9b\u1e9b",
-    "\u2f00\u2fd5",  # radicals, which PDF files give for Chinese characters
-    "\ufb00\ufb06",  # Latin ligatures
-    "\ufb50\ufdff",  # Arabic letters in the shape that their place gives them
-    "\ufe70\ufefc",
-    "\uff10\uff19",  # digits and Latin letters of full width
-    "\uff21\uff3a",
-    "\uff41\uff5a",
-    "\uff66\uff9f",  # katakana of half width
-    "\U0001d400\U0001d7ff",  # bold, italic and script letters
+    ("\u0132", "\u0133"),  # Dutch IJ
+    ("\u017f", "\u017f"),  # long s
+    ("\u1e9b", "\u1e9b"),
+    ("\u2f00", "\u2fd5"),  # radicals, which PDF files give for Chinese characters
+    ("\ufb00", "\ufb06"),  # Latin ligatures
+    ("\ufb50", "\ufdff"),  # Arabic letters in the shape that their place gives them
+    ("\ufe70", "\ufefc"),
+    ("\uff10", "\uff19"),  # digits and Latin letters of full width
+    ("\uff21", "\uff3a"),
+    ("\uff41", "\uff5a"),
+    ("\uff66", "\uff9f"),  # katakana of half width
+    ("\U0001d400", "\U0001d7ff"),  # bold, italic and script letters
 ]
 # The third comes once the word is decomposed: ё is е, and stress and Hebrew vowels are dropped.
 UNACCENTED = [

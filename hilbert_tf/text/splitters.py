@@ -112,7 +112,8 @@ class _SpacedBySpacy:
     """Gives a text with spaces between spaCy's tokens. A space inside a token stays GLUE."""
 
     def __init__(self, nlp: "Language", has_inner_spaces: bool) -> None:
-        nlp.vocab.lex_attr_getters = {}  # halves the time; only the text of a token is used
+        # Halves the time. Only the text of a token is used.
+        nlp.vocab.lex_attr_getters = {}  # type: ignore[attr-defined]
         self._nlp = nlp
         self._has_inner_spaces = has_inner_spaces
         self._one_at_a_time = threading.Lock()  # threads cannot share a memory zone

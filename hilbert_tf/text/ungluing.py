@@ -47,6 +47,9 @@ GLUED = [
     *twice([Rewrite(rf"({_WORD_END})(--+|\|+)({_WORD_START})", r"\1 \2 \3")]),
     Rewrite(f'({_ALPHANUMERIC}[.,:]")({_ALPHANUMERIC})', r"\1 \2"),
     Rewrite("—+", r" — "),
+    # Hyphens that stand for a dash, as in dialogue. A token such as "-LRB-" stays whole.
+    Rewrite(f"(?m)({_WORD_END})(--+)$", r"\1 \2"),
+    Rewrite(rf"(?m)^(-+)({_LETTER}(?:[^ \n]*[^- \n])?)( |$)", r"\1 \2\3"),
     # The number of a footnote. The letters that must come before it spare "km²" and "no.5".
     Rewrite(f"({_LETTER}{{3}}[.,;:]?)([{_RAISED_DIGITS}]+)", r"\1 \2"),
     Rewrite(f"(?m)({_LETTER}{{4}}[.,])([0-9]+)$", r"\1 \2"),
@@ -61,6 +64,7 @@ _MAY_BE_GLUED = re.compile(
     rf"|(?<=[{_CLOSERS}])[.,:'\"]*{_ALPHANUMERIC}"
     rf"|(?<=[.,:]\"){_ALPHANUMERIC}"
     r"|(?<=-)-"
+    r"|(?<=-)(?<![^\n]-)"
     rf"|(?<={_LETTER}[.,])[0-9])"
 )
 _WEB_ADDRESS = re.compile(WEB_ADDRESS)

@@ -57,6 +57,8 @@ class Encoder:
         spell: Gives vectors to unknown words. Without it they add nothing.
     """
 
+    _type_rows: np.ndarray  # the row of each type that the lexicon has met
+
     def __init__(
         self,
         tokenizer: Tokenizer,
@@ -161,7 +163,7 @@ class Encoder:
     def _forget_chunks(self) -> None:
         self._lexicon = Lexicon(self._tokenizer.lowercase, self._tokenizer.rules)
         self._reader = TextEncoder(self._lexicon, self._tokenizer, processes=1)
-        self._type_rows: np.ndarray = np.full(LINE_END + 1, END, np.int32)
+        self._type_rows = np.full(LINE_END + 1, END, np.int32)
 
 
 def _as_lines(texts: list[str]) -> str:

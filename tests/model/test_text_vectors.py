@@ -52,7 +52,9 @@ def test_rules_symbols_and_repeats_do_not_outweigh_words(tmp_path):
     ones, others = vectors[0::2], vectors[1::2]
     assert (ones[: 1 + len(marks)] @ ones[0]).min() > 0.95
     assert (ones @ ones[0]).min() > 0.9
-    assert np.sum(ones * others, axis=1).max() < ones[0] @ others[0] + 0.25
+    unrelated = np.sum(ones * others, axis=1)
+    assert unrelated[: 1 + len(marks)].max() < unrelated[0] + 0.1
+    assert unrelated.max() < 0
 
 
 def test_a_model_of_lemmas_knows_their_forms(tmp_path):

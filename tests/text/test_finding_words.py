@@ -26,6 +26,7 @@ HOLDS = {
     "volcano(terrible)awful": "volcano terrible awful",
     "terrible!Awful?volcano;financial": "terrible awful volcano financial",
     "terrible,—“Awful”--volcano|financial": "terrible awful volcano financial",
+    "-Terrible,-- --awful-- -volcano": "terrible awful volcano",
     "ﬁnancial": "financial",
     "ＶＯＬＣＡＮＯ 𝐀𝐰𝐟𝐮𝐥 Waſſer": "volcano awful wasser",
     "O’Brien": "o'brien",
@@ -61,7 +62,9 @@ def test_python_and_the_graph_find_the_plain_words(plain, tmp_path):
     assert plain.similarity("O’Brien", "o'brien") == pytest.approx(1)
 
 
-@pytest.mark.parametrize("token", ["https://a.org/b?c=d;e(f)g", "km²", "3.14", "й", "naïve", ";-)"])
+@pytest.mark.parametrize(
+    "token", ["https://a.org/b?c=d;e(f)g", "km²", "3.14", "й", "naïve", ";-)", "-5", "-lrb-"]
+)
 def test_what_is_one_word_stays_so(plain, token):
     assert plain.tokenize(f"a {token} b") == ["a", token, "b"]
 
