@@ -32,6 +32,7 @@ def download(url: str) -> Iterator[IO[bytes]]:
             yield body
         return
     except requests.HTTPError as error:
+        assert error.response is not None
         cause = _refusal(error.response.status_code, error.response.reason)
     except (requests.Timeout, urllib3.exceptions.TimeoutError):
         cause = f"the server sent nothing for {TIMEOUT_SECONDS} seconds. {_TRY_AGAIN}"

@@ -14,7 +14,6 @@ from hilbert_tf.model.derived import Losses, lost_parts
 from hilbert_tf.model.embeddings import Embeddings, left_behind
 from hilbert_tf.model.foreign.loading import Source, as_verified
 from hilbert_tf.model.stored import plain_model
-from hilbert_tf.parts import PARTS, part_stages
 from hilbert_tf.text.normal_form import Case, normalise
 from hilbert_tf.text.vocabulary import Vocabulary
 from hilbert_tf.training.run import Choice, Run
@@ -47,9 +46,8 @@ def lost_from_start(run: Run) -> Losses:
     """The record of the parts of --start_from that the run does not fit anew."""
     if run.earlier is None:
         return {}
-    fitted = {type(stage) for stage in run.stages}
-    stages = dict(zip(PARTS, part_stages(), strict=True))
-    lost = [part for part in run.earlier.parts.values() if stages[part.name] not in fitted]
+    fitted = {_package_of(stage) for stage in run.stages}
+    lost = [part for part in run.earlier.parts.values() if _package_of(part) not in fitted]
     return lost_parts(run.earlier.metadata, [part.described for part in lost])
 
 
@@ -122,3 +120,9 @@ def _check_contexts(earlier: Embeddings, counts: Counts) -> None:
             "--start_from needs the contexts of the counts, but documents are not shared, and "
             "relations must be in both or neither. Leave it out."
         )
+
+
+def _package_of(part_or_stage: object) -> str:
+    """A part and the stage that fits it share one; see `hilbert_tf.parts`."""
+    package, _, _ = type(part_or_stage).__module__.rpartition(".")
+    return package

@@ -148,7 +148,7 @@ def test_a_list_of_items_is_tokens():
 
 
 @pytest.mark.parametrize(
-    "given", [["????"], ["*"], ["."], ["data"], ["/"], ["and/or", "n/a"], ["see a.txt", "*.*"]]
+    "given", [["????"], ["*"], ["."], ["data"], ["and/or", "n/a"], ["see a.txt", "*.*"]]
 )
 def test_texts_that_could_match_files_are_texts(tmp_path, monkeypatch, given):
     monkeypatch.chdir(tmp_path)

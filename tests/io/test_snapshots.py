@@ -14,7 +14,7 @@ from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.sources import PARSES_FORMAT, read_texts
 from hilbert_tf.io import staging
 
-LOADS = int(os.environ.get("LOADS", 40))
+LOADS = int(os.environ.get("LOADS", 20))  # each is made twice
 
 
 def two_models():
