@@ -65,6 +65,7 @@ DOTTED = [Rewrite("i\u0307+", "i")]  # after it, once the word is decomposed
 UNVOWELLED = [Rewrite(f"[{_ARABIC_EXTRAS}]+", "")]
 # The second is a table of single characters: these, and the ranges below as NFKC has them.
 PLAIN_MARKS = {"’": "'", "‘": "'", "\u02bc": "'", "´": "'", "\u2010": "-", "\u2011": "-"}
+PLAIN_MARKS |= {"‹": "«", "›": "»"}  # spaCy takes only the double ones off a word
 _VARIANT_RANGES = [
     ("\u0132", "\u0133"),  # Dutch IJ
     ("\u017f", "\u017f"),  # long s

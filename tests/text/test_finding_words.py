@@ -27,6 +27,7 @@ HOLDS = {
     "terrible!Awful?volcano;financial": "terrible awful volcano financial",
     "terrible,—“Awful”--volcano|financial": "terrible awful volcano financial",
     "-Terrible,-- --awful-- -volcano": "terrible awful volcano",
+    "›Wasser‹ ‹volcano›": "wasser volcano",
     "ﬁnancial": "financial",
     "ＶＯＬＣＡＮＯ 𝐀𝐰𝐟𝐮𝐥 Waſſer": "volcano awful wasser",
     "O’Brien": "o'brien",
