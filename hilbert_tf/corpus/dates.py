@@ -18,6 +18,7 @@ _SHORT_YEAR = re.compile(
 )
 _SPAN = re.compile(r"(?<!\d)(\d{4}) ?[-–] ?(\d{4})(?!\d)")
 _QUARTER = re.compile(r"(?:\d{4}[-/ ]?)?Q([1-4])(?:[-/ ]\d{4})?", re.IGNORECASE)
+_EAST_ASIAN = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日일])?")
 _ENGLISH = parser.parserinfo()
 
 
@@ -40,8 +41,12 @@ def read_date(label: str, order: Order) -> datetime.datetime | None:
     year = _YEAR.search(label)
     if year is None or _SPAN.fullmatch(label):
         return None
-    if quarter := _QUARTER.fullmatch(label):
+    quarter = _QUARTER.fullmatch(label)
+    if quarter:
         return _parsed(f"{year.group()}-{3 * int(quarter.group(1)) - 2}")
+    east_asian = _EAST_ASIAN.fullmatch(label)
+    if east_asian:
+        return _parsed("-".join(east_asian.groups(default="1")))
     numeric = _DAY_AND_MONTH.search(label)
     if numeric is None:
         return _parsed(label)

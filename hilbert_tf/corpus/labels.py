@@ -18,6 +18,7 @@ GIVEN_LABELS = "(labels)"  # what is stored of labels that came from Python
 AS_ISO = "write them as year-month-day, such as 1995-03-01"
 NUMBER = re.compile(r"[-+]?\d{1,18}(\.\d+)?")
 
+_DIGITS = re.compile(r"\d{1,18}")
 _MISSING = ("nan", "NaT", "<NA>")  # as NumPy and pandas print them
 
 Label = str | float | datetime.date
@@ -62,7 +63,8 @@ def as_label(value: object) -> str:
 
 @functools.lru_cache(maxsize=1 << 14)
 def label_key(label: str) -> str:
-    """What all spellings of one label share, whatever their case, spaces or form of date."""
+    """What all spellings of one label share, whatever their case, spacing or form of date."""
+    label = unicodedata.normalize("NFKC", label).removesuffix(".")
     if NUMBER.fullmatch(label):
         return re.sub(r"\.0+$", "", label)
     moments = {dates.read_date(label, order) for order in Order} - {None}
@@ -76,11 +78,14 @@ def places(labels: Sequence[str]) -> list[float] | None:
     for reading in _readings(labels):
         if reading == sorted(reading):
             return reading
+    years = _years(labels)
+    if years and years == sorted(set(years)):
+        return list(map(float, years))
     return None
 
 
 def in_order(labels: Iterable[str]) -> list[str]:
-    """As numbers or as dates, or else by the alphabet.
+    """As numbers or as dates; or else by the numbers in them, or by the alphabet.
 
     Raises:
         HilbertError: If they are dates whose order is in doubt.
@@ -103,7 +108,7 @@ def in_order(labels: Iterable[str]) -> list[str]:
         raise HilbertError(
             f"Some of {listed(by_alphabet, 4)} have the day first, and others the month: {AS_ISO}."
         )
-    return by_alphabet
+    return _by_numbers_within(by_alphabet)
 
 
 def check_century(label: str) -> None:
@@ -130,6 +135,24 @@ def listed(labels: Sequence[str], most: int = 20) -> str:
     if len(labels) > most:
         return f"{shown} and {len(labels) - most} more"
     return shown
+
+
+def _by_numbers_within(labels: list[str]) -> list[str]:
+    """By year if each has one, as "1. März 1995" does; and "week 9" before "week 10"."""
+    patterns = {_DIGITS.sub("0", label) for label in labels}
+    if len(patterns) == 1:
+        labels = sorted(labels, key=lambda label: list(map(int, _DIGITS.findall(label))))
+    if _years(labels):
+        labels = sorted(labels, key=dates.years_within)
+    return labels
+
+
+def _years(labels: Sequence[str]) -> list[int]:
+    """The one year in each label. Empty unless all have one."""
+    found = [dates.years_within(label) for label in labels]
+    if all(len(years) == 1 and years[0] in dates.USUAL_YEARS for years in found):
+        return [year for [year] in found]
+    return []
 
 
 def _is_date(label: str) -> bool:

@@ -138,6 +138,9 @@ def groups_of(labels, **options):
         ["Jan 2020", "Feb 2020", "March 2020", "Apr 2020"],
         ["Q4 2019", "Q1 2020"],
         ["January", "February", "April"],
+        ["1990年4月2日", "1990年12月2日", "1995年3月"],
+        ["2. April 1990", "1. März 1995"],
+        ["1044_speech_1907", "0017_speech_1933"],
     ],
 )
 def test_dates_in_any_spelling_go_in_order(labels):
@@ -156,10 +159,17 @@ def test_dates_from_python_are_labels():
 
 
 def test_spellings_of_one_label_are_one_group():
-    labels = ["democratic", "Democratic", "Whig", "Democratic "]
-    counts = ht.count(["a b"] * 4, group_by=labels, **SMALL)
+    labels = [
+        "democratic",
+        "Democratic",
+        "Whig",
+        "Democratic ",
+        "Ｄｅｍｏｃｒａｔｉｃ",
+        "Democratic.",
+    ]
+    counts = ht.count(["a b"] * 6, group_by=labels, **SMALL)
     assert counts.groups == ["Democratic", "Whig"]
-    assert counts.group("DEMOCRATIC").pair("b", "a") == 3 * counts.group("Whig").pair("b", "a") > 0
+    assert counts.group("DEMOCRATIC").pair("b", "a") == 5 * counts.group("Whig").pair("b", "a") > 0
 
 
 @pytest.mark.parametrize(
@@ -183,6 +193,7 @@ def test_ambiguous_dates_are_refused_with_the_cause(labels, width, cause):
 def test_numbers_and_dates_go_in_order_and_names_by_the_alphabet():
     assert in_order(["1000", "-5", "900"]) == ["-5", "900", "1000"]
     assert in_order(["2020-10", "2020-9"]) == ["2020-9", "2020-10"]
+    assert in_order(["week 10", "week 9"]) == ["week 9", "week 10"]
     assert in_order(["b", "10", "9"]) == ["10", "9", "b"]
 
 
