@@ -32,14 +32,13 @@ from hilbert_tf.groups.usage import Usage, usage_in
 _DATA = flags.DEFINE_string("data", None, "Folder with corpus and change.", required=True)
 _RUNS = flags.DEFINE_list("runs", "documents,words,dwug", "Which to run.")
 _ONLY = flags.DEFINE_string("only", "", "Only the mixtures whose names match this pattern.")
-_DRAWS = flags.DEFINE_integer("draws", 3, "Of each mixture.")
+_WORDS = flags.DEFINE_integer("words", 900, "A mixture is drawn again until so many have results.")
 _SEED = flags.DEFINE_integer("seed", 0, "Of the draws.")
 _MODEL = flags.DEFINE_string("model", None, "For dwug. Default: that of the addresses.")
 
 DIM = 50
 VOCABULARY = 6000
 TESTED = 300  # words, in a draw
-RANKED = 400  # words, after which no more draws are ranked
 PERMUTATIONS = 199
 WORD_DRAWS = 1000
 
@@ -220,13 +219,15 @@ def mixture_rows(corpus: Corpus) -> Iterator[list[str]]:
         changes: list[Change] = []
         tests: list[Usage] = []
         on_axis = []
-        for draw in range(_DRAWS.value):
+        while min(len(changes), len(tests)) < _WORDS.value:
             groups = mixture(corpus, random)
             counts = corpus.regrouped(groups)
-            if len(changes) < RANKED:
+            if len(changes) < _WORDS.value:
                 changes += rank(corpus, counts)
-            tests += usage_in(text_of(corpus, counts, random), 0, 1, PERMUTATIONS, seed=draw)
-            on_axis.append(axis_misses(corpus, groups, random))
+            if len(tests) < _WORDS.value:
+                text = text_of(corpus, counts, random)
+                tests += usage_in(text, 0, 1, PERMUTATIONS, _SEED.value)
+                on_axis.append(axis_misses(corpus, groups, random))
         misses = [
             np.nan if np.isnan(test.low) else not test.low <= 0 <= test.high for test in tests
         ]
@@ -260,13 +261,25 @@ def dwug(model: ht.Embeddings) -> None:
     gold = np.loadtxt(Path(_DATA.value, "change/dwug-en-gold.tsv"), str, usecols=(0, 1, 2))
     lemmas, graded, binary = gold.T
     words = [lemma.partition("_")[0] for lemma in lemmas]
+
+    def row(name: str, results: Sequence[Change | Usage], order: list[float]) -> list[str]:
+        correlation = stats.spearmanr(order, graded.astype(float)).statistic
+        is_flagged = np.array([result.q_value < 0.05 for result in results])
+        flagged = [
+            f"{is_flagged[binary == rating].sum()} of {np.sum(binary == rating)}"
+            for rating in ("1", "0")
+        ]
+        return [name, f"{correlation:.3f}", *flagged]
+
     tests = ht.compare_usage(model, records, words, group_by="period")
-    correlation = stats.spearmanr([test.distance for test in tests], graded.astype(float))
-    is_flagged = np.array([test.q_value < 0.05 for test in tests])
-    row = [f"{correlation.statistic:.3f}"]
-    for rating in "1", "0":
-        row.append(f"{is_flagged[binary == rating].sum()} of {np.sum(binary == rating)}")
-    print_markdown(["Spearman", "Changed words flagged", "Unchanged words flagged"], [row])
+    grouped = ht.train(records, group_by="period")
+    by_word = {change.word: change for change in ht.compare_groups(grouped, explain=0)}
+    changes = [by_word[word] for word in words]
+    rows = [
+        row("test, with the given model", tests, [test.distance for test in tests]),
+        row("ranking, trained on the uses", changes, [change.score for change in changes]),
+    ]
+    print_markdown(["", "Spearman", "Changed words flagged", "Unchanged words flagged"], rows)
 
 
 def main(_: list[str]) -> None:

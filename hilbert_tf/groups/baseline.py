@@ -86,5 +86,9 @@ def _critical_p(
     ]
     if len(p_values) < FEWEST_CONTROL_WORDS:
         return LEVEL
+    # The test is made laxer only as far as the controls show beyond their own sampling error.
+    standard_error = math.sqrt(LEVEL * (1 - LEVEL) / len(p_values))
+    lower_limit, estimate = np.quantile(p_values, [LEVEL - standard_error, LEVEL])
+    critical_p = min(estimate, max(lower_limit, LEVEL))
     least, greatest = MOST_CORRECTION
-    return float(np.clip(np.quantile(p_values, LEVEL), least, greatest))
+    return float(np.clip(critical_p, least, greatest))

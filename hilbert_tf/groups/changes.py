@@ -16,6 +16,7 @@ from hilbert_tf.groups.passages import FEWEST_DOCUMENTS
 from hilbert_tf.groups.paths import grouped_model, shifts_of
 from hilbert_tf.groups.significance import (
     FLAGGED,
+    MEDIAN_OF_REAL_CHANGE,
     MIN_COUNT,
     empirical_p_values,
     false_discovery_rates,
@@ -115,6 +116,8 @@ def verdict(changes: Sequence[Change]) -> str:
             f"{flagged:,} of {len(rates):,} words differ by more than chance and the typical word "
             f"(q < {FLAGGED})."
         )
+    if np.median([change.score for change in changes]) > MEDIAN_OF_REAL_CHANGE:
+        return f"Most of {len(rates):,} words differ, but none surely more than the typical word."
     return (
         f"None of {len(rates):,} words differs by more than chance and the typical word: this "
         "order may be noise."

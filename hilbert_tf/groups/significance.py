@@ -18,7 +18,9 @@ MIN_COUNT = 10  # uses in each group, for a word to be ranked or to count toward
 TYPICAL_MEDIANS = 1.5  # a distance up to this many times the median is typical
 FEWEST_FOR_EMPIRICAL_NULL = 30  # words
 OUTLIER = 4  # standard deviations over the median; such a word has no part in the null
-NULL_QUANTILES = 0.5, 0.9
+NULL_QUANTILES = 0.1, 0.5, 0.9
+MEDIAN_BY_CHANCE = 0.4  # documents assigned at random seldom give the scores a higher median
+MEDIAN_OF_REAL_CHANGE = 0.8  # from which the groups plainly differ in most words
 
 
 def typical_distance(median: float) -> float:
@@ -36,12 +38,16 @@ def empirical_p_values(scores: np.ndarray) -> np.ndarray:
         return stats.norm.sf(scores)
     rough_deviation = max(stats.median_abs_deviation(scores, scale="normal"), 1)
     bulk = scores[scores <= np.median(scores) + OUTLIER * rough_deviation]
-    middle, upper = np.quantile(bulk, NULL_QUANTILES)
-    normal_middle, normal_upper = stats.norm.ppf(NULL_QUANTILES)
-    deviation = (upper - middle) / (normal_upper - normal_middle)
+    quantiles = np.quantile(bulk, NULL_QUANTILES)
+    _, median, _ = quantiles
+    below, above = np.diff(quantiles) / np.diff(stats.norm.ppf(NULL_QUANTILES))
+    # Where most words differ, real change widens the upper half, so the lower one is the measure.
+    deviation = np.interp(
+        median, [MEDIAN_BY_CHANCE, MEDIAN_OF_REAL_CHANGE], [above, min(below, above)]
+    )
     if deviation < 1e-6:
         return stats.norm.sf(scores)
-    return stats.norm.sf(normal_middle + (scores - middle) / deviation)
+    return stats.norm.sf((scores - median) / deviation)
 
 
 def false_discovery_rates(p_values: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ import hilbert_tf as ht
 from hilbert_tf import analysis
 from hilbert_tf.arrays import unit
 from hilbert_tf.groups.noise import null_shape
-from hilbert_tf.groups.significance import empirical_p_values
+from hilbert_tf.groups.significance import empirical_p_values, false_discovery_rates
 
 FUELS = {"oil", "gas", "coal", "solar", "nuclear", "imports", "barrels", "prices"}
 VIRTUES = {"zeal", "courage", "patience", "vigour", "prudence", "spirit", "honour", "firmness"}
@@ -100,9 +100,14 @@ def test_nothing_is_found_among_documents_dealt_at_random(bursty):
     options = {"tokenizer": "whitespace", "objective": "ppmi-svd", "dim": 24, "spelling": 0}
     model = ht.train(bursty, group_by="side", **options)
     changes = ht.compare_groups(model, explain=0)
-    tests = ht.compare_usage(model, bursty, [f"w{n}" for n in range(300)], permutations=199)
+    asked = [f"w{n}" for n in range(300)]
+    random = np.random.default_rng(0)
+    tests = []
+    for _ in range(3):
+        sides = random.permutation([record["side"] for record in bursty])
+        tests += ht.compare_usage(model, bursty, asked, group_by=sides, permutations=199)
     for found in changes, tests:
-        assert 0.02 < np.mean([each.p_value < 0.05 for each in found]) < 0.09
+        assert 0.03 <= np.mean([each.p_value < 0.05 for each in found]) <= 0.07
         assert min(each.q_value for each in found) > 0.05
         assert abs(stats.ttest_1samp([each.distance for each in found], 0).statistic) < 3
     times = [change.first_times + change.second_times for change in changes]
@@ -205,6 +210,14 @@ def test_the_ranking_fits_its_null_to_the_words_that_did_not_change(words):
     p_values = empirical_p_values(np.append(unchanged, changed))
     assert 0.03 <= np.mean(p_values[:words] < 0.05) <= 0.07
     assert p_values[words:].max() < 1e-6
+
+
+def test_many_changed_words_do_not_hide_each_other():
+    typical = stats.norm.ppf((np.arange(1600) + 0.5) / 1600, loc=1.2, scale=0.6)
+    changed = np.linspace(2, 5, 400)
+    rates = false_discovery_rates(empirical_p_values(np.append(typical, changed)))
+    assert np.all(rates[1600:][changed > 3.5] < 0.05)
+    assert np.count_nonzero(rates[:1600] < 0.05) < 5
 
 
 def test_an_interval_over_poles_holds_zero_as_often_as_it_says(random_model):
