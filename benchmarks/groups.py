@@ -1,4 +1,4 @@
-"""Planted changes and no change, in groups of real text, beside gensim with Procrustes alignment.
+"""Planted changes in groups of real text, beside gensim with Procrustes alignment.
 
 python -m benchmarks.groups --data=DATA --work=FOLDER
 """
@@ -11,12 +11,11 @@ import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
 from absl import app, flags
-from scipy import stats
 
 import hilbert_tf as ht
 from benchmarks.measure import machine, print_markdown, run_hilbert, run_python
@@ -24,23 +23,38 @@ from hilbert_tf.analysis import held_out_likelihood, procrustes
 
 _DATA = flags.DEFINE_string("data", None, "Folder with corpus and similarity.", required=True)
 _WORK = flags.DEFINE_string("work", None, "Folder for corpora and models.", required=True)
-_RUNS = flags.DEFINE_list("runs", "planted,null,tutorial,shifts,start", "Which to run.")
-_CORPORA = flags.DEFINE_list("corpora", "sotu,parties,wikipedia", "For planted and null.")
+_RUNS = flags.DEFINE_list("runs", "planted,tutorial,shifts,start", "Which to run.")
+_CORPORA = flags.DEFINE_list("corpora", "sotu,parties,wikipedia", "For planted.")
 _PARTS = flags.DEFINE_integer("parts", 2, "Of Wikipedia, with 2M words each.")
 _DIM = flags.DEFINE_integer("dim", 300, "Of our models and gensim's.")
-_SEEDS = flags.DEFINE_list("seeds", "0", "Each deals the documents and picks the words anew.")
+_SEEDS = flags.DEFINE_list("seeds", "0", "Each assigns the documents and picks the words anew.")
 _SWAPS = flags.DEFINE_list("swaps", "whole,half", "How many occurrences are swapped.")
 _GENSIM = flags.DEFINE_bool("gensim", True, "Also run gensim.")
 
-PAIRS, TOP = 20, 50
+PAIRS = 20
+TOP = 50
 SHARES = {"whole": 1.0, "half": 0.5}
 MIDDLE = 50e-6, 200e-6  # shares of the text
-TESTED, SURVEYED = 1000, 2000  # words; documents
-START_PARTS, START_DIM = 8, 100
+SURVEYED = 2000  # documents
+START_PARTS = 8
+START_DIM = 100
 PARAGRAPHS = 30  # of Wikipedia in a document: about an article
 ALONE = r"(?<![\w'’-])(?:{})(?![\w'’-])"
 
 Documents = list[tuple[str, str]]  # group and text
+
+
+class Ranked(NamedTuple):
+    """`seconds` are those of both commands, from raw text to a file of the ranking."""
+
+    words: list[str]
+    seconds: float
+    model: ht.Embeddings
+
+
+class Trained(NamedTuple):
+    vectors: Path
+    seconds: float
 
 
 def addresses() -> list[dict[str, Any]]:
@@ -48,15 +62,20 @@ def addresses() -> list[dict[str, Any]]:
         return list(map(json.loads, file))
 
 
+def articles() -> list[str]:
+    texts = []
+    for part in sorted(Path(_DATA.value).glob("corpus/enwiki/*.xz"))[: _PARTS.value]:
+        lines = lzma.decompress(part.read_bytes()).decode().split("\n")
+        texts += ["\n".join(lines[at : at + PARAGRAPHS]) for at in range(0, len(lines), PARAGRAPHS)]
+    return texts
+
+
 def documents(corpus: str, random: np.random.Generator) -> Documents:
     """In the groups a and b: the two parties, or else at random."""
     if corpus == "parties":
         names = {"Democratic": "a", "Republican": "b"}
         return [(names[r["party"]], r["text"]) for r in addresses() if r["party"] in names]
-    texts = [record["text"] for record in addresses()] if corpus == "sotu" else []
-    for part in sorted(Path(_DATA.value).glob("corpus/enwiki/*.xz"))[: _PARTS.value * (not texts)]:
-        lines = lzma.decompress(part.read_bytes()).decode().split("\n")
-        texts += ["\n".join(lines[at : at + PARAGRAPHS]) for at in range(0, len(lines), PARAGRAPHS)]
+    texts = [record["text"] for record in addresses()] if corpus == "sotu" else articles()
     return [
         ("ab"[n % 2], text) for n, text in zip(random.permutation(len(texts)), texts, strict=True)
     ]
@@ -84,24 +103,26 @@ def swapped(
 
 def stored(corpus: Documents) -> Path:
     lines = (json.dumps({"group": group, "text": text}) + "\n" for group, text in corpus)
-    (path := Path(_WORK.value, "corpus.jsonl")).write_text("".join(lines))
+    path = Path(_WORK.value, "corpus.jsonl")
+    path.write_text("".join(lines))
     return path
 
 
-def ours(path: Path) -> tuple[list[str], float, ht.Embeddings]:
-    """The ranking, and the seconds of both commands, from raw text to a file of it."""
-    folder, table = Path(_WORK.value, "model"), Path(_WORK.value, "ranking.csv")
+def ours(path: Path) -> Ranked:
+    folder = Path(_WORK.value, "model")
+    table = Path(_WORK.value, "ranking.csv")
     training = f"--corpus={path}", "--group_by=group", f"--dim={_DIM.value}", "--overwrite"
     seconds = run_hilbert("train", *training, f"--output={folder}").seconds
     ranking = f"--model_dir={folder}", f"--output={table}", "--overwrite"
     seconds += run_hilbert("compare", *ranking).seconds
     model = ht.load(folder)
-    return [change.word for change in ht.compare_groups(model, explain=0)], seconds, model
+    return Ranked([change.word for change in ht.compare_groups(model, explain=0)], seconds, model)
 
 
-def skip_gram(corpus: Documents, group: str, model: ht.Embeddings) -> tuple[Path, float]:
+def skip_gram(corpus: Documents, group: str, model: ht.Embeddings) -> Trained:
     """gensim gets our tokens ready-made, in lines that it will not cut short."""
-    tokens, vectors = Path(_WORK.value, "tokens.txt"), Path(_WORK.value, f"{group}.bin")
+    tokens = Path(_WORK.value, "tokens.txt")
+    vectors = Path(_WORK.value, f"{group}.bin")
     lines = [line for own, text in corpus if own == group for line in text.split("\n")]
     known = set(model.words)
     with tokens.open("w", encoding="utf-8") as file:
@@ -110,7 +131,7 @@ def skip_gram(corpus: Documents, group: str, model: ht.Embeddings) -> tuple[Path
                 print(*filter(known.__contains__, line[at : at + 5000]), file=file)
     settings = _DIM.value, 5, psutil.cpu_count()
     cost = run_python("-m", "benchmarks.gensim_peer", "skipgram", tokens, vectors, *settings)
-    return vectors, cost.seconds
+    return Trained(vectors, cost.seconds)
 
 
 def found(ranking: list[str], planted: set[str]) -> list[str]:
@@ -121,45 +142,28 @@ def found(ranking: list[str], planted: set[str]) -> list[str]:
 
 def planted(name: str, seed: int) -> Iterator[list[str]]:
     random = np.random.default_rng(seed)
-    partner = choose_pairs(corpus := documents(name, random), random)
+    corpus = documents(name, random)
+    partner = choose_pairs(corpus, random)
     unchanged = None
     for swap in _SWAPS.value:
         changed = swapped(corpus, partner, SHARES[swap], np.random.default_rng(seed))
         ranking, seconds, model = ours(stored(changed))
         row = [name, str(seed), swap, *found(ranking, {*partner}), f"{seconds:.0f}"]
         if _GENSIM.value:
-            unchanged = unchanged or skip_gram(changed, "a", model)
-            (first, one), (second, other) = unchanged, skip_gram(changed, "b", model)
-            started, cosines = time.perf_counter(), procrustes(first, second, among=None).cosines
-            seconds = one + other + time.perf_counter() - started
+            if unchanged is None:
+                unchanged = skip_gram(changed, "a", model)
+            second = skip_gram(changed, "b", model)
+            started = time.perf_counter()
+            cosines = procrustes(unchanged.vectors, second.vectors, among=None).cosines
+            seconds = unchanged.seconds + second.seconds + time.perf_counter() - started
             row += [*found(sorted(ranking, key=cosines.__getitem__), {*partner}), f"{seconds:.0f}"]
         yield row
 
 
-def null(name: str, seed: int) -> Iterator[list[str]]:
-    if name == "parties":
-        return
-    random = np.random.default_rng(seed)
-    path = stored(documents(name, random))
-    model = ht.train(path, group_by="group", dim=_DIM.value)
-    changes = ht.compare_groups(model, explain=0)
-    times = [change.first_times + change.second_times for change in changes]
-    correlation = stats.spearmanr(times, [change.score for change in changes]).statistic
-    words = random.choice([change.word for change in changes], TESTED, replace=False).tolist()
-    tests = [u for u in ht.compare_usage(model, path, words) if not np.isnan(u.p_value)]
-    yield [
-        *(name, str(seed), f"{correlation:+.3f}"),
-        f"{np.mean([change.p_value < 0.05 for change in changes]):.1%} of {len(changes):,}",
-        str(sum(change.q_value < 0.05 for change in changes)),
-        f"{np.mean([test.p_value < 0.05 for test in tests]):.1%} of {len(tests):,}",
-        str(sum(test.q_value < 0.05 for test in tests)),
-        f"{np.mean([test.low <= 0 <= test.high for test in tests]):.1%}",
-    ]
-
-
 def tutorial() -> None:
     corpus = f"--corpus={Path(_DATA.value, 'corpus/sotu.jsonl.xz')}"
-    folder, page = Path(_WORK.value, "eras"), Path(_WORK.value, "eras.html")
+    folder = Path(_WORK.value, "eras")
+    page = Path(_WORK.value, "eras.html")
     train = "train", corpus, f"--output={folder}", "--overwrite"
     eras = f"--model_dir={folder}", corpus, "--groups=1880,1960"
     commands = {
@@ -183,14 +187,16 @@ def shifts() -> None:
     still = model.with_part(dataclasses.replace(model.shifts, spread=0 * model.shifts.spread))
     rows = []
     for era in held_out.groups:
-        counts, models = held_out.group(era), (model, still.group(era), model.group(era))
+        counts = held_out.group(era)
+        models = model, still.group(era), model.group(era)
         rows.append([era, *(f"{held_out_likelihood(each, counts).model:.3f}" for each in models)])
     print_markdown(["Era", "The whole", "With the era's frequencies", "And its shifts"], rows)
 
 
 def start() -> None:
     """A tenth of the addresses is held out, and scored on the words of the rest."""
-    texts, data = [record["text"] for record in addresses()], Path(_DATA.value)
+    texts = [record["text"] for record in addresses()]
+    data = Path(_DATA.value)
     counts = ht.count([text for number, text in enumerate(texts) if number % 10])
     held_out = ht.count(texts[::10], vocabulary=counts, subsample=counts.options.subsample)
     large = ht.train(sorted(data.glob("corpus/enwiki/*.xz"))[:START_PARTS], dim=START_DIM)
@@ -217,12 +223,9 @@ def main(_: list[str]) -> None:
     if "planted" in _RUNS.value:
         figures = [f"In the top {TOP}", "Average precision", "Seconds"]
         heads = ["Corpus", "Seed", "Swap", *figures]
-        heads += [f"gensim: {head.lower()}" for head in figures if _GENSIM.value]
+        if _GENSIM.value:
+            heads += [f"gensim: {head.lower()}" for head in figures]
         print_markdown(heads, [row for job in jobs for row in planted(*job)])
-    if "null" in _RUNS.value:
-        heads = ["Corpus", "Seed", "Spearman with frequency", "Ranking: p < 0.05", "q < 0.05"]
-        heads += ["Test: p < 0.05", "q < 0.05", "Interval holds 0"]
-        print_markdown(heads, [row for job in jobs for row in null(*job)])
     for run in tutorial, shifts, start:
         if run.__name__ in _RUNS.value:
             run()
