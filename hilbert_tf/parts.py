@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # From the name of a part to its folder in this package.
 PARTS = {
+    "order": "order",
     "composition": "composition",
     "language_model": "bilm",
     "groups": "groups",

@@ -16,6 +16,7 @@ COMMANDS = (
     "train",
     "distil",
     "query",
+    "fill",
     "encode",
     "search",
     "duplicates",

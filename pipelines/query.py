@@ -90,8 +90,8 @@ def show(
 
 def _one_side(row: Row) -> Row:
     """A symmetric model's first two columns hold the same words, so one is shown."""
-    nearby, *_ = row.values()
-    return {"occurs near": nearby, "similar": row["similar"]}
+    (_, nearby), _, *others = row.items()
+    return {"occurs near": nearby, **dict(others)}
 
 
 main = functools.partial(COMMAND.main, run)

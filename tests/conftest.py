@@ -313,7 +313,8 @@ def stored_bytes(tmp_path_factory):
 
     def stored(counts):
         counts.save(folder := tmp_path_factory.mktemp("stored"))
-        return {file.name: file.read_bytes() for file in folder.iterdir()}
+        files = filter(Path.is_file, folder.rglob("*"))
+        return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
     return stored
 

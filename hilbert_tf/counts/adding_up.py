@@ -42,14 +42,18 @@ class Tally:
 
 
 def add_up(
-    tally: Tally, shards: Sequence[TokenShard], options: TokenOptions, work: Path
+    tally: Tally,
+    shards: Sequence[TokenShard],
+    options: TokenOptions,
+    work: Path,
+    title: str = "Counting",
 ) -> sparse.csr_array:
     """Counts are integers, so their sum is the same however the corpus was divided."""
     job = digest([tally.made_of, options.stored()])
     folders = [work / f"{digest([job, s.name, s.start])}{SHARD_SUFFIX}" for s in shards]
     task, tasks = functools.partial(_count_shard, tally), zip(folders, shards, strict=True)
     done = map_on_cluster(task, tasks, options.scheduler) if options.scheduler else map(task, tasks)
-    with progress_bar("Counting", len(shards) + 1) as advance:
+    with progress_bar(title, len(shards) + 1) as advance:
         spills = []
         for found in done:
             spills += found

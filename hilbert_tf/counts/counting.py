@@ -14,6 +14,7 @@ from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.grouping import Grouping
 from hilbert_tf.counts.growing import add_counts
+from hilbert_tf.counts.offset_counting import count_offsets
 from hilbert_tf.counts.options import CONTEXT_FIELDS, CountOptions
 from hilbert_tf.counts.pair_table import PairTable
 from hilbert_tf.counts.table import COUNTS_FORMAT, Counts, as_counts, load_counts
@@ -199,6 +200,7 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
         tokens=tokens,
         nearby=source.nearby(counted.slices) if options.composition else None,
         lemmas=source.lemmas if options.lemmas else {},
+        offsets=count_offsets(source, work) if options.keeps_order else None,
     )
 
 

@@ -13,6 +13,7 @@ from hilbert_tf.counts.adding_up import BYTES_A_PAIR, CELLS_AT_ONCE, summed
 from hilbert_tf.counts.cells import strips
 from hilbert_tf.counts.lexicons import ranked, ranks_of
 from hilbert_tf.counts.nearby import as_ranks, write_uses
+from hilbert_tf.counts.offset_sums import summed_offsets
 from hilbert_tf.counts.options import CONTEXT_FIELDS, CountOptions
 from hilbert_tf.counts.spill import Spill
 from hilbert_tf.counts.table import Counts, as_counts
@@ -66,12 +67,17 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
     if len({bool(part.options.subsample) for part in parts}) > 1:
         logger.warning("Only some of the counts are subsampled, so the others weigh more.")
     composed = {name for part in parts for name in part.nearby or ()}
+    offsets = summed_offsets(parts, words, spare)
+    options = dataclasses.replace(first.options, subsample=subsample, keep_tokens=bool(tokens))
+    if options.keeps_order and offsets is None:
+        options = dataclasses.replace(options, order=False)
     return dataclasses.replace(
         first,
         words=words,
         frequencies=frequencies,
         shards=shards,
-        options=dataclasses.replace(first.options, subsample=subsample, keep_tokens=bool(tokens)),
+        options=options,
+        offsets=offsets,
         relations=relations,
         tokens=tokens,
         lemmas=dict(collections.ChainMap(*(part.lemmas for part in parts))),

@@ -57,6 +57,11 @@ class CountOptions(_WithContextFields, GroupOptions, TokenOptions):
         return CONTEXTS[self.context].among(vars(self))
 
     @property
+    def keeps_order(self) -> bool:
+        """Whether the pairs at each offset are counted too."""
+        return bool(self.order) and "order" not in self.unused
+
+    @property
     def unused(self) -> set[str]:
         """The options on which the chosen context does not depend."""
         context = CONTEXTS[self.context]

@@ -13,6 +13,7 @@ from scipy import sparse
 from hilbert_tf.corpus.labels import group_number
 from hilbert_tf.counts import cells
 from hilbert_tf.counts.grouping import GROUPS, Grouping
+from hilbert_tf.counts.offsets import OffsetCounts
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.io import array_files, storage
@@ -26,7 +27,7 @@ COUNTS_FORMAT = storage.FolderFormat("counts", version=4)
 _SHARD_ARRAYS = ("data", "indices", "indptr")
 _LEMMAS = "lemmas.json"
 # The values that these options had in the formats that lack them.
-_BEFORE_THEY_WERE_STORED = {"dotless_i": False, "token_rules": FIRST_RULES}
+_BEFORE_THEY_WERE_STORED = {"dotless_i": False, "token_rules": FIRST_RULES, "order": False}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +47,7 @@ class Counts:
         grouping: The documents of `tokens` and their groups, if it was counted with `group_by`.
         nearby: The uses of phrases under each relation, if it was counted with `composition`.
         lemmas: The word that each form stands for, if it was counted with `lemmas`.
+        offsets: The pairs one and two places apart, if a window was counted with `order`.
     """
 
     words: list[str]
@@ -60,6 +62,7 @@ class Counts:
     grouping: Grouping | None = None
     nearby: dict[str, np.ndarray] | None = None
     lemmas: dict[str, str] = dataclasses.field(default_factory=dict)
+    offsets: OffsetCounts | None = None
 
     @property
     def groups(self) -> list[str]:
@@ -79,7 +82,7 @@ class Counts:
         names = ["context", "window", "subsample", "seed"]
         names += "lowercase", "dotless_i", "tokenizer", "language", "token_rules"
         options = {name: getattr(self.options, name) for name in names}
-        return count(lines, vocabulary=self.words, **options)
+        return count(lines, vocabulary=self.words, order=False, **options)
 
     @property
     def slices(self) -> list[str]:
@@ -122,7 +125,9 @@ class Counts:
         layout = self.denominator, self.triangular, self.frequencies.tolist()
         groups = [self.grouping.fingerprint()] if self.grouping else []
         uses = [[name, zlib.crc32(rows.data)] for name, rows in (self.nearby or {}).items()]
-        return digest([names, layout, list(map(cells.fingerprint, self.shards)), *groups, *uses])
+        offsets = self.offsets.fingerprint() if self.offsets else []
+        shards = list(map(cells.fingerprint, self.shards))
+        return digest([names, layout, shards, *groups, *uses, *offsets])
 
     def pair(self, context: str, focal: str, relation: str | None = None) -> float:
         """N_ij, or N_ijk under a relation."""
@@ -160,6 +165,8 @@ class Counts:
                 storage.write_json(folder / _LEMMAS, self.lemmas)
             if self.tokens:
                 storage.write_array(folder / "tokens.npy", self.tokens.codes)
+            if self.offsets:
+                self.offsets.write(folder)
             if self.grouping:
                 self.grouping.write(folder / GROUPS)
             for name, uses in (self.nearby or {}).items():
@@ -179,11 +186,15 @@ class Counts:
             array_files.verify(shard.data, shard.indices)
         if self.tokens:
             array_files.verify(self.tokens.codes)
+        if self.offsets:
+            self.offsets.verify()
 
     def release(self) -> None:
         """Gives back the memory of memory-mapped cells. They are read again when next used."""
         for shard in self.shards:
             storage.release(shard.data, shard.indices)
+        if self.offsets:
+            self.offsets.release()
 
     def __add__(self, other: "Counts") -> "Counts":
         """See `add_counts`."""
@@ -258,6 +269,7 @@ def _read_counts(folder: storage.StoredFolder) -> Counts:
         grouping=Grouping.read(folder.path / GROUPS) if of_groups else None,
         nearby=nearby or None,
         lemmas=folder.json(_LEMMAS) if _LEMMAS in folder.files else {},
+        offsets=OffsetCounts.read(folder),
     )
 
 

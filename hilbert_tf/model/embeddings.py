@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import shlex
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -22,8 +22,8 @@ from hilbert_tf.model.part import Change, Part
 from hilbert_tf.model.pooling import Pooling, fit_pooling
 from hilbert_tf.model.queries.counted_pairs import with_counted_pairs_moved
 from hilbert_tf.model.queries.selection import Ranking, Row, UsualAmong, selection_row, word_profile
-from hilbert_tf.model.scored_vectors import ScoredVectors
 from hilbert_tf.model.tables import Rows, Tables
+from hilbert_tf.model.text_scores import TextScores
 from hilbert_tf.model.word_vectors import MODES, Words, WordVectors
 from hilbert_tf.options import check_choice
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
@@ -46,7 +46,7 @@ NEIGHBOURS = 10  # the old words from which a new one takes its scores
 VECTORS_AT_ONCE = 64
 
 
-class Embeddings(ScoredVectors):
+class Embeddings(TextScores):
     """A covector and a vector for each word, whose product estimates PMI.
 
     The context is the word whose covector is used, and the focal word the one whose vector is.
@@ -62,18 +62,6 @@ class Embeddings(ScoredVectors):
         gives_pmi: Whether `score` converts that to PMI.
         parts: What the stages of training added, such as the groups, each under its name.
     """
-
-    def __init__(
-        self,
-        words: Sequence[str],
-        tables: Tables,
-        metadata: dict[str, Any],
-        relations: Sequence[str] = (),
-        own_contexts: Sequence[str] | None = None,
-        parts: Iterable[Part] = (),
-    ) -> None:
-        super().__init__(words, tables, metadata, relations, own_contexts)
-        self.parts = {part.name: part for part in parts}
 
     @property
     def shifts(self) -> "Shifts | None":
@@ -140,6 +128,8 @@ class Embeddings(ScoredVectors):
     ) -> dict[str, Row]:
         """The words that each word occurs with, on either side, and the words most like it.
 
+        A symmetric model that knows word order adds the words that come next, and just before.
+
         >>> list(ht.load("saved_models/news").selection_table("apple")["apple"])
         ['comes after', 'comes before', 'similar']
 
@@ -201,9 +191,14 @@ class Embeddings(ScoredVectors):
     def table(self, mode: str = "word") -> np.ndarray:
         """A row for each word. "concat" is the vector followed by the covector.
 
+        "order" is a word's two rows in the tables of word order, which say much about its grammar.
+
         Raises:
-            HilbertError: The mode needs covectors, and the model's contexts are not words.
+            HilbertError: The mode needs word order or a covector for each word, and the model
+                lacks it.
         """
+        if mode == "order":
+            return self.required_order("mode 'order'").vectors()
         check_choice("mode", mode, MODES)
         if mode == "word":
             return self.word_vectors

@@ -1,8 +1,8 @@
 """Scores and probabilities of pairs of words."""
 
 import functools
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.damping import Damping
 from hilbert_tf.model.geometry import geometry_of
+from hilbert_tf.model.part import Part
 from hilbert_tf.model.queries.conditionals import ROLES, Conditionals, check_path
 from hilbert_tf.model.tables import Rows, Tables
 from hilbert_tf.model.word_vectors import Values, Words, WordVectors
@@ -18,8 +19,13 @@ from hilbert_tf.text.normal_form import case_of, rules_of
 from hilbert_tf.text.relations import relation_path
 from hilbert_tf.text.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from hilbert_tf.order.part import Order
+
 # From the rows of some contexts, those of their focal words and a path, to a value for each pair.
 PairValues = Callable[[np.ndarray, np.ndarray, list[int]], np.ndarray]
+OffsetValues = Callable[[np.ndarray, np.ndarray, int], np.ndarray]  # the same at an offset
+Offsets = int | Iterable[int]
 
 
 class ScoredVectors(WordVectors):
@@ -32,6 +38,7 @@ class ScoredVectors(WordVectors):
         metadata: dict[str, Any],
         relations: Sequence[str] = (),
         own_contexts: Sequence[str] | None = None,
+        parts: Iterable[Part] = (),
     ) -> None:
         vocabulary = Vocabulary(words, case_of(metadata["counts"]), rules_of(metadata["counts"]))
         super().__init__(vocabulary, tables.vectors, tables.subword_vectors, tables.frequencies)
@@ -41,6 +48,7 @@ class ScoredVectors(WordVectors):
         self.tables = tables
         self.metadata = metadata
         self.relations = list(relations)
+        self.parts = {part.name: part for part in parts}
         if "damping" in metadata:
             self.damping = Damping(**metadata["damping"])
 
@@ -69,8 +77,33 @@ class ScoredVectors(WordVectors):
         """Row r of `covectors` belongs to contexts[r]."""
         return self.context_vocabulary.words
 
+    @property
+    def order(self) -> "Order | None":
+        """The tables of word order, unless it was trained without them."""
+        return cast("Order | None", self.parts.get("order"))
+
+    @property
+    def offsets(self) -> list[int]:
+        """The values of `offset` that `score` and `log_prob` take. Without word order, none."""
+        return [] if self.order is None else list(self.order.offsets)
+
+    def required_order(self, asker: str) -> "Order":
+        """`order`. If there is none it raises, naming `asker` and the way to get it."""
+        if self.order is None:
+            raise HilbertError(
+                f"{asker} needs word order, which this model has not learnt. Train again from the "
+                "text, or from new counts, without --noorder. It takes a window (--context="
+                "symmetric, left or right) and an objective on tiles, as the defaults are."
+            )
+        return self.order
+
     def score(
-        self, context: Words, focal: Words, relation: Words | None = None, raw: bool = False
+        self,
+        context: Words,
+        focal: Words,
+        relation: Words | None = None,
+        raw: bool = False,
+        offset: Offsets | None = None,
     ) -> Values:
         """The estimate of PMI or, unless the model `gives_pmi`, of what `estimates` describes.
 
@@ -83,14 +116,18 @@ class ScoredVectors(WordVectors):
 
         Args:
             raw: Give the objective's own score, in this order alone.
+            offset: One of `offsets`, for the PMI of the context exactly so many places after the
+                focal word; or one for each pair.
 
         Returns:
             A float for two words, or an array if any argument is a list.
 
         Raises:
             KeyError: A word or a relation is unknown.
-            HilbertError: The lists differ in length.
+            HilbertError: The lists differ in length, or the model has no such offset.
         """
+        if offset is not None:
+            return self._at_offsets(self._order_for(relation).word_scores, context, focal, offset)
 
         def scores(contexts: np.ndarray, words: np.ndarray, path: list[int]) -> np.ndarray:
             if len(path) > 1:
@@ -104,7 +141,12 @@ class ScoredVectors(WordVectors):
         return self._for_pairs(scores, context, focal, relation)
 
     def log_prob(
-        self, context: Words, focal: Words, relation: Words | None = None, given: str = "focal"
+        self,
+        context: Words,
+        focal: Words,
+        relation: Words | None = None,
+        given: str = "focal",
+        offset: Offsets | None = None,
     ) -> Values:
         """ln p(context | focal[, relation]) in the text as it was given, before subsampling.
 
@@ -117,15 +159,20 @@ class ScoredVectors(WordVectors):
 
         Args:
             given: With "context", it is ln p(focal | context).
+            offset: As in `score`.
 
         Returns:
             A float for two words, or an array if any argument is a list.
 
         Raises:
             KeyError: A word or a relation is unknown.
-            HilbertError: The lists differ in length, or the model's scores do not estimate PMI.
+            HilbertError: The lists differ in length, the model has no such offset, or its scores
+                do not estimate PMI.
         """
         check_choice("given", given, ROLES)
+        if offset is not None:
+            log_probs_at = functools.partial(self._order_for(relation).word_log_probs, given=given)
+            return self._at_offsets(log_probs_at, context, focal, offset)
         self.check_pmi("log_prob")
 
         def log_probs(contexts: np.ndarray, words: np.ndarray, path: list[int]) -> np.ndarray:
@@ -186,6 +233,32 @@ class ScoredVectors(WordVectors):
         if self.tables.focal_offset is not None:
             scores = scores + self.tables.focal_offset[relation, focal]
         return scores
+
+    def _order_for(self, relation: Words | None) -> "Order":
+        if relation is not None:
+            raise HilbertError("Give a relation or an offset, but not both.")
+        return self.required_order("An offset")
+
+    def _at_offsets(
+        self, values_of: OffsetValues, context: Words, focal: Words, offset: Offsets
+    ) -> Values:
+        """Looks the words up, and calls `values_of` for the pairs at each offset."""
+        contexts = self.vocabulary.rows(context)
+        words = self.vocabulary.rows(focal)
+        offsets = np.array(list(offset) if isinstance(offset, Iterator) else offset)
+        if offsets.dtype.kind not in "iu" or not np.isin(offsets, self.offsets).all():
+            raise HilbertError(f"offset must be one of {self.offsets}, but got {offset!r:.60}.")
+        if len({contexts.size, words.size, offsets.size} - {1}) > 1:
+            raise HilbertError(
+                f"Got {contexts.size} context words and {words.size} focal words, at "
+                f"{offsets.size} offsets. Give lists of one length, or single values."
+            )
+        contexts, words, offsets = np.broadcast_arrays(contexts, words, offsets)
+        values = np.empty(contexts.shape, np.float32)
+        for each in np.unique(offsets).tolist():
+            here = offsets == each
+            values[here] = values_of(contexts[here], words[here], each)
+        return values if values.ndim else float(values)
 
     def _for_pairs(
         self, values_of: PairValues, context: Words, focal: Words, relation: Words | None

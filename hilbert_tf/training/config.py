@@ -59,8 +59,10 @@ class TrainConfig(Choice):
             if "phrases" in count_arguments:  # they may have come from an iterator
                 count_arguments["phrases"] = counting.phrases
         else:
-            _check_counted_with(counted, count_arguments)
             counting = counted
+            if count_arguments.get("order") is False:  # what was counted need not be used
+                counting = dataclasses.replace(counted, order=False)
+            _check_counted_with(counting, count_arguments)
         method_name = training.model if training.model in GEOMETRIES else training.objective
         config = cls(
             model=training.model,

@@ -28,6 +28,9 @@ class Window(Context):
     """`sides` says where a context looks for its focal words: -1 is back, and 1 ahead."""
 
     window: int = option(5, "Width of the window, in words.", between=(1, 1000))
+    order: bool = option(
+        True, "Also count the pairs one and two places apart, and learn word order from them."
+    )
 
     sides: ClassVar[tuple[int, ...]]
     subsampled = True

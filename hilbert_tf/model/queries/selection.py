@@ -15,6 +15,8 @@ Row = dict[str, list[str]]
 
 RANKINGS = ("score", "log_prob", "salience")
 
+OFFSET_HEADS = {1: "comes after", -1: "comes before"}
+
 SMALLEST_SHARE = 0.01  # of a word's arcs, for a relation to show in its profile
 
 
@@ -53,6 +55,9 @@ def selection_row(model: ScoredVectors, word: str, relation: str | None, ranking
             row[head] = []
         else:
             row[head] = _selected(model, word, path, role, ranking)
+    if model.symmetric and model.offsets:
+        for offset, head in OFFSET_HEADS.items():
+            row[head] = _selected_at(model, word, offset, ranking) if word in model else []
     similar = model.most_similar(word, topn=ranking.topn, among=ranking.chosen_among)
     row["similar"] = [other for other, _ in similar]
     return row
@@ -118,6 +123,19 @@ def _selected(
     partners = model.context_vocabulary if role == "focal" else model.vocabulary
     itself = given.tolist() if partners is model.vocabulary else []
     return [other for other, _ in top_words(partners.words, values, ranking.topn, itself)]
+
+
+def _selected_at(model: ScoredVectors, word: str, offset: int, ranking: Ranking) -> list[str]:
+    """The best words at an offset. Most never occur there, so they are ranked by salience."""
+    order = model.required_order("An offset")
+    row = model.vocabulary.row(word)
+    (log_probs,) = order.log_probs_near(np.array([row]), offset)
+    pmi = log_probs - order.word_log_prior
+    measure = ranking.rank_by or "salience"
+    values = {"score": pmi, "log_prob": log_probs, "salience": np.exp(log_probs) * pmi}[measure]
+    among = ranking.chosen_among if measure == "salience" else ranking.among
+    best = top_words(model.words, values[:among], ranking.topn, [row])
+    return [other for other, value in best if measure == "log_prob" or value > 0]
 
 
 def _measure(model: ScoredVectors, rank_by: str | None) -> str:

@@ -1,0 +1,131 @@
+"""The best words for a blank, or for the end of a history."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+import numpy as np
+
+from hilbert_tf.arrays import row_blocks
+from hilbert_tf.counts.codes import FIRST_WORD
+from hilbert_tf.model.scored_vectors import ScoredVectors
+from hilbert_tf.order.blanks import PRIOR, Blanks
+from hilbert_tf.order.part import log_softmax
+from hilbert_tf.order.reading import Gap, at_blank, codes_of, passages_of, words_of
+from hilbert_tf.text.values import Text
+
+CELLS_AT_ONCE = 1 << 22
+
+Ranked = list[tuple[str, float]]
+
+
+def fill(
+    model: ScoredVectors,
+    blanks: Blanks,
+    texts: Sequence[Text],
+    *,
+    candidates: list[list[str]] | None,
+    topn: int | None,
+    by_order: bool,
+    by_probability: bool,
+) -> list[Ranked]:
+    """See `Embeddings.fill`."""
+    passages = passages_of(model, list(map(at_blank, texts)))
+    weights = blanks.weights(passages, by_order)
+    if not by_probability:
+        weights[:, PRIOR] = 0
+    if candidates is None:
+        rows = vocabulary_logits(blanks, passages, weights)
+        if by_probability:
+            return [likeliest(model, logits, topn) for logits in rows]
+        return [best_words(model.words, logits, topn, model.twins) for logits in rows]
+
+    results = []
+    for passage, weight, words in zip(passages, weights, candidates, strict=True):
+        logits = candidate_logits(model, blanks, passage, weight, words)
+        results.append(best_words(words, _softmax(logits) if by_probability else logits, topn))
+    return results
+
+
+def predict_next(
+    model: ScoredVectors,
+    blanks: Blanks,
+    histories: Sequence[Text],
+    *,
+    topn: int | None,
+    exclude_seen: bool,
+) -> list[Ranked]:
+    """See `Embeddings.predict_next`."""
+    seen = words_of(model, histories)
+    passages = passages_of(model, [Gap(history, after=[]) for history in histories])
+    rows = vocabulary_logits(blanks, passages, blanks.weights(passages, by_order=True))
+    results = []
+    for words, logits in zip(seen, rows, strict=True):
+        codes = codes_of(model, words) if exclude_seen else []
+        without = [code - FIRST_WORD for code in codes if code >= FIRST_WORD]
+        results.append(likeliest(model, logits, topn, without))
+    return results
+
+
+def vocabulary_logits(
+    blanks: Blanks, passages: np.ndarray, weights: np.ndarray
+) -> Iterator[np.ndarray]:
+    """Those of every word, for each blank in turn."""
+    for block in row_blocks(len(passages), max(1, CELLS_AT_ONCE // len(blanks.log_prior))):
+        yield from blanks.logits(passages[block], weights[block], slice(None))
+
+
+def candidate_logits(
+    model: ScoredVectors, blanks: Blanks, passage: np.ndarray, weights: np.ndarray, words: list[str]
+) -> np.ndarray:
+    """An unknown word gets -inf or, with subwords, is the rarest word that acts as its nearest."""
+    rows = np.zeros(len(words), int)
+    shifts = np.zeros(len(words), np.float32)
+    for place, word in enumerate(words):
+        row = known_row(model, word)
+        if row is not None:
+            rows[place] = row
+        elif model.subwords and model[word].any():
+            ((nearest, _),) = model.most_similar(word, topn=1)
+            rows[place] = model.vocabulary.row(nearest)
+            shifts[place] = weights[PRIOR] * (
+                blanks.log_prior.min() - blanks.log_prior[rows[place]]
+            )
+        else:
+            shifts[place] = -np.inf
+    return blanks.logits(passage[None], weights[None], rows)[0] + shifts
+
+
+def known_row(model: ScoredVectors, word: str) -> int | None:
+    """That of a word or, in a model of lemmas, of its lemma."""
+    row = model.vocabulary.find(word)
+    if row is None:
+        (lemma,) = model.tokenizer.lemmatised([model.vocabulary.normalise(word)])
+        return model.vocabulary.find(lemma)
+    return row
+
+
+def likeliest(
+    model: ScoredVectors, logits: np.ndarray, topn: int | None, without: Sequence[int] = ()
+) -> Ranked:
+    """With their probabilities among the words that are not left out."""
+    left_out = {*without, *model.twins}
+    logits[list(left_out)] = -np.inf
+    return best_words(model.words, _softmax(logits), topn, left_out)
+
+
+def best_words(
+    words: Sequence[str], values: np.ndarray, topn: int | None, without: Collection[int] = ()
+) -> Ranked:
+    """Ties keep the order of `words`. Only the best are sorted."""
+    wanted = len(words) if topn is None else min(len(words), topn + len(without))
+    if not wanted:
+        return []
+    best = np.flatnonzero(values >= np.partition(values, -wanted)[-wanted])
+    best = best[np.argsort(-values[best], kind="stable")].tolist()
+    return [(words[row], float(values[row])) for row in best if row not in without][:topn]
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """In float64, so that an unlikely word still beats an impossible one. All zeros if all are."""
+    if not np.isfinite(logits).any():
+        return np.zeros(len(logits))
+    return np.exp(log_softmax(logits[None].astype(np.float64))[0])

@@ -1,0 +1,55 @@
+"""From the counts at each offset to the part, in named steps."""
+
+import dataclasses
+
+import numpy as np
+
+from hilbert_tf.counts.cells import margins
+from hilbert_tf.counts.codes import DISTANCES
+from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.order.blanks import USUAL_WEIGHTS
+from hilbert_tf.order.correcting import corrected
+from hilbert_tf.order.factorising import Factors, fit_factors
+from hilbert_tf.order.part import Order, quantised
+from hilbert_tf.order.weighing import fit_weights, tempered
+from hilbert_tf.training.run import Run
+
+NEGLIGIBLE_SHARE = 1e-3  # of the tokens; if fewer are held out, their pairs are not put back
+
+
+def fit_order(model: Embeddings, run: Run, dim: int, steps: int) -> Order:
+    """The tables never see the pairs of the passages' middle words, which then set the weights."""
+    offsets = run.counts.offsets
+    assert offsets is not None
+    times, _ = margins(offsets.matrices()[0], triangular=False)
+    prior = np.maximum(times, 0.5) / times.sum()
+    training = offsets.without_passages()
+    passages = training.passages
+
+    order = _as_part(fit_factors(training, prior, run, dim, steps), prior)
+    order = corrected(tempered(order, passages), training)
+    weights = fit_weights(model, order, passages)
+    if len(passages) > NEGLIGIBLE_SHARE * times.sum():
+        order = corrected(order, offsets)
+    offsets.release()
+    return dataclasses.replace(order, weights=weights)
+
+
+def _as_part(factors: Factors, prior: np.ndarray) -> Order:
+    """With no corrections yet, and the usual weights."""
+    later, later_scales = quantised(factors.later)
+    earlier, earlier_scales = quantised(factors.earlier)
+    return Order(
+        later=later,
+        later_scales=later_scales,
+        later_bias=factors.later_bias,
+        earlier=earlier,
+        earlier_scales=earlier_scales,
+        earlier_bias=factors.earlier_bias,
+        maps=factors.maps,
+        log_prior=np.log(prior).astype(np.float32),
+        pair_starts=np.zeros((len(DISTANCES), len(prior) + 1), np.int32),
+        pair_partners=np.zeros(0, np.int32),
+        pair_corrections=np.zeros(0, np.float16),
+        weights=USUAL_WEIGHTS,
+    )
