@@ -7,6 +7,7 @@ from setuptools import find_packages, setup
 BENCHMARKS = ["conllu", "gensim>=4.4"]
 CLUSTER = ["dask[distributed]>=2024.1"]
 DISTIL = ["huggingface_hub>=0.34", "safetensors>=0.4", "tokenizers>=0.20"]
+MODEL2VEC = ["safetensors>=0.4"]
 TRANSPORT = ["pot>=0.9.3"]
 REPORT = ["jinja2>=3.1", "matplotlib>=3.7", *TRANSPORT]
 
@@ -64,6 +65,7 @@ setup(
         "cluster": CLUSTER,
         "distil": DISTIL,
         "gpu": ['tensorflow[and-cuda]>=2.18; sys_platform == "linux"'],
+        "model2vec": MODEL2VEC,
         "report": REPORT,
         "transport": TRANSPORT,
         "test": [
@@ -73,6 +75,7 @@ setup(
             *REPORT,
             "hypothesis",
             "jax",
+            "model2vec",
             "openpyxl",
             "pandas",
             "playwright",

@@ -7,12 +7,14 @@ import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.export import word2vec
+from hilbert_tf.export.model2vec_folder import Compression, write_model2vec
 from hilbert_tf.export.projector import write_projector
 from hilbert_tf.export.spacy_vectors import write_spacy
 from hilbert_tf.io import storage
 from hilbert_tf.io.files import compressed, open_bytes
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.foreign.loading import as_verified
 from hilbert_tf.model.stored import as_model
 from hilbert_tf.options import check_choice
 
@@ -22,7 +24,7 @@ FILE_WRITERS = {
     "glove": word2vec.write_glove,
 }
 FOLDER_WRITERS = {"spacy": write_spacy, "projector": write_projector}
-FORMATS = (*FILE_WRITERS, *FOLDER_WRITERS, "savedmodel")
+FORMATS = (*FILE_WRITERS, *FOLDER_WRITERS, "model2vec", "savedmodel")
 
 _EXPORT_FOLDER = storage.FolderFormat("export", version=1, metadata_file=".metadata.json")
 
@@ -33,19 +35,27 @@ def export_vectors(
     format: str = "word2vec",
     mode: str = "word",
     overwrite: bool = False,
+    dim: int | None = None,
+    dtype: str = "float32",
 ) -> None:
     """Writes one vector a word, to a file (which a suffix such as .gz compresses) or a folder.
 
     Args:
         format: "savedmodel" writes the whole model with its graph, and needs TensorFlow. Without
-            `output`, it adds the graph to the model's own folder.
+            `output`, it adds the graph to the model's own folder. "model2vec" writes a text encoder
+            that model2vec and sentence-transformers load, also of another tool's vectors.
         mode: Which vector; see `Embeddings.table`.
+        dim: For "model2vec": how many dimensions to keep. Default: all.
+        dtype: For "model2vec": "float32", "float16" or "int8".
 
     Raises:
-        HilbertError: If the format or the mode is unknown, or `output` exists and is not an
-            earlier export that `overwrite` lets it replace.
+        HilbertError: If an option is unknown or does not suit the format, or `output` exists and
+            is not an earlier export that `overwrite` lets it replace.
     """
     check_choice("--format", format, FORMATS)
+    compression = Compression(dim, dtype)
+    if format != "model2vec" and compression != Compression():
+        raise HilbertError(f"--dim and --dtype are for --format=model2vec, not for {format}.")
     if output is None:
         if format != "savedmodel" or isinstance(model, Embeddings):
             raise HilbertError("--output is required, except to add a SavedModel to its folder.")
@@ -55,6 +65,12 @@ def export_vectors(
         if mode != "word":
             raise HilbertError("A SavedModel holds every table, so leave --mode out.")
         as_model(model).save(output, overwrite, graph=True)
+        return
+    if format == "model2vec":
+        if mode != "word":
+            raise HilbertError("A model2vec folder holds the terms of `encode`: leave --mode out.")
+        with _EXPORT_FOLDER.writing(output, {"format": format}, overwrite) as folder:
+            write_model2vec(folder, as_verified(model), compression)
         return
     if format in FOLDER_WRITERS:
         _EXPORT_FOLDER.check_output(storage.local(output), overwrite)

@@ -337,6 +337,14 @@ class WordVectors:
             encoder = self._encoder
         return encoder.stream(texts, workers)
 
+    def text_terms(self, words: Sequence[str]) -> np.ndarray:
+        """What one occurrence of each token adds to the sum that `encode` scales, [n, dim].
+
+        Args:
+            words: Known or not, as `tokenize` gives them.
+        """
+        return self._encoder.terms(words)
+
     def induce(self, contexts: str | Iterable[str], word: str | int | None = None) -> np.ndarray:
         """A vector for a word, name or phrase from texts that use it, in the space of `self[word]`.
 

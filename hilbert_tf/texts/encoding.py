@@ -3,7 +3,7 @@
 import collections
 import itertools
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import more_itertools
@@ -97,6 +97,14 @@ class Encoder:
         )
         return self._filled(batches, workers)
 
+    def terms(self, words: Sequence[str]) -> np.ndarray:
+        """[words, dim]: the sum of a text that has only that word."""
+        rows = np.full(2 * len(words), END, np.int32)
+        rows[::2] = self._rows_of(list(words))
+        unknown = itertools.compress(words, rows[::2] == UNKNOWN)
+        sums = np.zeros((len(words), self._dim), np.float32)
+        return self._add_words(Batch(rows, unknown, is_small=True, sums=sums))
+
     def _filled(self, batches: Iterable[Batch], workers: int | None) -> Iterator[np.ndarray]:
         """Threads add up the words of some batches while the next is split."""
         if workers == 1:
@@ -131,13 +139,16 @@ class Encoder:
 
     @no_fork()
     def _fill(self, batch: Batch) -> np.ndarray:
-        self._add(self._terms, batch.rows, batch)
-        if self._spell is not None:
-            self._add_unknown_words(self._spell, batch)
-        sums = batch.sums
+        sums = self._add_words(batch)
         lengths = np.sqrt(np.einsum("ij,ij->i", sums, sums))
         sums *= 1 / np.maximum(lengths, 1e-12)[:, None]
         return sums
+
+    def _add_words(self, batch: Batch) -> np.ndarray:
+        self._add(self._terms, batch.rows, batch)
+        if self._spell is not None:
+            self._add_unknown_words(self._spell, batch)
+        return batch.sums
 
     def _add_unknown_words(self, spell: Callable[[list[str]], np.ndarray], batch: Batch) -> None:
         slots: dict[str, int] = {}
