@@ -2,6 +2,7 @@
 
 import functools
 import timeit
+from collections.abc import Callable
 
 import numpy as np
 from absl import app, flags
@@ -24,7 +25,7 @@ def main(argv: list[str]) -> None:
     keys = [keyed.index_to_key[row] for row in rows]
     table = unit(model.word_vectors)
     products = np.ones((len(table), len(rows)), np.float32)
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         "a loop over gensim's `most_similar`": lambda: list(map(keyed.most_similar, keys)),
         "`neighbours`": functools.partial(model.neighbours, words),
         "its matrix product alone": functools.partial(np.matmul, table, table[rows].T, products),

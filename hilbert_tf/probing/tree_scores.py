@@ -41,7 +41,7 @@ def affinities(model: Embeddings, words: Sequence[str]) -> np.ndarray:
     return np.maximum(pmi, pmi.T)
 
 
-def _one_hop_relations(model: Embeddings) -> list[int]:
+def _one_hop_relations(model: Embeddings) -> np.ndarray:
     """A model without relations has one slice, 0."""
     paths = listed_names(model.metadata["counts"].get("paths") or "")
-    return [at for at, name in enumerate(model.relations) if name not in paths] or [0]
+    return np.array([at for at, name in enumerate(model.relations) if name not in paths] or [0])
