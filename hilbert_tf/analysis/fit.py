@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hilbert_tf.analysis.inputs import count_block, trained_model
+from hilbert_tf.counts.as_given import AsGiven
 from hilbert_tf.counts.table import Counts, as_counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.analogy_files import Analogy
@@ -132,6 +133,8 @@ def held_out_likelihood(
 ) -> Likelihood:
     """How well a model predicts counts of text that it has not seen, over the words it knows.
 
+    Any subsampling of the counts is undone, as it is in `log_prob`.
+
     Args:
         words: With more focal words than this, so many are drawn by their counts.
 
@@ -147,8 +150,8 @@ def held_out_likelihood(
         raise HilbertError("A model of documents has no covectors for those of other text.")
     conditionals = aligned.model.conditionals
     contexts = aligned.contexts
-    _, focal_sums = aligned.counts.margins
-    masses = focal_sums[np.ix_(aligned.relations.counted, aligned.words.counted)]
+    as_given = AsGiven(aligned.counts)
+    masses = as_given.totals.words[np.ix_(aligned.relations.counted, aligned.words.counted)]
     sample_weights = _sample_weights(masses, words, seed)
     batch_size = max(1, CELLS_AT_ONCE // len(aligned.model.contexts))
 
@@ -159,7 +162,7 @@ def held_out_likelihood(
         for start in range(0, len(sampled), batch_size):
             batch = sampled[start : start + batch_size]
             focal = aligned.words.take(batch)
-            block = count_block(aligned.counts, shard, contexts.counted, focal.counted)
+            block = as_given.block(shard, contexts.counted, focal.counted)
             i, j = np.nonzero(block)
             mass = block[i, j] * weights[batch][j]
             log_probs = conditionals.one_hop(focal.modelled, relation, "focal")

@@ -12,6 +12,7 @@ from hilbert_tf.corpus.grouped import GroupedCorpus
 from hilbert_tf.corpus.labels import GIVEN_LABELS
 from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
+from hilbert_tf.counts.contexts.window import Window
 from hilbert_tf.counts.grouping import Grouping
 from hilbert_tf.counts.growing import add_counts
 from hilbert_tf.counts.offset_counting import count_offsets
@@ -21,6 +22,7 @@ from hilbert_tf.counts.table import COUNTS_FORMAT, Counts, as_counts, load_count
 from hilbert_tf.counts.text import Text
 from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.counts.treebank import Treebank
+from hilbert_tf.counts.unthinned import count_unthinned
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.staging import SHARD_SUFFIX, local, unfinished, writing_to
 from hilbert_tf.io.storage import PathLike
@@ -201,6 +203,7 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
         nearby=source.nearby(counted.slices) if options.composition else None,
         lemmas=source.lemmas if options.lemmas else {},
         offsets=count_offsets(source, work) if options.keeps_order else None,
+        unthinned=count_unthinned(source, context) if isinstance(context, Window) else None,
     )
 
 

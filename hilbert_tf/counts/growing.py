@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from hilbert_tf.counts.adding_up import BYTES_A_PAIR, CELLS_AT_ONCE, summed
+from hilbert_tf.counts.as_given import summed_unthinned
 from hilbert_tf.counts.cells import strips
 from hilbert_tf.counts.lexicons import ranked, ranks_of
 from hilbert_tf.counts.nearby import as_ranks, write_uses
@@ -81,6 +82,7 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
         relations=relations,
         tokens=tokens,
         lemmas=dict(collections.ChainMap(*(part.lemmas for part in parts))),
+        unthinned=summed_unthinned(parts, words),
         nearby={name: _uses(parts, name, words) for name in COMPOSED if name in composed} or None,
     )
 

@@ -16,6 +16,7 @@ from hilbert_tf.counts.grouping import GROUPS, Grouping
 from hilbert_tf.counts.offsets import OffsetCounts
 from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.token_ids import TokenIds
+from hilbert_tf.counts.unthinned import Unthinned
 from hilbert_tf.io import array_files, storage
 from hilbert_tf.io.staging import digest
 from hilbert_tf.text.normal_form import FIRST_RULES
@@ -48,6 +49,7 @@ class Counts:
         nearby: The uses of phrases under each relation, if it was counted with `composition`.
         lemmas: The word that each form stands for, if it was counted with `lemmas`.
         offsets: The pairs one and two places apart, if a window was counted with `order`.
+        unthinned: What a window that was subsampled would have counted otherwise.
     """
 
     words: list[str]
@@ -63,6 +65,7 @@ class Counts:
     nearby: dict[str, np.ndarray] | None = None
     lemmas: dict[str, str] = dataclasses.field(default_factory=dict)
     offsets: OffsetCounts | None = None
+    unthinned: Unthinned | None = None
 
     @property
     def groups(self) -> list[str]:
@@ -167,6 +170,8 @@ class Counts:
                 storage.write_array(folder / "tokens.npy", self.tokens.codes)
             if self.offsets:
                 self.offsets.write(folder)
+            if self.unthinned:
+                self.unthinned.write(folder)
             if self.grouping:
                 self.grouping.write(folder / GROUPS)
             for name, uses in (self.nearby or {}).items():
@@ -270,6 +275,7 @@ def _read_counts(folder: storage.StoredFolder) -> Counts:
         nearby=nearby or None,
         lemmas=folder.json(_LEMMAS) if _LEMMAS in folder.files else {},
         offsets=OffsetCounts.read(folder),
+        unthinned=Unthinned.read(folder),
     )
 
 

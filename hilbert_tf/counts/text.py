@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.corpus.options import DEFAULT_SUBSAMPLE, NEVER_THINNED, TokenOptions
+from hilbert_tf.corpus.options import TokenOptions
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.corpus.token_store import TokenShard, read_tokens
 from hilbert_tf.counts import adding_up
@@ -25,6 +25,7 @@ from hilbert_tf.counts.lexicons import (
     usual_lemmas,
 )
 from hilbert_tf.counts.phrases import Joiner, find_phrases, listed_phrases
+from hilbert_tf.counts.subsampling import keep_rates, usual_threshold
 from hilbert_tf.counts.token_ids import END_OF_LINE, UNKNOWN
 from hilbert_tf.log import logger
 from hilbert_tf.runtime.kernels import kernel
@@ -86,12 +87,9 @@ class Text:
         return map(ranks.astype(np.int32).take, self._joiner.blocks(shard))
 
     def thinned(self, shard: TokenShard) -> Iterator[np.ndarray]:
-        """The same, with UNKNOWN for the tokens that subsampling drops.
-
-        A word is kept with probability sqrt(threshold / its share) (Mikolov et al. 2013).
-        """
+        """The same, with UNKNOWN for the tokens that subsampling drops."""
         threshold = self.options.subsample or 0
-        keep = np.sqrt(threshold * self.frequencies.sum() / np.maximum(self.frequencies, 1))
+        keep = keep_rates(self.frequencies, threshold)
         keep = np.append(np.ones(-END_OF_LINE), keep)  # the negative ranks come first
         place = shard.start
         for block in self.ranks(shard):
@@ -133,9 +131,7 @@ class Text:
             return self.options.subsample
         if not self._context.subsampled:
             return 0.0
-        # A fixed share would discard nearly all of a small corpus.
-        spared = NEVER_THINNED / max(1, int(self.frequencies.sum()))
-        return min(1.0, max(DEFAULT_SUBSAMPLE, spared))
+        return usual_threshold(self.frequencies)
 
     def _choose_words(self, vocabulary: Sequence[str] | None) -> Words:
         if self.options.phrases:

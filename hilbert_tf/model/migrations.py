@@ -5,8 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from hilbert_tf.counts.contexts import CONTEXTS
+from hilbert_tf.counts.contexts.window import Window
+from hilbert_tf.counts.subsampling import context_keep_rates, keep_rates
 from hilbert_tf.model.damping import UNDAMPED
 from hilbert_tf.model.folder import MODEL_FORMAT, StoredModel
+from hilbert_tf.model.queries.sharpness import sharpness
 from hilbert_tf.text.normal_form import FIRST_RULES
 
 
@@ -17,6 +21,7 @@ def upgrade(stored: StoredModel) -> StoredModel:
         _fold_covector_share(stored)
         _make_composition_a_part(stored)
         _complete_groups(stored)
+        _add_keep_rates(stored)
     stored.version = MODEL_FORMAT.version
     return stored
 
@@ -89,3 +94,23 @@ def _place_of_group(label: str) -> float | None:
         year, month, day = (int(part or 1) for part in date.groups())
         return year + (month - 1) / 12 + (day - 1) / 372
     return float(label) if re.fullmatch(r"[-+]?\d{1,18}(\.\d+)?", label) else None
+
+
+def _add_keep_rates(stored: StoredModel) -> None:
+    """Without them, `log_prob` would describe the text that subsampling left."""
+    counting = stored.metadata["counts"]
+    context = CONTEXTS.get(counting["context"])
+    if context is None or context.reads == "pairs" or "frequencies" not in stored.arrays:
+        return
+    frequencies = stored.arrays["frequencies"]
+    rates = keep_rates(frequencies, counting.get("subsample", 0))
+    if (rates == 1).all():
+        return
+    stored.arrays["keep_rates"] = rates
+    if stored.contexts:
+        of_contexts = context_keep_rates(context, stored.contexts, stored.words, rates)
+        stored.arrays["context_keep_rates"] = of_contexts
+    had_start = "anchored" in stored.metadata["word_vector"].get("formula", "")
+    if issubclass(context, Window) and not had_start:
+        dim = stored.arrays["vectors"].shape[1]
+        stored.arrays["sharpness"] = sharpness(context.among(counting), frequencies, rates, dim)

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.io.storage import Metadata
 from hilbert_tf.model.damping import Damping
 from hilbert_tf.model.geometry import geometry_of
 from hilbert_tf.model.part import Part
@@ -35,7 +36,7 @@ class ScoredVectors(WordVectors):
         self,
         words: Sequence[str],
         tables: Tables,
-        metadata: dict[str, Any],
+        metadata: Metadata,
         relations: Sequence[str] = (),
         own_contexts: Sequence[str] | None = None,
         parts: Iterable[Part] = (),
@@ -185,8 +186,7 @@ class ScoredVectors(WordVectors):
     @functools.cached_property
     def conditionals(self) -> Conditionals:
         """`log_prob` for rows, and for whole distributions."""
-        contexts_are_words = self.context_vocabulary is self.vocabulary
-        return Conditionals(self.tables, self.tile_scores, contexts_are_words)
+        return Conditionals(self.tables, self.tile_scores)
 
     def check_pmi(self, asker: str) -> None:
         """Raises, naming `asker`, unless the model `gives_pmi`."""

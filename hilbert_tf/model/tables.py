@@ -10,7 +10,7 @@ from hilbert_tf.model.pooling import Pooling
 
 Rows = np.ndarray | slice
 
-_INTEGER_ARRAYS = ("frequencies", "counted_contexts", "counted_words")
+_INTEGER_ARRAYS = ("frequencies", "counted_relations", "counted_contexts", "counted_words")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,8 @@ class Priors:
     focal_log_prior: np.ndarray  # ln p_j, [relations, words]
     _: KW_ONLY
     keep_rates: np.ndarray | None = None  # the share of each word that subsampling kept
+    context_keep_rates: np.ndarray | None = None  # the same, where the contexts are not the words
+    sharpness: np.ndarray | None = None  # [1], the factor of psi in a probability
     relation_log_prior: np.ndarray | None = None  # ln p_k
     context_offset: np.ndarray | None = None  # what the objective's score adds; as the priors
     focal_offset: np.ndarray | None = None
@@ -73,6 +75,7 @@ class CountedPairs:
     """Pairs that occur often enough to take their probabilities from counts. Each is [pairs]."""
 
     _: KW_ONLY
+    counted_relations: np.ndarray | None = None
     counted_contexts: np.ndarray | None = None  # the row of each pair's context
     counted_words: np.ndarray | None = None  # that of its focal word
     counted_given_focal: np.ndarray | None = None  # p(context | focal)

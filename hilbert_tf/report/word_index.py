@@ -11,7 +11,7 @@ from hilbert_tf.analysis.senses import Atoms, strongest
 from hilbert_tf.arrays import unit
 from hilbert_tf.model.embeddings import AMONG, TOPN, Embeddings
 from hilbert_tf.model.point_embeddings import GeometricEmbeddings
-from hilbert_tf.model.queries.conditionals import ROLES
+from hilbert_tf.model.queries.conditionals import ROLES, log_keep_rates
 from hilbert_tf.model.queries.selection import SMALLEST_SHARE, column_heads, selection_values
 from hilbert_tf.model.word_vectors import WordVectors
 
@@ -91,7 +91,8 @@ def _shares(model: Embeddings, size: int) -> np.ndarray:
     assert tables.relation_log_prior is not None
     masses = []
     for relation, log_prior in enumerate(tables.relation_log_prior):
-        context, focal = tables.context_log_prior[relation], tables.focal_log_prior[relation]
+        context = tables.context_log_prior[relation] - log_keep_rates(tables, "context")
+        focal = tables.focal_log_prior[relation] - log_keep_rates(tables, "focal")
         heads = np.exp(context[top]) @ np.exp(tables.tile_scores(top, some, relation).clip(max=50))
         depends = np.exp(tables.tile_scores(some, top, relation).clip(max=50)) @ np.exp(focal[top])
         logs = np.log(np.maximum([heads, depends], 1e-37))

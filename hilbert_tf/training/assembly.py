@@ -9,6 +9,7 @@ from hilbert_tf.model.damping import USUAL_DAMPING
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import new_model
 from hilbert_tf.training.method import diverged
+from hilbert_tf.training.probabilities import probability_arrays
 from hilbert_tf.training.run import Fitted, Run
 from hilbert_tf.training.start import lost_from_start
 from hilbert_tf.training.target import Target, smoothing_gap
@@ -37,6 +38,8 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
         arrays |= added
     if run.model == "dual":
         method.correct(arrays, counts)
+    if method.gives_pmi:
+        arrays |= probability_arrays(run)
 
     estimates = method.estimates
     if "context_offset" in arrays and method.smoothing != 1:

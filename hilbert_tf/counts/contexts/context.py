@@ -51,6 +51,11 @@ class Context(Options):
     def warm_up(self) -> None:
         """May compile kernels. It is called in a thread while a large corpus is read."""
 
+    @classmethod
+    def word_of(cls, name: str) -> str:
+        """The word that one of its own contexts is made of, or "" if there is none."""
+        return ""
+
     def counted_label(self, label: str) -> str:
         """The relation under which the arcs with a treebank's label are counted."""
         return label

@@ -33,6 +33,11 @@ class Labelled(Dependency):
     heads = ("its contexts",)
     of_words = False
 
+    @classmethod
+    def word_of(cls, name: str) -> str:
+        word, _, _ = name.rpartition("/")
+        return word
+
     def count(self, treebank: "Treebank") -> Cells:
         size, options = len(treebank.words), treebank.options
         roles: dict[str, int] = {}

@@ -35,6 +35,11 @@ class Window(Context):
     sides: ClassVar[tuple[int, ...]]
     subsampled = True
 
+    @property
+    def weight_a_token(self) -> float:
+        """What a token adds to its row of the counts, away from the ends of its line."""
+        return len(self.sides) * (self.window + 1) / 2
+
     def count(self, text: "Text") -> Cells:
         # Counts are whole multiples of 1 / window, so integers keep them exact.
         most_a_token = self.window * (self.window + 1)

@@ -28,9 +28,9 @@ ROLES: tuple[Role, Role] = ("focal", "context")
 
 
 class _Counted(NamedTuple):
-    """p(wanted | given) of the counted pairs, in the order of `given`."""
+    """p(wanted | given) of the counted pairs, in the order of their `_keys`."""
 
-    given: np.ndarray
+    keys: np.ndarray
     wanted: np.ndarray
     probability: np.ndarray
 
@@ -41,12 +41,10 @@ class Conditionals:
 
     Attributes:
         tile_scores: The model's, for some contexts, some focal words and a relation.
-        contexts_are_words: Whether the contexts are the vocabulary, and were subsampled with it.
     """
 
     tables: Tables
     tile_scores: Callable[[Rows, Rows, int], np.ndarray]
-    contexts_are_words: bool
 
     def log_prior(self, relation: int, role: Role) -> np.ndarray:
         """ln p(wanted), before anything is given."""
@@ -55,10 +53,9 @@ class Conditionals:
             log_prior = tables.context_log_prior[relation]
         else:
             log_prior = tables.focal_log_prior[relation]
-        wants_words = role == "context" or self.contexts_are_words
-        if tables.keep_rates is None or not wants_words:
+        if tables.keep_rates is None:
             return log_prior
-        unthinned = log_prior - np.log(tables.keep_rates)
+        unthinned = log_prior - log_keep_rates(tables, "context" if role == "focal" else "focal")
         return unthinned - _log_sum_exp(unthinned[None])
 
     def one_hop(self, given: np.ndarray, relation: int, role: Role) -> np.ndarray:
@@ -67,12 +64,15 @@ class Conditionals:
             scores = self.tile_scores(slice(None), given, relation).T
         else:
             scores = self.tile_scores(given, slice(None), relation)
+        if self.tables.sharpness is not None:
+            scores = scores * self.tables.sharpness
         log_probs = np.add(scores, self.log_prior(relation, role), order="C")
         log_probs -= _log_sum_exp(log_probs)[:, None]
         if role in self._counted:
             counted = self._counted[role]
-            starts = np.searchsorted(counted.given, given, side="left")
-            ends = np.searchsorted(counted.given, given, side="right")
+            keys = _keys(relation, given)
+            starts = np.searchsorted(counted.keys, keys, side="left")
+            ends = np.searchsorted(counted.keys, keys, side="right")
             for row, start, end in zip(log_probs, starts, ends, strict=True):
                 if end > start:
                     _back_off(row, counted.wanted[start:end], counted.probability[start:end])
@@ -126,10 +126,20 @@ class Conditionals:
         if contexts is None or words is None:
             return {}
         assert tables.counted_given_focal is not None and tables.counted_given_context is not None
+        relations = 0 if tables.counted_relations is None else tables.counted_relations
         return {
-            "focal": _in_order(words, contexts, tables.counted_given_focal),
-            "context": _in_order(contexts, words, tables.counted_given_context),
+            "focal": _in_order(_keys(relations, words), contexts, tables.counted_given_focal),
+            "context": _in_order(_keys(relations, contexts), words, tables.counted_given_context),
         }
+
+
+def log_keep_rates(tables: Tables, role: Role) -> np.ndarray:
+    """ln of the share that subsampling kept of each focal word, or of each context."""
+    if role == "context" and tables.context_keep_rates is not None:
+        return np.log(tables.context_keep_rates)
+    if tables.keep_rates is not None:
+        return np.log(tables.keep_rates)
+    return np.zeros(len(tables.vectors if role == "focal" else tables.covectors), np.float32)
 
 
 def check_path(tables: Tables, contexts: Sequence[str], path: Sequence[int], name: str) -> None:
@@ -148,8 +158,10 @@ def check_path(tables: Tables, contexts: Sequence[str], path: Sequence[int], nam
 def relation_shares(tables: Tables, word: int) -> np.ndarray:
     """How a word's arcs divide, [relations, 2]: those that it heads, then those it depends by."""
     assert tables.relation_log_prior is not None and tables.relation_maps is not None
-    context_terms = tables.context_log_prior + tables.context_bias
-    focal_terms = tables.focal_log_prior + tables.focal_bias
+    context_terms = (
+        tables.context_log_prior + tables.context_bias - log_keep_rates(tables, "context")
+    )
+    focal_terms = tables.focal_log_prior + tables.focal_bias - log_keep_rates(tables, "focal")
 
     with_dependents = tables.relation_maps @ tables.vectors[word] @ tables.covectors.T
     as_head = focal_terms[:, word] + _log_sum_exp(with_dependents + context_terms)
@@ -160,9 +172,14 @@ def relation_shares(tables: Tables, word: int) -> np.ndarray:
     return np.exp(logits - _log_sum_exp(logits.reshape(1, -1))).T
 
 
-def _in_order(given: np.ndarray, wanted: np.ndarray, probability: np.ndarray) -> _Counted:
-    order = np.argsort(given, kind="stable")
-    return _Counted(given[order], wanted[order], probability[order])
+def _keys(relations: np.ndarray | int, given: np.ndarray) -> np.ndarray:
+    """One number for a relation and a given word."""
+    return (np.asarray(relations, np.int64) << 32) + given
+
+
+def _in_order(keys: np.ndarray, wanted: np.ndarray, probability: np.ndarray) -> _Counted:
+    order = np.argsort(keys, kind="stable")
+    return _Counted(keys[order], wanted[order], probability[order])
 
 
 def _back_off(log_probs: np.ndarray, counted: np.ndarray, probabilities: np.ndarray) -> None:
