@@ -193,6 +193,8 @@ class Counts:
             array_files.verify(self.tokens.codes)
         if self.offsets:
             self.offsets.verify()
+        if self.unthinned:
+            array_files.verify(*vars(self.unthinned).values())
 
     def release(self) -> None:
         """Gives back the memory of memory-mapped cells. They are read again when next used."""

@@ -6,7 +6,7 @@ import pytest
 import hilbert_tf as ht
 from hilbert_tf.counts.as_given import AsGiven
 
-OPTIONS = {"tokenizer": "whitespace", "window": 3, "min_count": 8}
+OPTIONS = {"tokenizer": "whitespace", "order": False, "window": 3, "min_count": 8}
 
 
 @pytest.fixture(autouse=True)

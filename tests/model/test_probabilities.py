@@ -9,7 +9,7 @@ import pytest
 import hilbert_tf as ht
 from hilbert_tf import analysis
 
-OPTIONS = {"tokenizer": "whitespace", "subsample": 1e-3}
+OPTIONS = {"tokenizer": "whitespace", "order": False, "subsample": 1e-3}
 QUICK = {"objective": "ppmi-svd", "dim": 8, "spelling": 0}
 
 
@@ -162,7 +162,7 @@ def test_subsampled_arcs_have_the_probabilities_of_the_treebank(context, tmp_pat
 
 def test_subsampled_documents_have_the_probabilities_of_their_words():
     lines = [" ".join(made_up_text(seed, 100)) for seed in range(12)]
-    model = ht.train(lines, context="document", **OPTIONS, **QUICK)
+    model = ht.train(lines, context="document", subsample=1e-3, **QUICK)
     share = lines[0].split().count("the") / len(lines[0].split())
     assert np.exp(model.log_prob("1", "the", given="context")) == pytest.approx(share, rel=0.4)
 
