@@ -8,7 +8,12 @@ from unittest import mock
 
 import pytest
 
-PACKAGE_OF_MODULE = {"absl": "absl_py", "sklearn": "scikit_learn", "Stemmer": "pystemmer"}
+PACKAGE_OF_MODULE = {
+    "absl": "absl_py",
+    "dateutil": "python_dateutil",
+    "sklearn": "scikit_learn",
+    "Stemmer": "pystemmer",
+}
 FOR_TFDS = {"importlib_resources"}
 
 
