@@ -21,6 +21,7 @@ _OTHER_INPUTS: dict[str, ShapeAndType] = {
     "tokens": ([None, None], tf.string),
     # Of any shape: a server can batch requests only if there is one `topn` for each word.
     "topn": (None, tf.int32),
+    "offset": (None, tf.int32),
 }
 
 
@@ -39,7 +40,7 @@ def save_signatures(
 
     Args:
         saved: Holds the variables and other resources that the functions use.
-        **inputs: The shape and type of any input that is not [n] strings, `tokens` or `topn`.
+        **inputs: The shape and type of any input that is neither [n] strings nor a usual one.
 
     Raises:
         OSError: If the files cannot be written, as on a full disk.

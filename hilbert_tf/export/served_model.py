@@ -5,6 +5,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from hilbert_tf.export.order_graph import OrderTables, StoredOrder, order_tables
 from hilbert_tf.export.stored_arrays import Arrays, StoredArrays
 from hilbert_tf.graph.lemmas import Lemmatiser
 from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
@@ -30,6 +31,8 @@ class ServedModel:
         self.model = model
         stored = sorted(file.stem for file in (folder / ASSETS).glob("*.npy"))
         served = [name for name in stored if not _UNSERVED.fullmatch(name)]
+        if model.order is not None:
+            served += [f"order/{name}" for name in StoredOrder._fields]
         self._arrays = StoredArrays(folder, served, _with_derived_arrays)
 
         lowercase = model.vocabulary.lowercase
@@ -52,6 +55,11 @@ class ServedModel:
     def arrays(self) -> Arrays:
         """By the names of their files, in the function that is being traced."""
         return self._arrays.read()
+
+    @property
+    def order(self) -> OrderTables:
+        """The tables of word order, if the model has them."""
+        return OrderTables(*(self.arrays[f"order/{name}"] for name in OrderTables._fields))
 
     def take(self, name: str, rows: tf.Tensor) -> tf.Tensor:
         """Rows of the array of that name, and zeros for UNKNOWN."""
@@ -79,4 +87,7 @@ def _with_derived_arrays(stored: Arrays) -> Arrays:
     if "word_vectors" not in arrays:
         arrays["word_vectors"] = arrays["vectors"] - arrays["word_centre"]
     arrays["lengths"] = tf.maximum(tf.norm(arrays["word_vectors"], axis=1), 1e-12)
+    if "order/maps" in arrays:
+        order = StoredOrder(*(arrays.pop(f"order/{name}") for name in StoredOrder._fields))
+        arrays |= {f"order/{name}": table for name, table in order_tables(order)._asdict().items()}
     return arrays

@@ -5,6 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import tensorflow as tf
 
+from hilbert_tf.counts.codes import FIRST_WORD
+from hilbert_tf.export import order_graph
 from hilbert_tf.export.served_model import ServedModel
 from hilbert_tf.export.stored_arrays import Arrays
 from hilbert_tf.graph.lookup import UNKNOWN
@@ -12,6 +14,7 @@ from hilbert_tf.graph.relations import by_relation
 from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.texts import join_phrases, text_sums
 from hilbert_tf.model.modes import mode_map
+from hilbert_tf.order.blanks import Blanks
 
 # Its parameters are the inputs, by name, and it returns the outputs.
 Signature = Callable[..., Arrays]
@@ -32,9 +35,14 @@ class Signatures:
             "score": self.typed_score if self.model.relations else self.score,
             "most_similar": self.most_similar,
         }
+        if self.model.offsets:
+            # Not a third input of `score`: Python cannot call a loaded signature without one.
+            signatures["score_at"] = self.score_at
         tokenizer = self.model.tokenizer
         if can_split(tokenizer.kind, tokenizer.language, tokenizer.rules):
             signatures["encode"] = self.encode
+            if self.model.offsets and self.model.gives_pmi:
+                signatures["fill"] = self.fill
         return signatures
 
     def embed(self, tokens: tf.Tensor) -> Arrays:
@@ -65,9 +73,7 @@ class Signatures:
     def encode(self, texts: tf.Tensor) -> Arrays:
         """A unit vector for each raw text, [texts, dim]."""
         served = self.served
-        tokenizer = self.model.tokenizer
-        split = splitter(tokenizer.kind, tokenizer.language, tokenizer.rules)
-        words = join_phrases(served.lemmatise(split(texts)), served.words)
+        words = self._words_of(texts)
         unseen_weight = self.model.pooling.unseen_weight if self.model.subwords else 0.0
 
         def weighted_vectors(distinct_words: tf.Tensor) -> tf.Tensor:
@@ -105,6 +111,44 @@ class Signatures:
         scores = self._psi(mapped, i, j, relation_bias=served.take("relation_bias", k))
         return pair_outputs(scores, i, j)
 
+    def score_at(self, context: tf.Tensor, focal: tf.Tensor, offset: tf.Tensor) -> Arrays:
+        """The PMI of each context `offset` places after its focal word.
+
+        An offset that the model lacks makes the pair unknown.
+        """
+        offset = tf.reshape(offset, [-1])
+        is_offset = tf.reduce_any(offset[:, None] == self.model.offsets, axis=1)
+        i = tf.where(is_offset, self.served.words(context), UNKNOWN)
+        j = self.served.words(focal)
+        offset = tf.where(is_offset, offset, tf.ones_like(i + j))  # one for each pair
+        scores = order_graph.pair_scores(self.served.order, i + FIRST_WORD, j + FIRST_WORD, offset)
+        return pair_outputs(tf.ensure_shape(scores, [None]), i, j)
+
+    def fill(self, texts: tf.Tensor, topn: tf.Tensor) -> Arrays:
+        """The likeliest words for each text's ___, [texts, largest topn], padded with "" and 0.
+
+        A text is `known` if it has exactly one blank.
+        """
+        sides, has_blank = order_graph.sides_of(texts)
+        words = self._words_of(sides)
+        codes = self.served.words(words.values) + FIRST_WORD
+        window = self._window()
+        logits = order_graph.blank_logits(self.served.order, window, codes, words.row_splits)
+        twins = self.model.twins
+        if twins:
+            logits = tf.where(np.isin(np.arange(len(self.model)), list(twins)), -np.inf, logits)
+
+        wanted = tf.reshape(topn, [-1, 1])
+        width = tf.clip_by_value(tf.reduce_max(wanted), 0, len(self.model) - len(twins))
+        best_logits, best = tf.math.top_k(logits, width)
+        probabilities = tf.exp(best_logits - tf.reduce_logsumexp(logits, 1, keepdims=True))
+        filled = has_blank[:, None] & (tf.range(width) < wanted)
+        return {
+            "words": tf.where(filled, tf.gather(self._words, best), ""),
+            "probabilities": tf.where(filled, probabilities, 0.0),
+            "known": has_blank,
+        }
+
     def most_similar(self, words: tf.Tensor, topn: tf.Tensor) -> Arrays:
         """The nearest words and their cosines, [words, largest topn], padded with "" and 0."""
         size = len(self.model)
@@ -123,6 +167,23 @@ class Signatures:
             "cosines": tf.where(filled, cosines, 0.0),
             "known": known,
         }
+
+    def _words_of(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        """As the corpus would have given them."""
+        tokenizer = self.model.tokenizer
+        split = splitter(tokenizer.kind, tokenizer.language, tokenizer.rules)
+        return join_phrases(self.served.lemmatise(split(texts)), self.served.words)
+
+    def _window(self) -> order_graph.Window:
+        arrays = self.served.arrays
+        order = self.model.required_order("fill")
+        return order_graph.Window(
+            covectors=arrays["covectors"],
+            vectors=arrays["vectors"],
+            bias=arrays["context_bias"] + arrays["focal_bias"],
+            log_prior=tf.constant(Blanks(self.model, order).log_prior),
+            weights=tf.constant([order.weights[kind] for kind in order_graph.KINDS], tf.float32),
+        )
 
     def _left_out(self, rows: tf.Tensor) -> tf.Tensor:
         """Each query under all its spellings, and every hidden twin, [queries, words]."""

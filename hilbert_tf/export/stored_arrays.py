@@ -9,10 +9,13 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
+from hilbert_tf.graph.tracing import for_any_size
 from hilbert_tf.io import array_files
 from hilbert_tf.model.folder import ASSETS
 
 Arrays = dict[str, tf.Tensor]
+
+_SLASH = "+"  # in the name of an asset, which cannot have a folder
 
 
 class _ArrayFile(NamedTuple):
@@ -25,10 +28,10 @@ class _ArrayFile(NamedTuple):
 
 
 class StoredArrays(tf.saved_model.experimental.TrackableResource):
-    """Float32 tensors by name. The graph holds their fingerprints, and no copy of them.
+    """Tensors by name, with floats as float32. The graph holds their fingerprints, and no copy.
 
     Args:
-        names: The arrays in `folder` to read.
+        names: The arrays in `folder` to read, such as "vectors" or "order/maps".
         complete: Makes the tensors to keep from those that were read.
     """
 
@@ -36,11 +39,12 @@ class StoredArrays(tf.saved_model.experimental.TrackableResource):
         self, folder: Path, names: Iterable[str], complete: Callable[[Arrays], Arrays]
     ) -> None:
         super().__init__()
-        files = {name: _described(folder / ASSETS / f"{name}.npy") for name in names}
+        files = {name: _described(folder / ASSETS, f"{name}.npy") for name in names}
         # TensorFlow copies an asset only if it exists. `point_at_arrays` mends these paths.
-        paths = {name: tf.saved_model.Asset(folder / file.name) for name, file in files.items()}
-        for name, path in paths.items():
-            self._track_trackable(path, name)
+        paths = {}
+        for name, file in files.items():
+            paths[name] = tf.saved_model.Asset(folder / file.name.replace("/", _SLASH))
+            self._track_trackable(paths[name], name)
 
         def read_files() -> Arrays:
             return complete({name: _read(paths[name], files[name]) for name in files})
@@ -84,7 +88,7 @@ def point_at_arrays(folder: Path) -> None:
     """Makes the assets of the SavedModel in `folder` the files that `ht.load` reads."""
     graph = SavedModel.FromString((folder / "saved_model.pb").read_bytes())
     for asset in graph.meta_graphs[0].asset_file_def:
-        asset.filename = f"../{ASSETS}/{asset.filename}"
+        asset.filename = f"../{ASSETS}/{asset.filename.replace(_SLASH, '/')}"
     (folder / "saved_model.pb").write_bytes(graph.SerializeToString(deterministic=True))
     (folder / "fingerprint.pb").unlink()  # it is optional, and is that of the graph as it was
     # Git and archives drop an empty folder.
@@ -93,26 +97,45 @@ def point_at_arrays(folder: Path) -> None:
 
 def _read(path: tf.saved_model.Asset, file: _ArrayFile) -> tf.Tensor:
     """The array, in the graph. Loading fails unless it is the one that the graph was saved with."""
+    if not math.prod(file.shape):
+        values = tf.zeros([0], file.dtype)
+    else:
+        message = (
+            f"{file.name} is not the array that this graph was saved with. If the folder was being "
+            "replaced, load it again. Otherwise it is damaged: copy it again, or make it anew."
+        )
+        values = _checked_values(
+            tf.convert_to_tensor(path),
+            tf.constant(np.zeros(0, file.dtype)),
+            tf.constant(file.shape, tf.int64),
+            tf.constant(file.fingerprint),
+            tf.constant(message),
+        )
+    table = tf.reshape(values, file.shape)
+    return tf.cast(table, tf.float32) if table.dtype.is_floating else table
+
+
+@for_any_size
+def _checked_values(
+    path: tf.Tensor, like: tf.Tensor, shape: tf.Tensor, fingerprint: tf.Tensor, message: tf.Tensor
+) -> tf.Tensor:
+    """The numbers of an .npy file, which have the type of `like`."""
     direct = tf.strings.regex_replace(path, r"assets[/\\]\.\./", "")  # a bucket has no ".."
-    numbers = tf.io.decode_raw(tf.io.read_file(direct), file.dtype)
-    size = math.prod(file.shape)
+    numbers = tf.io.decode_raw(tf.io.read_file(direct), like.dtype)
+    size = tf.reduce_prod(shape)
     values = numbers[-size:]  # past the header
-    message = (
-        f"{file.name} is not the array that this graph was saved with. If the folder was being "
-        "replaced, load it again. Otherwise it is damaged: copy it again, or make it anew."
-    )
     with tf.control_dependencies([tf.Assert(tf.size(values, tf.int64) == size, [message])]):
-        table = tf.reshape(values, file.shape)
-    is_the_same = tf.reduce_all(_fingerprint(tf.fingerprint(table)) == file.fingerprint)
+        rows = tf.reshape(values, [shape[0], -1])
+    is_the_same = tf.reduce_all(_fingerprint(tf.fingerprint(rows)) == fingerprint)
     with tf.control_dependencies([tf.Assert(is_the_same, [message])]):
-        return tf.identity(tf.cast(table, tf.float32))
+        return tf.identity(rows)
 
 
-def _described(file: Path) -> _ArrayFile:
-    array = array_files.read_array(file)
+def _described(folder: Path, name: str) -> _ArrayFile:
+    array = array_files.read_array(folder / name)
     of_rows = [tf.fingerprint(block) for block in array_files.blocks(array)]
-    fingerprint = _fingerprint(tf.concat(of_rows, axis=0)).numpy()
-    return _ArrayFile(file.name, array.dtype, array.shape, fingerprint)
+    fingerprint = _fingerprint(tf.concat(of_rows, axis=0)).numpy() if of_rows else np.zeros(0)
+    return _ArrayFile(name, array.dtype, array.shape, fingerprint)
 
 
 def _fingerprint(of_rows: tf.Tensor) -> tf.Tensor:

@@ -5,6 +5,7 @@ from hilbert_tf.layers.dual_embedding import DualEmbedding
 from hilbert_tf.layers.dual_score import DualScore
 from hilbert_tf.layers.gaussian_score import GaussianScore
 from hilbert_tf.layers.neighbour_scores import NeighbourScores
+from hilbert_tf.layers.offset_score import OffsetScore
 from hilbert_tf.layers.pairwise_scores import PairwiseScores
 from hilbert_tf.layers.poincare_score import PoincareScore
 from hilbert_tf.layers.rmap_score import RMapScore
@@ -18,6 +19,7 @@ __all__ = [
     "DualScore",
     "GaussianScore",
     "NeighbourScores",
+    "OffsetScore",
     "PairwiseScores",
     "PoincareScore",
     "RMapScore",

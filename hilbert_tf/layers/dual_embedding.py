@@ -36,7 +36,7 @@ class DualEmbedding(WordLayer):
 
     Args:
         mode: "vector", "covector", "sum", "concat" (the vector, then the covector) or, with
-            `words`, "word" (a model's default word vector).
+            `words`, "word" (a model's default word vector) or "order" (its order vector).
         subword_buckets: With `words`, the rows of a frozen table of character n-grams, from which
             an unknown string gets a vector, which is added to the row of id 1.
         subword_dim: That table's width, if not `output_dim`. Zeros fill the rest of the output.
@@ -65,8 +65,10 @@ class DualEmbedding(WordLayer):
     ) -> None:
         super().__init__(input_dim, output_dim, **kwargs)
         check_choice("mode", mode, MODES)
-        if mode == "word" and self._words is None:
-            raise ValueError("mode 'word' is a trained model's: use DualEmbedding.from_pretrained.")
+        if mode in ("word", "order") and self._words is None:
+            raise ValueError(
+                f"mode {mode!r} is a trained model's: use DualEmbedding.from_pretrained."
+            )
         self.mode = mode
         self.subword_buckets = subword_buckets
         self.subword_dim = subword_dim or output_dim
@@ -112,6 +114,8 @@ class DualEmbedding(WordLayer):
         table = aligned(model.table(mode))
         weights = [table]
         arguments = dict(aligned.layer_arguments)
+        if mode == "order":
+            arguments["output_dim"] = table.shape[1]
         if model.subword_vectors is not None:
             arguments["subword_buckets"] = len(model.subword_vectors)
             arguments["subword_dim"] = table.shape[1]

@@ -10,6 +10,7 @@ from keras import ops
 from hilbert_tf.errors import HilbertError
 
 WIDEST_FLOAT = "float32"
+INDEX = "int32"
 
 Tensor = Any  # JAX's or PyTorch's
 

@@ -51,7 +51,7 @@ class Alignment:
                 len(words),
                 100 * self.coverage,
                 ", ".join(map(repr, self.missing[:3])),
-                "from their spelling in an embedding layer" if model.subwords else "as zeros",
+                "from their spelling in an embedding layer" if model.subwords else "as unknown",
             )
         self.layer_arguments: dict[str, Any] = {
             "input_dim": len(self),

@@ -105,12 +105,7 @@ class Score(WordLayer):
     def build(self, input_shape: Sequence[Shape] | None = None) -> None:
         if self.built:
             return
-        sizes = {
-            "word": self.input_dim,
-            "context": self.context_dim or self.input_dim,
-            "dim": self.output_dim,
-            "relation": self.relations,
-        }
+        sizes = self._sizes()
         # Python's generator is the one that `keras.utils.set_random_seed` sets.
         seed = random.getrandbits(32) if self.seed is None else self.seed
         generator = np.random.default_rng(seed)
@@ -161,6 +156,15 @@ class Score(WordLayer):
     def _declared_weights(self) -> list[Weight]:
         """In the order in which `.keras` files hold them."""
         return SCORES[self.model_name]().weights
+
+    def _sizes(self) -> dict[str, int]:
+        """Those of the axes of the declared weights."""
+        return {
+            "word": self.input_dim,
+            "context": self.context_dim or self.input_dim,
+            "dim": self.output_dim,
+            "relation": self.relations,
+        }
 
     def _scores(self, context: Tensor, focal: Tensor, *relation: Tensor) -> Tensor:
         """psi for ids."""

@@ -29,7 +29,7 @@ class SentenceScores(TokenLayer):
 
     def __init__(self, score: Score, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        _check_bilinear(score.model_name)
+        self._check_score(score)
         if score.context_dim:
             raise HilbertError(
                 f"{type(self).__name__} scores words against words, but the contexts of a "
@@ -73,6 +73,9 @@ class SentenceScores(TokenLayer):
     def get_vocabulary(self) -> list[str]:
         """The token of each id."""
         return self.score.get_vocabulary()
+
+    def _check_score(self, score: Score) -> None:
+        _check_bilinear(score.model_name)
 
     def _combine(self, contexts: Tensor, focals: Tensor) -> Tensor:
         """The output, from `contexts` [batch, time, relations, n] and `focals` [batch, time, n].

@@ -17,6 +17,7 @@ from hilbert_tf.graph.texts import text_sums
 from hilbert_tf.model.damping import Damping
 
 WIDEST_FLOAT = "float64"
+INDEX = "int64"  # a variable of int32 cannot be on a GPU
 map_tokens = tf.ragged.map_flat_values
 
 

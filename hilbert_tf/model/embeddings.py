@@ -197,9 +197,9 @@ class Embeddings(TextScores):
             HilbertError: The mode needs word order or a covector for each word, and the model
                 lacks it.
         """
+        check_choice("mode", mode, MODES)
         if mode == "order":
             return self.required_order("mode 'order'").vectors()
-        check_choice("mode", mode, MODES)
         if mode == "word":
             return self.word_vectors
         if mode == "vector":

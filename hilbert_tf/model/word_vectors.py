@@ -44,7 +44,7 @@ from hilbert_tf.texts.inducing import PLACE, Inducer
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
-MODES = ("word", "vector", "covector", "sum", "concat")
+MODES = ("word", "vector", "covector", "sum", "concat", "order")
 
 Words = str | int | Iterable[str | int]  # an integer is the word that its digits spell
 Values = float | np.ndarray  # a float for single words, and an array for lists

@@ -20,6 +20,7 @@ CASES = {
     "VectorScore": ("vector", 2),
     "RMapScore": ("rmap", 2),
     "TypedScore": ("typed", 3),
+    "OffsetScore": ("order", 3),
     "GaussianScore": ("gaussian", 2),
     "PoincareScore": ("poincare", 2),
     "NeighbourScores": ("dual", 1),
@@ -39,7 +40,7 @@ class Case:
         size = {"input_dim": 2 + len(self.model), "output_dim": 6, "mask_zero": True}
         if self.cls in (layers.NeighbourScores, layers.PairwiseScores):
             return self.cls(layers.DualScore(**size))
-        return self.cls(**size, **({"relations": 3} if self.arity == 3 else {}))
+        return self.cls(**size, **({"relations": 3} if self.model.relations else {}))
 
     def inputs(self, strings=True, ragged=False):
         words = {word: row + 2 for row, word in enumerate(self.model.words)}
@@ -48,6 +49,8 @@ class Case:
         if not strings:
             ids = {**words, **{name: at for at, name in enumerate(self.model.relations)}}
             parts = [[[ids.get(t.lower(), 1) for t in row] for row in part] for part in parts]
+        if self.model.offsets:
+            parts[2] = [[-2, 1, 2][: len(sentence)] for sentence in SENTENCES]
         tensors = [tf.ragged.constant(part) for part in parts]
         tensors = tensors if ragged else [tensor.to_tensor() for tensor in tensors]
         return tensors if self.arity > 1 else tensors[0]
@@ -84,6 +87,11 @@ def regression(layer):
             return tf.reduce_mean(outputs, range(1, outputs.shape.rank)) + self.shift
 
     return Mean()
+
+
+def learnt_weights(layer):
+    """All but the corrections of word order, which come from counts."""
+    return [weight.numpy() for weight in layer.weights if not weight.name.startswith("pair_")]
 
 
 def test_strings_and_ids_agree_in_every_kind_of_model(case):
@@ -128,12 +136,12 @@ def test_fit_moves_the_weights_unless_they_are_frozen(case, start):
     layer = case.fresh() if start == "fresh" else case.pretrained(trainable=start != "frozen")
     inputs = case.inputs(strings=start != "fresh")
     layer(inputs)
-    before, network = layer.get_weights(), regression(layer)
+    before, network = learnt_weights(layer), regression(layer)
     network.compile(keras.optimizers.Adam(0.01), "mse")
     data = tf.data.Dataset.from_tensors((tuple(inputs) if case.arity > 1 else inputs, TARGETS))
     losses = network.fit(data, epochs=5, verbose=0, shuffle=False).history["loss"]
     assert losses[-1] < losses[0]
-    moved = [not np.array_equal(*pair) for pair in zip(before, layer.get_weights(), strict=True)]
+    moved = [not np.array_equal(*pair) for pair in zip(before, learnt_weights(layer), strict=True)]
     assert moved == [start != "frozen"] * len(before)
 
 
@@ -148,7 +156,7 @@ def test_mixed_precision(case, policy):
     with tf.GradientTape() as tape:
         found = layer(case.inputs())
     assert found.dtype.name == policy.removeprefix("mixed_")
-    assert {weight.dtype for weight in layer.weights} == {"float32"}
+    assert {weight.dtype for weight in layer.trainable_weights} == {"float32"}
     assert None not in tape.gradient(found, layer.trainable_weights)
     np.testing.assert_allclose(tf.cast(found, tf.float32), expected, rtol=0.01, atol=1e-3)
 
@@ -198,5 +206,5 @@ def test_an_id_out_of_range_is_named(case, wrong):
 
 @pytest.mark.parametrize("name", [name for name in CASES if name.endswith("Score")])
 def test_a_score_needs_a_model_of_its_own_kind(models, name):
-    with pytest.raises(ValueError, match="needs a model trained with --model="):
+    with pytest.raises(ValueError, match="needs (a model trained with --model=|word order)"):
         getattr(layers, name).from_pretrained(models["vector" if name == "DualScore" else "dual"])
