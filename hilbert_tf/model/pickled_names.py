@@ -19,12 +19,8 @@ def register() -> None:
 
 
 def __getattr__(name: str) -> type:
-    if name in ("LanguageModel", "Shifts"):
+    if name in ("Inducer", "LanguageModel", "Shifts"):
         return Fields
-    if name == "Inducer":
-        from hilbert_tf.texts.inducing import Inducer
-
-        return Inducer
     if name == "GeometricEmbeddings":
         from hilbert_tf.model.point_embeddings import GeometricEmbeddings
 
