@@ -53,7 +53,9 @@ def print_steps(model: ht.Embeddings, counts: ht.Counts, suite: Suite) -> None:
     for at, name in enumerate(["its mean with the rotated covector", *STEPS.values()]):
         later = dict.fromkeys(list(STEPS)[at:], 0.0)
         recipe = WordVectorOptions.among(model.metadata["training"] | later)
-        tables[name] = recipe.make(vars(model.tables), counts, two_views=True)[0]["word_vectors"]
+        tables[name] = recipe.make(
+            vars(model.tables), counts, two_views=True, cores=counts.options.cores
+        )[0]["word_vectors"]
     rows = []
     for name, table in tables.items():
         report = suite.run(ht.WordVectors(model.vocabulary, table))

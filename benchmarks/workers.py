@@ -52,7 +52,7 @@ def train(workers: int, output: Path, options: list[str]) -> tuple[float, float]
         logs = [process.communicate()[0] for process in processes]
     if any(process.returncode for process in processes):
         raise RuntimeError("\n".join(logs))
-    chief_seconds = re.findall(r"done in (\S+) s", logs[0])[-1]
+    chief_seconds = re.findall(r"Training: .*done in (\S+) s", logs[0])[-1]
     return time.perf_counter() - started, float(chief_seconds)
 
 

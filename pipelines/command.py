@@ -133,10 +133,10 @@ class Command:
             with reader_may_leave():
                 print(self.help())
             return
-        _log_to_standard_error()
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that staging is cleaned up
         try:
             with owning_process(), reader_may_leave():
+                _log_to_standard_error()
                 run(self._parse(argv))
         except (HilbertError, OSError) as error:
             fail(str(error))

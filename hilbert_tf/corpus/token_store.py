@@ -29,12 +29,14 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import storage
 from hilbert_tf.io.staging import SHARD_SUFFIX, digest
 from hilbert_tf.log import logger
+from hilbert_tf.runtime.background import start_offered_work
 from hilbert_tf.runtime.cluster import cluster_threads, map_on_cluster
 from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.runtime.progress import progress_bar
 
 SHARD_FORMAT = storage.FolderFormat("shard", version=1, is_shard=True)
 
+SOME_TOKENS = 100_000
 MANY_TOKENS = 1 << 20
 
 # Not what the tokens depend on.
@@ -193,6 +195,8 @@ def _reporting(meanwhile: Callable[[], object] | None) -> Iterator[Report]:
             if meanwhile is not None and total < MANY_TOKENS <= total + tokens:
                 background.submit(meanwhile)
             total += tokens
+            if total >= SOME_TOKENS:
+                start_offered_work()
             advance(note=f"{total:,} tokens")
 
         yield report

@@ -1,12 +1,10 @@
 """Dense blocks of a sparse shard, cut by compiled loops where numba is installed."""
 
-import functools
-
 import numpy as np
 from scipy import sparse
 
 from hilbert_tf.counts import cells
-from hilbert_tf.runtime.kernels import kernel
+from hilbert_tf.runtime.kernels import can_compile, kernel
 
 _SQUARE = 8  # cells a side that are transposed together, within the cache
 
@@ -17,7 +15,7 @@ def cut_block(
     """shard[rows][:, columns] as a dense float32 array. No id may repeat on its side."""
     if triangular:
         return cut_both_ways(shard, rows, columns)[0]
-    if not _can_compile():
+    if not can_compile():
         return cells.cut_block(shard, False, rows, columns)
     # On a 64-byte boundary, TensorFlow takes an array without copying it.
     memory = np.empty(len(rows) * len(columns) + 16, np.float32)
@@ -35,20 +33,10 @@ def cut_both_ways(
 ) -> tuple[np.ndarray, np.ndarray]:
     """A block of a symmetric matrix, and for no more work its transpose."""
     block, mirror = (cut_block(triangle, False, *ids) for ids in ((rows, columns), (columns, rows)))
-    if not _can_compile():
+    if not can_compile():
         return (block := np.maximum(block, mirror.T)), block.T.copy()
     _merge(block, mirror)
     return block, mirror
-
-
-@functools.cache
-def _can_compile() -> bool:
-    """A machine that only trains from stored counts need not have numba."""
-    try:
-        import numba  # noqa: F401
-    except ImportError:
-        return False
-    return True
 
 
 @kernel

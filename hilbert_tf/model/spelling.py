@@ -1,5 +1,6 @@
 """What spelling says about a word's vector: a ridge regression on its character n-grams."""
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, NamedTuple
@@ -18,7 +19,7 @@ RIDGE = 1.0
 # than a rare stem, and the system is well enough conditioned for a few iterations.
 SHARING_POWER = -0.25
 ITERATIONS = 4
-COLUMNS_AT_ONCE = 25
+COLUMNS_AT_ONCE = 32
 VALUES_AT_ONCE = 1 << 22
 WORDS_AT_ONCE = 1 << 16
 
@@ -128,6 +129,7 @@ class Regression:
         values = (ngrams.data * self._scale)[is_shared]
         shape = (words, columns.max(initial=0) + 1)
         self._shared = type(ngrams)((values, columns, offsets), shape)
+        self._shared_transposed = self._shared.T.tocsr()
 
     def fitted(self, targets: np.ndarray) -> np.ndarray:
         """X B."""
@@ -136,10 +138,17 @@ class Regression:
 
     def coefficients(self, targets: np.ndarray) -> np.ndarray:
         """B, for the n-grams as they were before scaling."""
-        scaled = _with_data(self._ngrams, self._ngrams.data * self._scale**2)
-        return scaled.T @ self._solve(targets).solution
+        from hilbert_tf.runtime.sparse_product import product  # imports SciPy
+
+        return product(self._scaled_transposed, self._solve(targets).solution)
+
+    @functools.cached_property
+    def _scaled_transposed(self) -> "csr_array":
+        return _with_data(self._ngrams, self._ngrams.data * self._scale**2).T.tocsr()
 
     def _solve(self, targets: np.ndarray) -> _Solved:
+        from hilbert_tf.runtime.sparse_product import add_product, product  # imports SciPy
+
         residual = np.array(targets, np.float32, order="C")
         solution = np.zeros_like(residual)
         direction = residual.copy()
@@ -147,13 +156,15 @@ class Regression:
         for _ in range(ITERATIONS):
             if size < 1e-12:
                 break
-            image = self._shared @ (self._shared.T @ direction) + self._diagonal * direction
+            image = self._diagonal * direction
+            add_product(image, self._shared, product(self._shared_transposed, direction))
             step = size / _dot(direction, image)
             solution += step * direction
             residual -= step * image
             size_before = size
             size = _dot(residual, residual)
-            direction = residual + size / size_before * direction
+            direction *= size / size_before
+            direction += residual
         return _Solved(solution, residual)
 
 

@@ -38,6 +38,16 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
+@functools.cache
+def can_compile() -> bool:
+    """A machine that only trains from stored counts need not have numba."""
+    try:
+        import numba  # noqa: F401
+    except ImportError:
+        return False
+    return True
+
+
 def prefetch(array: Any, row: Any) -> None:
     """In a kernel, starts loading array[row] into the cache. A row past the end does no harm."""
 

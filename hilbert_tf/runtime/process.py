@@ -28,10 +28,20 @@ def owning_process() -> Iterator[None]:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     _is_owned = True
     try:
-        yield
+        with _own_standard_error():
+            yield
     finally:
         _is_owned = False
         sys.setswitchinterval(usual_seconds)
+
+
+def _own_standard_error() -> contextlib.AbstractContextManager[object]:
+    """Gives Python a descriptor of its own, so that our messages get past `quietly`."""
+    usual = sys.__stderr__
+    if usual is None or sys.stderr is not usual:
+        return contextlib.nullcontext()
+    own = os.fdopen(os.dup(2), "w", buffering=1, encoding=usual.encoding, errors=usual.errors)
+    return contextlib.redirect_stderr(own)
 
 
 def only_train() -> None:
@@ -63,7 +73,7 @@ def lean_imports() -> Iterator[None]:
 
 @contextlib.contextmanager
 def quietly() -> Iterator[None]:
-    """Drops what is written to standard error. TensorFlow's first lines ignore every setting."""
+    """Drops what C++ writes to standard error. TensorFlow's first lines ignore every setting."""
     if not _is_owned:
         yield
         return

@@ -11,6 +11,7 @@ from rich.console import Console
 from hilbert_tf.log import logger
 
 SECONDS_BETWEEN_LINES = 10
+NOTABLE_SECONDS = 1
 
 
 class Advance(Protocol):
@@ -18,10 +19,13 @@ class Advance(Protocol):
 
 
 @contextlib.contextmanager
-def progress_bar(title: str, total: float | None) -> Iterator[Advance]:
+def progress_bar(title: str, total: float | None, minor: bool = False) -> Iterator[Advance]:
     """Yields a function that reports work done, with an optional note such as the loss.
 
     A terminal or notebook gets a live bar. Anything else gets a log line now and then.
+
+    Args:
+        minor: Whether to leave no line behind if the work takes under a second.
     """
     console = Console(stderr=True)
     live = console.is_terminal or console.is_jupyter
@@ -52,7 +56,9 @@ def progress_bar(title: str, total: float | None) -> Iterator[Advance]:
 
     with bar if live else contextlib.nullcontext():
         yield advance
-        bar.update(task_id, total=task.completed)
-    if not live:
+        bar.update(task_id, total=task.completed or 1, completed=task.completed or 1)
+        leaves_a_line = not minor or time.monotonic() - started >= NOTABLE_SECONDS
+        bar.live.transient = not leaves_a_line
+    if leaves_a_line and not live:
         done = f"done in {time.monotonic() - started:.1f} s"
         logger.info("%s: %s", title, ", ".join(filter(None, [task.fields["note"], done])))

@@ -8,6 +8,7 @@ from hilbert_tf.io.staging import digest
 from hilbert_tf.model.damping import USUAL_DAMPING
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import new_model
+from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.training.method import diverged
 from hilbert_tf.training.probabilities import probability_arrays
 from hilbert_tf.training.run import Fitted, Run
@@ -34,12 +35,15 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
     word_vector: dict[str, Any] = {"formula": "vector"}
     if run.word_vector is not None:
         two_views = run.model == "dual" and method.two_views
-        added, word_vector = run.word_vector.make(arrays, counts, two_views)
+        added, word_vector = run.word_vector.make(arrays, counts, two_views, run.cores)
         arrays |= added
-    if run.model == "dual":
-        method.correct(arrays, counts)
-    if method.gives_pmi:
-        arrays |= probability_arrays(run)
+    with progress_bar("Scores", total=2, minor=True) as advance:
+        if run.model == "dual":
+            method.correct(arrays, counts)
+        advance()
+        if method.gives_pmi:
+            arrays |= probability_arrays(run)
+        advance()
 
     estimates = method.estimates
     if "context_offset" in arrays and method.smoothing != 1:

@@ -12,6 +12,7 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.scores import SCORES
 from hilbert_tf.options import option_fields
+from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.runtime.replicas import Replicas, Strategy
 from hilbert_tf.training.config import TrainConfig
 from hilbert_tf.training.methods import trainer_of
@@ -43,7 +44,8 @@ def resolve(
     if earlier is not None:
         chosen |= inherited_options(earlier, counts, config, chosen)
     trainer_class = trainer_of(config.method)
-    replicas = trainer_class.start(config.method_name, strategy, config.workers)
+    with progress_bar("Starting", total=None, minor=True):
+        replicas = trainer_class.start(config.method_name, strategy, config.workers)
     values = _settled_values(config, counts, chosen, replicas)
     common = RunOptions.among(values)
     score_class = SCORES.get(common.model)

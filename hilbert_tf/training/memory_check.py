@@ -19,6 +19,7 @@ MOST_BACKEND_BYTES = 1000e6  # with all that it imports if it finds it installed
 GRAPH_BYTES = 150e6  # what it takes to compile a step, or to save a graph
 BYTES_A_WORD = 1500  # its string, its priors, and its n-grams while spelling is fitted
 
+ROOMY_BYTES = 3e9  # of a machine; counting leaves half of them, which then hold TensorFlow
 TABLE_COPIES = 2  # of each of the two tables, once the word vectors are being made
 LIBRARY_SHARE = 0.4  # of the program: pages of its files, which a full machine can drop
 
@@ -54,6 +55,13 @@ class MemoryBudget:
                 f"needs about {size_text(least)}{included}. Raise it, and give "
                 "its unit, as in --memory=2G."
             )
+
+    @property
+    def can_start_tensorflow_early(self) -> bool:
+        """Whether the run needs it, and has room for it beside what counting may take."""
+        needs_it = self._has_backend and backend_name() == "tensorflow"
+        has_room = not self._limit.is_given and self._limit.bytes > ROOMY_BYTES
+        return needs_it and has_room
 
     def check(self, run: Run) -> None:
         """Raises if the run cannot fit the host's memory, or a GPU's."""

@@ -1,7 +1,9 @@
 """A run from start to end: from a corpus or counts to a model and, if wanted, its folder."""
 
+import functools
 import os
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +16,8 @@ from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.folder import ASSETS
 from hilbert_tf.model.foreign.loading import Source
 from hilbert_tf.options import takes
+from hilbert_tf.runtime.backend import start_tensorflow
+from hilbert_tf.runtime.background import offering
 from hilbert_tf.runtime.replicas import Strategy
 from hilbert_tf.training.assembly import assemble
 from hilbert_tf.training.config import TrainConfig
@@ -100,7 +104,8 @@ def run_training(
     budget = MemoryBudget(config, saves=output is not None)
     with Workspace(output, work_dir, overwrite, config.given.get("resume", False)) as work:
         earlier = None if start_from is None else as_start(start_from)
-        counts = _counts_for(source, vocabulary, config, work)
+        with _tensorflow_starting(config, budget):
+            counts = _counts_for(source, vocabulary, config, work)
         run = resolve(config, counts, earlier, work.folder, strategy)
         budget.check(run)
         finished = work.finished_model(run)
@@ -123,6 +128,13 @@ def _opened(source: Counts | Corpus) -> Counts | Corpus:
     if any(os.path.lexists(folder / name) for name in ("frequencies.npy", ASSETS)):
         return load_counts(source, verify=True)
     return source
+
+
+def _tensorflow_starting(config: TrainConfig, budget: MemoryBudget) -> AbstractContextManager[None]:
+    """Its import takes seconds, which a spare core can spend while the text is read."""
+    if config.workers == 1 or not budget.can_start_tensorflow_early:
+        return nullcontext()
+    return offering(functools.partial(start_tensorflow, config.workers))
 
 
 def _counts_for(

@@ -11,6 +11,7 @@ from hilbert_tf.model.derived import check_nothing_is_lost
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT
 from hilbert_tf.model.stored import load
+from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.runtime.tf_config import is_chief
 from hilbert_tf.training.checkpoint import check_checkpoints, discard_checkpoints, has_checkpoints
 from hilbert_tf.training.run import Run
@@ -94,5 +95,6 @@ class Workspace:
         """Returns whether there was an output to save it to."""
         if self.output is None:
             return False
-        model.save(self.output, self._overwrite)
+        with progress_bar("Saving", total=None, minor=True):
+            model.save(self.output, self._overwrite)
         return True

@@ -17,7 +17,11 @@ def test_the_main_job_in_a_new_process_is_quiet(python, story_file, tmp_path, ch
     done = python("-m", "pipelines.train", *flags, cwd=checkout)
     assert done.stdout == f"Saved 20 words of 8 dimensions to {tmp_path / 'm'}\n"
     stages = {line.partition(":")[0] for line in done.stderr.splitlines()}
-    assert stages == {"Reading", "Counting", "Training"}
+    assert stages - {"Starting", "Vectors", "Scores", "Saving"} == {
+        "Reading",
+        "Counting",
+        "Training",
+    }
     assert "loss" in done.stderr
 
 

@@ -50,12 +50,14 @@ def test_folding_in_equals_dense_numpy(varied_corpus, monkeypatch, context):
     table, contexts = (unit(np.float32(random.normal(size=(n, 4)))) for n in cells.shape[::-1])
     smoothed = cells.sum(axis=1) ** 0.75
     exp_pmi = cells / np.outer(smoothed / smoothed.sum(), cells.sum(axis=0))
-    sums = unit(np.log1p(exp_pmi).T @ contexts)
+    sums = unit((np.sqrt(cells) * np.log1p(exp_pmi)).T @ contexts)
     sums, times = sums - sums.mean(axis=0), counts.frequencies[:, None]
     trust = np.minimum(times, 1000) ** 0.25
     predicted = unit(sums @ np.linalg.lstsq(trust * sums, trust * table)[0])
-    expected = table + 2 * 0.5 * (1 + 4 * 30 / (30 + times)) * predicted
-    folding.fold_in(table, contexts, counts, amount=2)
+    expected = table + 2 * 0.5 * (1 + 4 * 100 / (100 + times)) * predicted
+    alone = folding.context_sums(contexts, counts, cores=1)
+    np.testing.assert_array_equal(folding.context_sums(contexts, counts, cores=2), alone)
+    folding.fold_in(table, contexts, counts, amount=2, cores=2)
     np.testing.assert_allclose(table, expected, atol=1e-3)
 
 

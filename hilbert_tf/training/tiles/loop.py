@@ -17,7 +17,7 @@ from hilbert_tf.training.tiles.optimiser import Rows
 from hilbert_tf.training.tiles.shares import Parts
 from hilbert_tf.training.tiles.step import State, Step
 
-PROBE_SIZE = 1000
+PROBE_SIZE = 300  # too few cells to be worth compiling
 # A run has diverged if its loss is so many times the first: at any time, or at its end.
 HOPELESS_LOSS = 1000
 RUINED_LOSS = 2

@@ -18,11 +18,11 @@ from hilbert_tf.model.pooling import WORDS_A_DIMENSION
 from hilbert_tf.model.spelling import add_spelling, subword_table, usual_buckets
 from hilbert_tf.options import Options, option
 from hilbert_tf.runtime.memory import return_freed_memory
+from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.text.vocabulary import Vocabulary
 from hilbert_tf.training.method import FLOAT
 from hilbert_tf.training.word_vector.folding import fold_in
 
-SECOND_WHITENING = 2 / 3  # of the first
 NEED_MANY_WORDS = ("whitening", "folding", "frequency_axis")
 
 
@@ -47,8 +47,8 @@ class WordVectorOptions(Options):
         between=(0, 1),
     )
     spelling: float = option(
-        1.0,
-        "Weight, in a word's vector, of what words spelt like it predict; 0 is off. Default: 1, "
+        1.75,
+        "Weight, in a word's vector, of what words spelt like it predict; 0 is off. Default: 1.75, "
         "or 0 for given pairs.",
         between=(0, 10),
     )
@@ -83,7 +83,7 @@ class WordVectorOptions(Options):
         return 2 * FLOAT * dim * self.subword_buckets * self.subwords
 
     def make(
-        self, trained: dict[str, np.ndarray], counts: Counts, two_views: bool
+        self, trained: dict[str, np.ndarray], counts: Counts, two_views: bool, cores: int
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """The arrays of `Tables` that define the word vector, and the metadata that describes it.
 
@@ -91,43 +91,67 @@ class WordVectorOptions(Options):
             two_views: Whether the two tables were learnt apart. Where the counts are symmetric,
                 they then describe the same thing, and their errors partly cancel.
         """
-        vectors, covectors = trained["vectors"], trained.get("covectors", trained["vectors"])
+        vectors = trained["vectors"]
+        covectors = trained.get("covectors", vectors)
         return_freed_memory()
         arrays = {"word_centre": vectors.mean(axis=0)}
         table = vectors - arrays["word_centre"]
         # With few words a dimension, a fit to the whole table would only learn its noise.
-        many = len(table) >= WORDS_A_DIMENSION * table.shape[1]
-        used = {name: getattr(self, name) * many for name in NEED_MANY_WORDS}
-        if two_views := two_views and counts.triangular:
-            add_rotated(table, covectors)
-        if used["whitening"]:
-            whiten(table, self.whitening)
-        if used["folding"]:
-            table /= (lengths := row_lengths(table))
-            contexts = table if counts.triangular else covectors - covectors.mean(axis=0)
-            contexts /= row_lengths(contexts)
-            fold_in(table, contexts, counts, self.folding)
-            table *= lengths / row_lengths(table)
-            return_freed_memory()
+        has_many_words = len(table) >= WORDS_A_DIMENSION * table.shape[1]
+        used = {name: getattr(self, name) if has_many_words else 0.0 for name in NEED_MANY_WORDS}
+        averages = two_views and counts.triangular
         vocabulary = Vocabulary(counts.words, counts.options.case, counts.options.token_rules)
-        cores = counts.options.cores
-        used["spelling"] = self.spelling and add_spelling(
-            table, vocabulary, counts.frequencies, self.spelling, cores
-        )
-        if used["whitening"] and used["folding"]:  # a prediction favours the largest axes again
-            whiten(table, self.whitening * SECOND_WHITENING)
-        if self.subwords:
-            arrays["subword_vectors"] = subword_table(
-                table, vocabulary, self.subword_buckets, cores
-            )
-        if used["frequency_axis"]:
-            add_frequency(table, counts.frequencies, self.frequency_axis)
+
+        with progress_bar("Vectors", total=4, minor=True) as advance:
+            if averages:
+                add_rotated(table, covectors)
+            if used["whitening"]:
+                whiten(table, self.whitening)
+            advance()
+            if used["folding"]:
+                _fold(table, covectors, counts, self.folding, cores)
+            advance()
+            used["spelling"] = 0.0
+            if self.spelling:
+                used["spelling"] = add_spelling(
+                    table, vocabulary, counts.frequencies, self.spelling, cores
+                )
+            advance()
+            if used["whitening"] and used["folding"]:  # a prediction favours the largest axes again
+                whiten(table, self.whitening)
+            if self.subwords:
+                arrays["subword_vectors"] = subword_table(
+                    table, vocabulary, self.subword_buckets, cores
+                )
+            if used["frequency_axis"]:
+                add_frequency(table, counts.frequencies, self.frequency_axis)
+            advance()
         return_freed_memory()
-        steps = ["the mean with its rotated covector"] * two_views + [n for n in used if used[n]]
+
+        steps = [name for name, amount in used.items() if amount]
+        if averages:
+            steps.insert(0, "the mean with its rotated covector")
         if steps:
             arrays["word_vectors"] = table
         formula = ", then ".join(["vector - word_centre", *steps])
         return arrays, {"formula": formula, **used}
+
+
+def _fold(
+    table: np.ndarray, covectors: np.ndarray, counts: Counts, amount: float, cores: int
+) -> None:
+    """Turns the rows, which keep their lengths. Where the counts are symmetric, they are the
+    contexts too.
+    """
+    lengths = row_lengths(table)
+    table /= lengths
+    contexts = table
+    if not counts.triangular:
+        contexts = covectors - covectors.mean(axis=0)
+        contexts /= row_lengths(contexts)
+    fold_in(table, contexts, counts, amount, cores)
+    table *= lengths / row_lengths(table)
+    return_freed_memory()
 
 
 def add_rotated(table: np.ndarray, other: np.ndarray) -> None:
@@ -136,7 +160,8 @@ def add_rotated(table: np.ndarray, other: np.ndarray) -> None:
     A plain sum would cancel the axes on which PMI is negative, and those hold much of the syntax.
     """
     left, _, right = np.linalg.svd((other.T @ table).astype(np.float64))
-    rotation, centre = (left @ right).astype(np.float32), other.mean(axis=0)
+    rotation = (left @ right).astype(np.float32)
+    centre = other.mean(axis=0)
     for rows in row_blocks(len(table)):
         table[rows] = (table[rows] + (other[rows] - centre) @ rotation) / 2
 
