@@ -121,7 +121,7 @@ class TextScores(ScoredVectors):
             word: The word to replace, where it first occurs; or one for each text.
             at: In place of `word`, its place among the tokens, from 0; or one for each text.
             topn: How many words to give. None gives them all.
-            candidates: As in `fill`.
+            candidates: As in `fill`. Without them, the word and those near it are left out.
 
         Returns:
             (word, score) pairs, the best first. For a list of texts, a list of those.
@@ -139,7 +139,7 @@ class TextScores(ScoredVectors):
     def score_text(self, texts: str | Texts) -> Values:
         """How natural a text is: the mean PMI of each token with the two before it, in nats.
 
-        Length and rare words cost nothing, so any two texts can be compared. A blank text gets 0.
+        Length and rare words cost nothing, and an unknown word a little. A blank text gets 0.
 
         >>> model = ht.load("saved_models/news")
         >>> model.score_text("the red apple") > model.score_text("red the apple")

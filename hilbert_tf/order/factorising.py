@@ -11,23 +11,19 @@ from hilbert_tf.counts.offsets import OffsetCounts
 from hilbert_tf.counts.subsampling import keep_rates
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.typed import Typed
+from hilbert_tf.order.starting import earlier_tables
 from hilbert_tf.training.checkpoint import Checkpoints
-from hilbert_tf.training.method import diverged
+from hilbert_tf.training.method import PRESETS, diverged
 from hilbert_tf.training.run import Run
 from hilbert_tf.training.target import Side, Target
 from hilbert_tf.training.tiles.objectives.hilbert import HilbertMLE
-from hilbert_tf.training.tiles.trainer import TileTrainer
+from hilbert_tf.training.tiles.trainer import L2, TileTrainer
 
 MOST_DIRECT_CODES = 300  # their SVD takes less time than tracing the step would
 PSEUDOCOUNT = 0.5
 
-LEARNING_RATE = 0.06
-MOMENTUM = 0.0
-L2 = 1e-3
-DAMPING = 5.0
-SMOOTHING = 0.75
-THINNING = 1e-4
-DRAW_POWER = 0.5
+THINNING = 1e-3  # milder than a window's, since frequent words carry the grammar
+DRAW_POWER = 0.5  # of a word's weight, so that rare words get updates too
 
 
 class Factors(NamedTuple):
@@ -93,17 +89,20 @@ def _on_tiles(offsets: OffsetCounts, prior: np.ndarray, run: Run, dim: int, step
         relations=[str(distance) for distance in DISTANCES],
     )
     assert isinstance(run.trainer, TileTrainer)
+    fits_device = offsets.stacked.nnz <= run.counts.shards[0].nnz  # as the windows were found to
     trainer = dataclasses.replace(
         run.trainer,
+        feed=run.trainer.feed if fits_device else "host",
         estimator="balanced",
         steps=steps,
-        learning_rate=LEARNING_RATE,
-        momentum=MOMENTUM,
+        learning_rate=PRESETS[run.trainer.preset].learning_rate,
+        momentum=0.0,
         l2=L2,
     )
-    method = OffsetMLE(damping=DAMPING, context_smoothing=SMOOTHING)
+    method = OffsetMLE()
+    start = earlier_tables(run, counts, dim)
     typed_run = dataclasses.replace(
-        run, counts=counts, dim=dim, method=method, trainer=trainer, score=Typed(), earlier=None
+        run, counts=counts, dim=dim, method=method, trainer=trainer, score=Typed(), earlier=start
     )
     arrays, _ = trainer.fit_tables(typed_run, Checkpoints(run, "order"), title="Word order")
     if not all(np.isfinite(array).all() for array in arrays.values()):

@@ -4,9 +4,12 @@ import dataclasses
 
 import numpy as np
 
+from hilbert_tf.arrays import row_blocks, unit
 from hilbert_tf.counts.cells import margins
 from hilbert_tf.counts.codes import DISTANCES
+from hilbert_tf.counts.offsets import OffsetCounts
 from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.pooling import COMMON_WORDS
 from hilbert_tf.order.blanks import USUAL_WEIGHTS
 from hilbert_tf.order.correcting import corrected
 from hilbert_tf.order.factorising import Factors, fit_factors
@@ -15,12 +18,11 @@ from hilbert_tf.order.weighing import fit_weights, tempered
 from hilbert_tf.training.run import Run
 
 NEGLIGIBLE_SHARE = 1e-3  # of the tokens; if fewer are held out, their pairs are not put back
+WORDS_AT_ONCE = 1000
 
 
-def fit_order(model: Embeddings, run: Run, dim: int, steps: int) -> Order:
+def fit_order(model: Embeddings, offsets: OffsetCounts, run: Run, dim: int, steps: int) -> Order:
     """The tables never see the pairs of the passages' middle words, which then set the weights."""
-    offsets = run.counts.offsets
-    assert offsets is not None
     times, _ = margins(offsets.matrices()[0], triangular=False)
     prior = np.maximum(times, 0.5) / times.sum()
     training = offsets.without_passages()
@@ -28,11 +30,24 @@ def fit_order(model: Embeddings, run: Run, dim: int, steps: int) -> Order:
 
     order = _as_part(fit_factors(training, prior, run, dim, steps), prior)
     order = corrected(tempered(order, passages), training)
+    del training
     weights = fit_weights(model, order, passages)
     if len(passages) > NEGLIGIBLE_SHARE * times.sum():
         order = corrected(order, offsets)
     offsets.release()
+    order = order.with_words(_nearest_counted(model, len(run.counts.words)))
     return dataclasses.replace(order, weights=weights)
+
+
+def _nearest_counted(model: Embeddings, counted: int) -> np.ndarray:
+    """For each word that `--keep_words` added after the counted ones, the nearest, [added, 1]."""
+    added = model.word_vectors[counted:]
+    nearest = np.zeros((len(added), 1), int)
+    if len(added):
+        common = unit(model.word_vectors[: min(counted, COMMON_WORDS)])
+        for block in row_blocks(len(added), WORDS_AT_ONCE):
+            nearest[block, 0] = (added[block] @ common.T).argmax(axis=1)
+    return nearest
 
 
 def _as_part(factors: Factors, prior: np.ndarray) -> Order:

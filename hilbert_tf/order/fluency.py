@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks
-from hilbert_tf.counts.codes import DISTANCES, EDGE
+from hilbert_tf.counts.codes import EDGE, OTHER
 from hilbert_tf.model.scored_vectors import ScoredVectors
 from hilbert_tf.order.blanks import TERMS
 from hilbert_tf.order.part import Order
@@ -13,6 +13,11 @@ from hilbert_tf.order.reading import codes_of, words_of
 from hilbert_tf.text.values import Text
 
 TEXTS_AT_ONCE = 1 << 10
+
+# Of the weights that predict the next word. Some of what a word says of the next but one, it says
+# through the word between them, and a sum over all pairs would count that twice.
+DISTANCE_SHARES = {1: 1.0, 2: 0.6}
+UNKNOWN_COST = 2.0  # unknown words come in runs, so without it gibberish would look natural
 
 
 def score_texts(model: ScoredVectors, order: Order, texts: Sequence[Text]) -> np.ndarray:
@@ -32,8 +37,9 @@ def _mean_scores(order: Order, lines: list[list[int]]) -> np.ndarray:
     places = 1 + np.arange(len(owners)) - (np.cumsum(sizes) - sizes)[owners]  # within its line
 
     totals = np.zeros(len(lines))
-    for distance in DISTANCES:
-        weight = order.weights["before"][TERMS.index(f"offset {distance}")]
+    totals -= UNKNOWN_COST * np.bincount(owners, codes[1:] == OTHER, len(lines))
+    for distance, share in DISTANCE_SHARES.items():
+        weight = share * order.weights["before"][TERMS.index(f"offset {distance}")]
         later = 1 + np.flatnonzero(places >= distance)
         later = later[(codes[later] != EDGE) | (codes[later - distance] != EDGE)]
         scores = order.pair_scores(codes[later], codes[later - distance], distance)

@@ -160,10 +160,15 @@ class Order(Part):
         return self._corrections[offset]
 
     def after(self, change: Change) -> Self:
-        """A new word has the mean rows of its neighbours. The word vectors' space is no matter."""
-        if not change.added:
+        """The space of the word vectors is no matter to it."""
+        return self.with_words(change.neighbours)
+
+    def with_words(self, nearest: np.ndarray) -> Self:
+        """A copy with more words, each with the mean rows of some old ones, [new words, k]."""
+        added = len(nearest)
+        if not added:
             return self
-        neighbours = change.neighbours + FIRST_WORD
+        neighbours = nearest + FIRST_WORD
         changes = {}
         for name, side in ("later", self.later_side), ("earlier", self.earlier_side):
             rows, scales = quantised(side.table[neighbours].mean(axis=1))
@@ -173,8 +178,8 @@ class Order(Part):
         least_prior = self.log_prior[WORDS].min()
         return dataclasses.replace(
             self,
-            log_prior=np.pad(self.log_prior, (0, change.added), constant_values=least_prior),
-            pair_starts=np.pad(self.pair_starts, ((0, 0), (0, change.added)), "edge"),
+            log_prior=np.pad(self.log_prior, (0, added), constant_values=least_prior),
+            pair_starts=np.pad(self.pair_starts, ((0, 0), (0, added)), "edge"),
             **changes,
         )
 

@@ -52,7 +52,8 @@ class OrderStage(Stage):
 
     def memory_needs(self, run: Run) -> MemoryNeeds:
         offsets = run.counts.offsets
-        assert offsets is not None
+        if offsets is None:
+            return {}
         tables = TABLE_COPIES * FLOAT * self.order_dim * offsets.codes
         cells = offsets.stacked.data.nbytes + offsets.stacked.indices.nbytes
         return {"Lower --order_dim, or pass --noorder": tables + cells}
@@ -60,7 +61,10 @@ class OrderStage(Stage):
     def fit(self, model: Embeddings, run: Run) -> Embeddings:
         from hilbert_tf.order.fitting import fit_order  # imports scipy.optimize
 
-        return model.with_part(fit_order(model, run, self.order_dim, self.order_steps))
+        offsets = run.counts.offsets
+        if offsets is None:  # as in counts that were made by hand
+            return model
+        return model.with_part(fit_order(model, offsets, run, self.order_dim, self.order_steps))
 
 
 STAGE = OrderStage

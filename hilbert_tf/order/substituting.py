@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hilbert_tf.arrays import row_lengths, unit
+from hilbert_tf.arrays import row_blocks, row_lengths, unit
+from hilbert_tf.counts.codes import FIRST_WORD
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.scored_vectors import ScoredVectors
 from hilbert_tf.order.blanks import PRIOR, REPEAT, TOPIC, Blanks
 from hilbert_tf.order.filling import (
+    CELLS_AT_ONCE,
     Ranked,
     best_words,
     candidate_logits,
@@ -19,9 +21,12 @@ from hilbert_tf.order.filling import (
 from hilbert_tf.order.reading import Batch, Gap, as_batch, passages_of, words_of
 from hilbert_tf.text.values import Text, as_text, as_word, is_id, listed_words, plain
 
-# What the blank's logit counts for beside the cosine, and what becomes of its terms.
+# What the blank's logit counts for beside the cosine. Given candidates are all like the word in
+# some sense, so there it may count for more than among the whole vocabulary.
 FIT_SHARE = 0.03
-TERM_SHARES = {PRIOR: 0.5, TOPIC: 1.0, REPEAT: 0.0}
+CANDIDATES_FIT_SHARE = 0.065
+# Of the weights that fill a blank. The topic is what tells the word's senses apart.
+TERM_SHARES = {PRIOR: 0.15, TOPIC: 3.0, REPEAT: 0.0}
 
 
 class Use(NamedTuple):
@@ -63,7 +68,8 @@ def substitutes(
 ) -> list[Ranked]:
     """See `Embeddings.substitutes`."""
     passages = passages_of(model, [use.gap for use in uses])
-    weights = FIT_SHARE * blanks.weights(passages, by_order=True)
+    fit_share = FIT_SHARE if candidates is None else CANDIDATES_FIT_SHARE
+    weights = fit_share * blanks.weights(passages, by_order=True)
     for term, share in TERM_SHARES.items():
         weights[:, term] *= share
     targets = _directions(model, [use.word for use in uses])
@@ -72,10 +78,17 @@ def substitutes(
     if candidates is None:
         lengths = row_lengths(model.word_vectors)[:, 0]
         rows = vocabulary_logits(blanks, passages, weights)
-        for use, target, fits in zip(uses, targets, rows, strict=True):
-            itself = {known_row(model, use.word), *model.twins} - {None}
-            scores = model.word_vectors @ target / lengths + fits
-            results.append(best_words(model.words, scores, topn, itself))
+        cosines = (
+            row
+            for block in row_blocks(len(uses), max(1, CELLS_AT_ONCE // len(model)))
+            for row in targets[block] @ model.word_vectors.T / lengths
+        )
+        for use, passage, likeness, fits in zip(uses, passages, cosines, rows, strict=True):
+            left_out = {*model.twins, *(passage[passage >= FIRST_WORD] - FIRST_WORD).tolist()}
+            itself = known_row(model, use.word)
+            if itself is not None:
+                left_out.add(itself)
+            results.append(best_words(model.words, likeness + fits, topn, left_out))
         return results
     for target, passage, weight, words in zip(targets, passages, weights, candidates, strict=True):
         fits = candidate_logits(model, blanks, passage, weight, words)

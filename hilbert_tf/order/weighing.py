@@ -57,7 +57,7 @@ def tempered(order: Order, passages: np.ndarray) -> Order:
 def fit_weights(model: ScoredVectors, order: Order, passages: np.ndarray) -> dict[str, list[float]]:
     """Those of `Blanks`, for each kind of blank. The prior's is always 1."""
     blanks = Blanks(model, order)
-    tokens = float(model.frequencies.mean()) / model.vectors.shape[1]
+    tokens = float(model.frequencies[: order.codes - FIRST_WORD].mean()) / model.vectors.shape[1]
     places = np.arange(-REACH, REACH + 1)
     views = {
         "both": passages,

@@ -67,7 +67,7 @@ def test_new_text_becomes_likelier_and_the_word_vectors_stay(monkeypatch):
         random, words = np.random.default_rng(seed), np.random.default_rng(9).normal(size=(400, 60))
         chances = np.exp(words @ words.T / 5 - 99 * np.eye(400)).ravel()
         drawn = random.choice(400**2, 40_000, p=chances / chances.sum())
-        return ht.count([[f"w{n // 400}", f"w{n % 400}"] for n in drawn], subsample=0)
+        return ht.count([[f"w{n // 400}", f"w{n % 400}"] for n in drawn], subsample=0, order=False)
 
     counts, new = pairs(0), pairs(1)
     lowered = ht.train(counts, dim=32, steps=100)

@@ -95,7 +95,7 @@ def test_collocations_that_few_tiles_hold_are_learnt():
     random = np.random.default_rng(0)
     lines = (random.zipf(1.2, (6000, 12)) % 1000).astype(str).tolist()
     pairs = [[f"los{number}", f"angeles{number}"] for number in range(20)]
-    counts = ht.count(lines + pairs * 60, context="right", subsample=0)
+    counts = ht.count(lines + pairs * 60, context="right", subsample=0, order=False)
     model = ht.train(counts, tile_size=200, steps=1500)
     misses = [counts.pmi(second, first) - model.score(second, first) for first, second in pairs]
     assert np.abs(misses).max() < 2

@@ -67,7 +67,7 @@ def test_folding_in_finds_the_topics_that_a_few_tiles_do_not():
         return np.mean(np.array(nearest) // 60 == np.arange(360) // 60)
 
     options = {"dim": 32, "steps": 6, "tile_size": 30, "spelling": 0}
-    counts = ht.count(corpus(WORDS), subsample=0)
+    counts = ht.count(corpus(WORDS), subsample=0, order=False)
     plain, folded = ht.train(counts, folding=0, **options), ht.train(counts, **options)
     np.testing.assert_array_equal(plain.vectors, folded.vectors)
     assert same_topic(folded) > same_topic(plain) + 0.2
@@ -92,7 +92,7 @@ def corpus(names):
 
 
 def trained(names, **options):
-    counts = ht.count(corpus(names), subsample=0)
+    counts = ht.count(corpus(names), subsample=0, order=False)
     return ht.train(counts, dim=16, steps=150, **options)
 
 
