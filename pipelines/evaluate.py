@@ -5,6 +5,18 @@ import functools
 from .command import Command
 from .printing import print_details, print_json, print_results
 
+TASKS = (
+    "similarity",
+    "analogy",
+    "preference",
+    "entailment",
+    "sentences",
+    "retrieval",
+    "substitution",
+    "completion",
+    "next",
+)
+
 COMMAND = Command(
     "evaluate",
     "Score models on benchmarks, side by side.",
@@ -17,6 +29,9 @@ COMMAND.paths_flag("preference", "Files, folders or globs of rated (head, depend
 COMMAND.paths_flag("entailment", "Files, folders or globs laid out as HyperLex or BLESS.")
 COMMAND.paths_flag("sentences", "Files, folders or globs of rated pairs of sentences.")
 COMMAND.paths_flag("retrieval", "Folders laid out as BEIR's, or files of their qrels.")
+COMMAND.paths_flag("substitution", "Files, folders or globs of words in texts, with substitutes.")
+COMMAND.paths_flag("completion", "Files, folders or globs of blanks and answers, or running text.")
+COMMAND.paths_flag("next", "Files, folders or globs of sequences, whose last item is predicted.")
 COMMAND.flag("counts", None, "Stored counts, as a baseline for --preference.", str)
 COMMAND.flag("details", False, "Add intervals, analogy rules by category, and paired tests.")
 COMMAND.flag("json", False, "Print JSON.")
@@ -27,8 +42,7 @@ def run(arguments: list[str]) -> None:
     from hilbert_tf.evaluation.suite import Suite
 
     flags, paths = COMMAND.flags, COMMAND.paths("model_dir", required=True)
-    tasks = "similarity", "analogy", "preference", "entailment", "sentences", "retrieval"
-    suite = Suite(*map(COMMAND.paths, tasks))
+    suite = Suite(**{task: COMMAND.paths(task) for task in TASKS})
     reports, details = side_by_side(paths, suite, flags.counts, flags.details)
     if flags.json:
         print_json({name: report | details.get(name, {}) for name, report in reports.items()})

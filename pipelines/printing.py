@@ -61,9 +61,13 @@ def print_selection(table: Mapping[str, Mapping[str, list[str]]], key: str = "wo
 
 
 def print_results(reports: Mapping[str, "Report"]) -> None:
-    """A column for each model, and a row for each benchmark of the first."""
+    """A column for each model, and a row for each benchmark that any has a result on."""
+    tasks: dict[str, dict[str, Result]] = {}
+    for report in reports.values():
+        for task, benchmarks in report.items():
+            tasks[task] = tasks.get(task, {}) | benchmarks
     rows = []
-    for task, benchmarks in _first_value(reports).items():
+    for task, benchmarks in tasks.items():
         for benchmark in benchmarks:
             results = [report.get(task, {}).get(benchmark) for report in reports.values()]
             rows.append([task, benchmark, *map(_result_text, results)])

@@ -8,12 +8,16 @@ from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.evaluation.analogy import score_analogies
 from hilbert_tf.evaluation.analogy_files import Analogy, read_categories
+from hilbert_tf.evaluation.completion import score_completion
+from hilbert_tf.evaluation.completion_files import read_completion
 from hilbert_tf.evaluation.entailment import read_entailments, score_entailment
 from hilbert_tf.evaluation.lookup import CaselessVectors
+from hilbert_tf.evaluation.next_item import read_sequences, score_next
 from hilbert_tf.evaluation.preference import relation_of, score_preference
 from hilbert_tf.evaluation.rated_pairs import RatedPair, read_rated_pairs
 from hilbert_tf.evaluation.result import Result, mean_result
 from hilbert_tf.evaluation.similarity import score_similarity
+from hilbert_tf.evaluation.substitution import is_companion, read_uses, score_substitution
 from hilbert_tf.evaluation.texts import (
     Collection,
     read_collection,
@@ -23,6 +27,8 @@ from hilbert_tf.evaluation.texts import (
 from hilbert_tf.io.files import plain_name
 from hilbert_tf.io.finding import find_files
 from hilbert_tf.io.storage import PathLike
+from hilbert_tf.log import logger
+from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign.loading import Source, as_vectors
 from hilbert_tf.model.word_vectors import WordVectors
 
@@ -48,6 +54,9 @@ def evaluate(
     entailment: Sources = (),
     sentences: Sources = (),
     retrieval: Sources = (),
+    substitution: Sources = (),
+    completion: Sources = (),
+    next: Sources = (),
 ) -> Report:
     """Scores a model on files of benchmarks.
 
@@ -59,6 +68,9 @@ def evaluate(
         entailment: The same, of (specific, general) pairs with a rating or a relation.
         sentences: The same, of rated pairs of texts.
         retrieval: Folders laid out as BEIR's, or files of their qrels.
+        substitution: Files, folders or globs of words in texts, with their substitutes.
+        completion: The same, of texts with a blank and its answer, or of running text.
+        next: The same, of sequences whose last item is to be predicted.
 
     Returns:
         {task: {benchmark: Result}}, for each task that has files. A benchmark is named after its
@@ -68,7 +80,17 @@ def evaluate(
     Raises:
         HilbertError: If there are no files, or one is missing or malformed.
     """
-    suite = Suite(similarity, analogy, preference, entailment, sentences, retrieval)
+    suite = Suite(
+        similarity,
+        analogy,
+        preference,
+        entailment,
+        sentences,
+        retrieval,
+        substitution,
+        completion,
+        next,
+    )
     return suite.run(as_vectors(model))
 
 
@@ -88,6 +110,9 @@ class Suite:
         entailment: Sources = (),
         sentences: Sources = (),
         retrieval: Sources = (),
+        substitution: Sources = (),
+        completion: Sources = (),
+        next: Sources = (),
     ) -> None:
         self.rated = {
             name: read_rated_pairs(file) for name, file in _named_files(similarity).items()
@@ -109,11 +134,18 @@ class Suite:
             for name, file in _named_files(sentences).items()
         }
         self._collections = _collections(retrieval)
+        use_files = [file for file in find_files(substitution) if not is_companion(file)]
+        self._uses = {name: read_uses(file) for name, file in _named_files(use_files).items()}
+        self._blanks = {
+            name: read_completion(file) for name, file in _named_files(completion).items()
+        }
+        self._sequences = {name: read_sequences(file) for name, file in _named_files(next).items()}
         of_words = self.rated or self.questions or self.plausible or self._entailed
-        if not (of_words or self._sentences or self._collections):
+        of_order = self._uses or self._blanks or self._sequences
+        if not (of_words or self._sentences or self._collections or of_order):
             raise HilbertError(
                 "There is nothing to evaluate on. Pass --similarity, --analogy, --preference, "
-                "--entailment, --sentences or --retrieval."
+                "--entailment, --sentences, --retrieval, --substitution, --completion or --next."
             )
 
     def run(self, model: WordVectors) -> Report:
@@ -137,6 +169,11 @@ class Suite:
         report["retrieval"] = {}
         for name, collection in self._collections.items():
             report["retrieval"] |= score_retrieval(model, name, collection)
+        report["substitution"] = {}
+        for name, uses in self._uses.items():
+            report["substitution"] |= score_substitution(model, name, uses)
+        report["completion"] = self._completion(model)
+        report["next"] = self._next(model)
         return {task: results for task, results in report.items() if results}
 
     def preference(self, source: WordVectors | Counts) -> dict[str, Result]:
@@ -146,6 +183,34 @@ class Suite:
             for name, given in self.plausible.items()
         }
         return _with_mean(results)
+
+    def _completion(self, model: WordVectors) -> dict[str, Result]:
+        results = {}
+        for name, given in self._blanks.items():
+            if isinstance(model, Embeddings) and _knows_topics(model):
+                results |= score_completion(model, name, given)
+            else:
+                logger.warning(
+                    "%r has no score on %s, which needs a model of windows.", model, name
+                )
+                results[name] = Result(None, 0, len(given.questions or given.running_text))
+        return results
+
+    def _next(self, model: WordVectors) -> dict[str, Result]:
+        results = {}
+        for name, sequences in self._sequences.items():
+            if isinstance(model, Embeddings) and model.offsets:
+                results |= score_next(model, name, sequences)
+            else:
+                message = "%r has no score on %s. For word order, train again without --noorder."
+                logger.warning(message, model, name)
+                results[name] = Result(None, 0, len(sequences))
+        return results
+
+
+def _knows_topics(model: Embeddings) -> bool:
+    """Whether `fill` can rank by topic."""
+    return model.gives_pmi and not model.relations and model.context_vocabulary is model.vocabulary
 
 
 def _analogies_by_category(sources: Sources) -> dict[str, dict[str, list[Analogy]]]:

@@ -67,6 +67,15 @@ near = [[none, none, psi[1, 0], psi[0, 1]], [psi[0, 1], psi[1, 0], none, none]]
 neighbours = layers.NeighbourScores.from_pretrained(typed, window=1, trainable=True)
 check(neighbours, [ROWS[:1, :2] + 2], np.reshape(near, (1, 2, -1)))
 
+fresh = layers.OffsetScore(6, 2, corrected_pairs=2, seed=0)
+fresh.build()
+pairs = [np.array([[4, 3, 4, 4]]), np.array([[3, 4, 3, 5]]), np.array([[1, -1, 2, 1]])]
+plain = keras.ops.convert_to_numpy(fresh(pairs))
+fresh.pair_starts.assign(np.repeat([0, 2], [5, 8]))  # both are of id 4, at distance 1
+fresh.pair_partners.assign(np.array([2, 3]))
+fresh.pair_corrections.assign(np.float32([7, 9]))
+check(fresh, pairs, plain + [9, 9, 0, 0])
+
 contextual = layers.ContextualEmbedding(ht.DualEmbedding.from_pretrained(spelt), size=2, depth=1)
 alone = keras.ops.convert_to_numpy(contextual(np.array([[2, 3]])))
 check(contextual, [np.array([[2, 3, 0]])], np.pad(alone, [(0, 0), (0, 1), (0, 0)]))
