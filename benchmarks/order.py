@@ -137,7 +137,7 @@ def swaps() -> None:
 def substitutes() -> None:
     model, _ = trained(ALL_FILES)
     results = ht.evaluate(model, substitution=Path(_DATA.value, "substitution"))["substitution"]
-    rows = [[name, f"{result.score:.3f}", f"{result.total:,}"] for name, result in results.items()]
+    rows = [[name, f"{own.score:.3f}", f"{own.covered:,}"] for name, own in results.items()]
     print_markdown(["", "GAP", "Uses"], rows)
 
 

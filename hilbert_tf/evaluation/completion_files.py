@@ -92,6 +92,8 @@ def _question_by_place(record: Record) -> Question:
     cells = [value for value in (cell(record, name) for name in record.fields) if value]
     start = next((at for at, value in enumerate(cells) if BLANK.search(value)), 0)
     text, *words = cells[start:]
+    if len(cells) == 2 and not cells[0].isdecimal():
+        words = words or cells[:1]  # the answer stands first
     return _question(text, words[0] if words else "", words[1:])
 
 

@@ -12,9 +12,8 @@ from hilbert_tf.arrays import unit
 from hilbert_tf.errors import HilbertError, MissingFileError
 from hilbert_tf.evaluation.columns import TEXT_NAMES, cell, column, listed
 from hilbert_tf.evaluation.result import Result
-from hilbert_tf.io.files import InputFile, plain_name
+from hilbert_tf.io.files import InputFile, Line, plain_name
 from hilbert_tf.io.records import Table, find_name, read_table
-from hilbert_tf.io.tables.cells import Record
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.word_vectors import WordVectors
 
@@ -26,7 +25,7 @@ _SUBSTITUTE_NAMES = ("substitutes", "gold", "answers")
 _VOTED = re.compile(r"(.*\S)\s+(\d+)")
 _LAYOUTS = (
     "Give a table with the columns text, word and substitutes, or SemEval's layout: lemma.pos, id, "
-    f"the word's place from 0 and the tokens, beside a {GOLD} file."
+    f"the word's place from 0 and the tokens, with tabs between, beside a {GOLD} file."
 )
 
 Votes = dict[str, int]  # how many people gave each substitute
@@ -41,6 +40,10 @@ class Use(NamedTuple):
     votes: Votes
     candidates: list[str]
 
+    @property
+    def has_answer(self) -> bool:
+        return any(self.votes.values())
+
 
 def is_companion(file: str) -> bool:
     """Whether it is read along with a file of uses, and is not one itself."""
@@ -48,28 +51,28 @@ def is_companion(file: str) -> bool:
 
 
 def read_uses(file: str) -> list[Use]:
-    """As is usual, substitutes of several words are left out, and so is a use that has no other.
+    """As is usual, substitutes of several words are left out.
 
     Raises:
         HilbertError: If the file is in neither layout, or has no use with a substitute.
     """
     expected = [*TEXT_NAMES, *_WORD_NAMES, *_SUBSTITUTE_NAMES]
     table = read_table(InputFile(file), expected, guess_header=False)
-    read = _named_uses if table.layout.has_header else _semeval_uses
+    given = _named_uses(table, file) if table.layout.has_header else _semeval_uses(file)
     uses = []
-    for use in read(table, file):
+    for use in given:
         votes = {word: count for word, count in use.votes.items() if _is_one_word(word)}
         # Sorted, so that a tie does not favour the right answers.
         candidates = sorted(filter(_is_one_word, {*use.candidates, *votes}))
-        if any(votes.values()):
-            uses.append(use._replace(votes=votes, candidates=candidates))
-    if not uses:
+        uses.append(use._replace(votes=votes, candidates=candidates))
+    if not any(use.has_answer for use in uses):
         raise HilbertError(f"{file} has no word with a substitute of one word. {_LAYOUTS}")
     return uses
 
 
-def score_substitution(model: WordVectors, name: str, uses: Sequence[Use]) -> dict[str, Result]:
+def score_substitution(model: WordVectors, name: str, given: Sequence[Use]) -> dict[str, Result]:
     """The mean GAP of `substitutes`, if the model has word order, and of the cosine alone."""
+    uses = [use for use in given if use.has_answer]
     rankings = {}
     if isinstance(model, Embeddings) and model.offsets:
         rankings[name] = _by_substitutes(model, uses)
@@ -77,7 +80,7 @@ def score_substitution(model: WordVectors, name: str, uses: Sequence[Use]) -> di
     results = {}
     for method, ranked in rankings.items():
         scores = [gap(words, use.votes) for words, use in zip(ranked, uses, strict=True)]
-        results[method] = Result(float(np.mean(scores)), len(uses), len(uses))
+        results[method] = Result(float(np.mean(scores)), len(uses), len(given))
     return results
 
 
@@ -139,8 +142,9 @@ def _named_uses(table: Table, file: str) -> list[Use]:
     return uses
 
 
-def _semeval_uses(table: Table, file: str) -> list[Use]:
-    rows = [_semeval_row(record) for record in table.records]
+def _semeval_uses(file: str) -> list[Use]:
+    """Not read as a table, which would take the quotes off a text and so shift its places."""
+    rows = [_semeval_row(line, file) for line in InputFile(file).lines() if line.text.strip()]
     gold_file = _companion(file, GOLD)
     if gold_file is None:
         raise MissingFileError(f"There is no {GOLD} file for {file}. {_LAYOUTS}")
@@ -158,17 +162,15 @@ def _semeval_uses(table: Table, file: str) -> list[Use]:
     ]
 
 
-def _semeval_row(record: Record) -> tuple[str, int, list[str]]:
+def _semeval_row(line: Line, file: str) -> tuple[str, int, list[str]]:
     """Its key in the gold file, such as "bright.a 1", the word's place, and the tokens."""
-    cells = [str(value) for value in record.fields.values() if str(value).strip()]
+    cells = [text.strip() for text in line.text.strip().split("\t")]
     if len(cells) == 4:
         lemma, number, place, text = cells
         tokens = text.split()
-        if text.startswith(" ") and not place.startswith(" "):  # its quotes were taken for a cell's
-            tokens = ['"', *tokens, '"']
-        if place.strip().isdecimal() and int(place) < len(tokens):
-            return f"{lemma.strip()} {number.strip()}", int(place), tokens
-    raise HilbertError(f"{record.place} is not a use of a word. {_LAYOUTS}")
+        if place.isdecimal() and int(place) < len(tokens):
+            return f"{lemma} {number}", int(place), tokens
+    raise HilbertError(f"{file}, line {line.number} is not a use of a word. {_LAYOUTS}")
 
 
 def _companion(file: str, suffix: str) -> Path | None:

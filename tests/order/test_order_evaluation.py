@@ -41,7 +41,7 @@ def test_gap_by_hand():
 
 
 def test_semevals_layout(semeval, write):
-    first, second = read_uses(semeval)
+    first, second, _ = read_uses(semeval)
     assert (first.word, first.votes) == ("red", {"ripe": 3, "sweet": 1})
     assert (second.word, second.candidates) == ("red", ["ripe", "sweet", "wild"])
     write("ls.candidates", "red.a::zork;ripe;well-lit\n")
@@ -52,18 +52,18 @@ def test_substitutes_are_scored_in_either_layout(ordered, semeval, write):
     found = ht.evaluate(ordered, substitution=Path(semeval).parent)["substitution"]
     gaps = []
     cosine_gaps = []
-    for use in read_uses(semeval):
+    for use in read_uses(semeval)[:2]:
         ranked = ordered.substitutes(use.text, at=use.place, candidates=use.candidates)
         gaps.append(gap([word for word, _ in ranked], use.votes))
         alike = sorted(use.candidates, key=lambda word: -ordered.similarity(word, "red"))
         cosine_gaps.append(gap(alike, use.votes))
     assert found == {
-        "ls-trial": Result(pytest.approx(np.mean(gaps)), 2, 2),
-        "ls-trial by cosine alone": Result(pytest.approx(np.mean(cosine_gaps)), 2, 2),
+        "ls-trial": Result(pytest.approx(np.mean(gaps)), 2, 3),
+        "ls-trial by cosine alone": Result(pytest.approx(np.mean(cosine_gaps)), 2, 3),
     }
     rows = 'Text,Word,Substitutes\nthe red apple,red,ripe 3;sweet\n""" the red fox """,red,wild\n'
     own = ht.evaluate(ordered, substitution=write("own.csv", rows))["substitution"]
-    assert own["own"] == found["ls-trial"]
+    assert own["own"].score == found["ls-trial"].score
 
 
 @pytest.mark.parametrize(
