@@ -3,6 +3,7 @@
 python -m benchmarks.preference --data=DATA --work=FOLDER [-- FLAGS OF hilbert train]
 """
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -23,18 +24,30 @@ _WORK = flags.DEFINE_string("work", None, "Folder to keep the model in.", requir
 _PARTS = flags.DEFINE_integer("parts", 6, "How many of the parsed files to train on.", 1, 10)
 _MORE = flags.DEFINE_string("more_parses", None, "More parses to train on, as a glob.")
 _COUNTS = flags.DEFINE_bool("raw_counts", True, "Also score the raw counts.")
-_WINDOW = flags.DEFINE_string("window_model", None, "Also add this model's PMI to log_prob.")
 
-LINES = {"all": slice(None), "odd (tuned on)": slice(0, None, 2), "even": slice(1, None, 2)}
+LINES = {"odd (tuned on)": slice(0, None, 2), "even": slice(1, None, 2)}
 
 
-def with_window(
-    model: ht.Embeddings, window: ht.Embeddings, relation: str, pairs: list[RatedPair]
-) -> Result:
-    known = [p for p in pairs if all(word in model and word in window for word in p[:2])]
+Scorer = Callable[[str, list[RatedPair]], Result]  # from a relation and its rated pairs
+
+
+def by_log_prob(model: ht.Embeddings, relation: str, pairs: list[RatedPair]) -> Result:
+    known = [pair for pair in pairs if pair.first in model and pair.second in model]
     heads, dependents, ratings = zip(*known, strict=True)
-    found = np.add(model.log_prob(dependents, heads, relation), window.score(dependents, heads))
+    found = np.asarray(model.log_prob(dependents, heads, relation))
     return rank_correlation(zip(found, ratings, strict=True), len(pairs))
+
+
+def print_scores(scorers: dict[str, Scorer], data: Path) -> None:
+    sets = {relation_of(file): read_rated_pairs(file) for file in find_files(data / "sp10k")}
+    rows = []
+    for lines, part in LINES.items():
+        for name, score in scorers.items():
+            results = [score(relation, pairs[part]) for relation, pairs in sets.items()]
+            mean = mean_result(results)
+            scores = [f"{result.score or np.nan:.3f}" for result in [*results, mean]]
+            rows.append([lines, name, *scores, f"{mean.coverage:.0%}"])
+    print_markdown(["lines", "", *sets, "mean", "coverage"], rows)
 
 
 def main(argv: list[str]) -> None:
@@ -44,24 +57,16 @@ def main(argv: list[str]) -> None:
     settings = ["--context=typed", "--lemmas", "--overwrite", *argv[1:]]
     cost = run_hilbert("train", f"--corpus={','.join(corpus)}", f"--output={output}", *settings)
     model = ht.load(output)
-    scorers = {"typed model": partial(score_preference, model)}
-    if _WINDOW.value:
-        scorers["plus the window's PMI"] = partial(with_window, model, ht.load(_WINDOW.value))
+    scorers: dict[str, Scorer] = {
+        "plausibility": partial(score_preference, model),
+        "log_prob": partial(by_log_prob, model),
+    }
     if _COUNTS.value:
         count = partial(ht.count, corpus, context="typed", lemmas=True)
         scorers["raw counts"] = partial(score_preference, count())
         scorers["raw counts, paths summed"] = partial(score_preference, count(paths=""))
-    files = find_files(Path(_DATA.value, "sp10k"))
-    sets = {relation_of(file): read_rated_pairs(file) for file in files}
-    rows = []
-    for lines, part in LINES.items():
-        for name, score in scorers.items():
-            results = [score(key, pairs[part]) for key, pairs in sets.items()]
-            mean = mean_result(results)
-            scores = [f"{result.score or np.nan:.3f}" for result in [*results, mean]]
-            rows.append([lines, name, *scores, f"{mean.coverage:.0%}"])
     print(f"{machine()}; {cost.seconds:.0f} s and {cost.gigabytes:.2f} GB to the saved model\n")
-    print_markdown(["lines", "", *sets, "mean", "coverage"], rows)
+    print_scores(scorers, Path(_DATA.value))
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # From the name of a part to its folder in this package.
 PARTS = {
     "order": "order",
+    "window_pmi": "window_pmi",
     "composition": "composition",
     "language_model": "bilm",
     "groups": "groups",

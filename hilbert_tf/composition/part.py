@@ -1,8 +1,8 @@
-"""A phrase's vector: a weighted sum, corrected by a low-rank tensor (Frandsen and Ge 2019)."""
+"""A phrase's vector: the sum of its words', moved by a low-rank tensor (Frandsen and Ge 2019)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,21 +14,33 @@ from hilbert_tf.text.relations import TWIN_LABELS
 
 
 class Composer(NamedTuple):
-    """One relation's c = a d + b h + T(d, h), for the directions d and h of a dependent and a head.
+    """One relation's phrases: a mixture of the plain sum and a learnt direction.
+
+    That is the direction of a d + b h + T(d, h), for those of a dependent, d, and its head, h.
 
     Attributes:
         weights: a and b.
         factors: D, H and C, [3, rank, dim], of the tensor T(d, h) = sum_r (D_r . d) (H_r . h) C_r.
+        share: That of what was learnt, from 0 to 1.
     """
 
     weights: np.ndarray
     factors: np.ndarray
+    share: float
 
     def __call__(self, dependents: np.ndarray, heads: np.ndarray) -> np.ndarray:
-        """The direction of c, from vectors of unit length."""
-        (a, b), (of_dependent, of_head, of_phrase) = self
-        correction = (dependents @ of_dependent.T) * (heads @ of_head.T) @ of_phrase
-        return unit(a * dependents + b * heads + correction)
+        """The phrases of these vectors. What was learnt is as long as their mean length."""
+        lengths = (_lengths(dependents) + _lengths(heads)) / 2
+        learnt = self.learnt_direction(dependents, heads) * lengths
+        return self.share * learnt + (1 - self.share) * (dependents + heads)
+
+    def learnt_direction(self, dependents: np.ndarray, heads: np.ndarray) -> np.ndarray:
+        d = unit(dependents)
+        h = unit(heads)
+        a, b = self.weights
+        of_dependent, of_head, of_phrase = self.factors
+        correction = ((d @ of_dependent.T) * (h @ of_head.T)) @ of_phrase
+        return unit(a * d + b * h + correction)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +50,7 @@ class Composition(Part):
     Attributes:
         weights: [relations, 2].
         factors: [relations, 3, rank, dim].
+        shares: One for each relation.
     """
 
     name = "composition"
@@ -46,13 +59,14 @@ class Composition(Part):
     relations: list[str]
     weights: np.ndarray
     factors: np.ndarray
+    shares: list[float]
 
     def composer(self, relation: str) -> Composer:
         """That of a relation, under spaCy's label or Universal Dependencies'."""
         for label in relation, TWIN_LABELS.get(str(relation)):
             if label in self.relations:
                 at = self.relations.index(label)
-                return Composer(self.weights[at], self.factors[at])
+                return Composer(self.weights[at], self.factors[at], self.shares[at])
         raise UnknownNameError(
             f"The model does not compose under {relation!r}. Its relations are: "
             f"{', '.join(self.relations)}."
@@ -68,9 +82,7 @@ class Composition(Part):
         """See `Embeddings.compose`."""
         composer = self.composer(relation)
         dependents, heads = in_step(part_vectors(model, dependent), part_vectors(model, head))
-        dependent_lengths = np.linalg.norm(dependents, axis=-1, keepdims=True)
-        head_lengths = np.linalg.norm(heads, axis=-1, keepdims=True)
-        return composer(unit(dependents), unit(heads)) * (dependent_lengths + head_lengths) / 2
+        return composer(dependents, heads)
 
     def after(self, change: Change) -> Self | None:
         """It joins any words of the space that it was trained in, and no other space."""
@@ -80,9 +92,10 @@ class Composition(Part):
 PART = Composition
 
 
-def part_vectors(model: WordVectors, part: Any) -> np.ndarray:
+def part_vectors(model: WordVectors, part: Words | np.ndarray) -> np.ndarray:
     """[dim] for a word or a vector, and [n, dim] for a list of either kind."""
-    part = list(part) if isinstance(part, Iterator) else part
+    if isinstance(part, Iterator):
+        part = list(part)
     try:
         vectors = np.asarray(part)
     except ValueError:
@@ -95,3 +108,7 @@ def part_vectors(model: WordVectors, part: Any) -> np.ndarray:
             f"shape {vectors.shape}. Give a word, or a result of compose."
         )
     return vectors.astype(np.float32)
+
+
+def _lengths(vectors: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(vectors, axis=-1, keepdims=True)

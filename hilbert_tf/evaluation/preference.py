@@ -29,9 +29,10 @@ def relation_of(file: str) -> str:
 def score_preference(
     source: WordVectors | Counts, relation: str, pairs: Sequence[RatedPair]
 ) -> Result:
-    """Plausibility is p(dependent | head, relation), by a model or by raw counts.
+    """A typed model is scored by its `plausibility`.
 
-    Vectors that estimate no such probability are scored by their cosine.
+    Other models, and raw counts, are scored by p(dependent | head), and vectors that estimate no
+    such probability by their cosine.
     """
     if isinstance(source, Counts):
         words = Vocabulary(source.words, source.options.case)
@@ -56,6 +57,12 @@ def _modelled(model: WordVectors, relation: str) -> Rater:
         table = unit(model.word_vectors)
         return lambda heads, dependents: np.sum(table[heads] * table[dependents], axis=1)
     path = _path(model.relations, model.context, relation)
+    if model.relations:
+        words = np.array(model.words, object)
+        name = "_".join(model.relations[hop] for hop in path)
+        return lambda heads, dependents: np.asarray(
+            model.plausibility(words[dependents].tolist(), words[heads].tolist(), name)
+        )
     return lambda heads, dependents: model.conditionals.of_pairs(dependents, heads, path, "focal")
 
 

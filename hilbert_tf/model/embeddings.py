@@ -21,10 +21,11 @@ from hilbert_tf.model.migrations import from_attributes, upgrade
 from hilbert_tf.model.part import Change, Part
 from hilbert_tf.model.pooling import Pooling, fit_pooling
 from hilbert_tf.model.queries.counted_pairs import with_counted_pairs_moved
+from hilbert_tf.model.queries.plausibility import Plausibility, WindowScores
 from hilbert_tf.model.queries.selection import Ranking, Row, UsualAmong, selection_row, word_profile
 from hilbert_tf.model.tables import Rows, Tables
 from hilbert_tf.model.text_scores import TextScores
-from hilbert_tf.model.word_vectors import MODES, Words, WordVectors
+from hilbert_tf.model.word_vectors import MODES, Values, Words, WordVectors
 from hilbert_tf.options import check_choice
 from hilbert_tf.runtime.backend import backend_name, start_tensorflow
 from hilbert_tf.text.tokenizer import Tokenizer
@@ -163,10 +164,39 @@ class Embeddings(TextScores):
         """
         return word_profile(self, word, Ranking(topn, among, rank_by))
 
+    def plausibility(self, context: Words, focal: Words, relation: Words) -> Values:
+        """How plausible a dependent is for a head, as people would rank it. Higher is more so.
+
+        It is `log_prob` plus evidence from other relations and from similar words and, if the model
+        was started from a window model, that one's PMI. Compare values under one relation only.
+
+        For example, `plausibility(context=["apple", "idea"], focal="eat", relation="dobj")`.
+
+        Args:
+            context: The dependent.
+            focal: The head.
+            relation: One of `relations`, or a path such as "dobj_amod".
+
+        Returns:
+            A float for two words, or an array if any argument is a list.
+
+        Raises:
+            KeyError: A word or a relation is unknown.
+            HilbertError: The model is not typed, or the lists differ in length.
+        """
+        if not self.relations:
+            raise HilbertError(
+                "plausibility needs a model with relations. Train with --context=typed, or use "
+                "log_prob."
+            )
+        self.check_pmi("plausibility")
+        window = cast("WindowScores | None", self.parts.get("window_pmi"))
+        return self._for_pairs(Plausibility(self, window).of_pairs, context, focal, relation)
+
     def compose(
         self, dependent: Words | np.ndarray, head: Words | np.ndarray, relation: str
     ) -> np.ndarray:
-        """The vector of a phrase, in the space of `self[word]`, as long as its parts' mean length.
+        """The vector of a phrase, in the space of `self[word]`, and near the sum of its parts.
 
         Each part is a word or a vector, such as an earlier result. Lists of them are taken in step.
         The model must have been trained with `composition`.

@@ -68,8 +68,10 @@ def _fold_covector_share(stored: StoredModel) -> None:
 def _make_composition_a_part(stored: StoredModel) -> None:
     """Its arrays lay among the tables, and its relations in the metadata."""
     if "composition" in stored.metadata:
+        relations = stored.metadata.pop("composition")
         stored.parts["composition"] = {
-            "relations": stored.metadata.pop("composition"),
+            "relations": relations,
+            "shares": [1.0] * len(relations),  # it had none of the plain sum
             "weights": stored.arrays.pop("composition_weights"),
             "factors": stored.arrays.pop("composition_factors"),
         }

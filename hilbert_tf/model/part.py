@@ -40,10 +40,12 @@ class Part:
     Attributes:
         name: That of its folder, and its key in `Embeddings.parts` and in `hilbert_tf.parts`.
         described: What a message calls it.
+        is_inherited: Whether its stage takes it over from the model of --start_from.
     """
 
     name: ClassVar[str]
     described: ClassVar[str]
+    is_inherited: ClassVar[bool] = False
 
     def after(self, change: Change) -> Self | None:
         """The part that suits the new model, or None if it would have to be trained again."""

@@ -27,8 +27,9 @@ def as_start(source: Source) -> Embeddings:
     model = as_verified(source)
     if model.geometry:
         raise HilbertError("--start_from needs plain vectors, and not a geometry. Leave it out.")
-    if isinstance(model, Embeddings) and model.parts:
-        described = " and ".join(part.described for part in model.parts.values())
+    parts = model.parts.values() if isinstance(model, Embeddings) else ()
+    described = " and ".join(part.described for part in parts if not part.is_inherited)
+    if described:
         logger.warning("--start_from takes a model's tables, but not its %s.", described)
     if isinstance(model, Embeddings) and model.gives_pmi:
         return model

@@ -56,7 +56,7 @@ class Conditionals:
         if tables.keep_rates is None:
             return log_prior
         unthinned = log_prior - log_keep_rates(tables, "context" if role == "focal" else "focal")
-        return unthinned - _log_sum_exp(unthinned[None])
+        return unthinned - log_sum_exp(unthinned[None])
 
     def one_hop(self, given: np.ndarray, relation: int, role: Role) -> np.ndarray:
         """ln p(wanted | given), [given, wanted]."""
@@ -67,7 +67,7 @@ class Conditionals:
         if self.tables.sharpness is not None:
             scores = scores * self.tables.sharpness
         log_probs = np.add(scores, self.log_prior(relation, role), order="C")
-        log_probs -= _log_sum_exp(log_probs)[:, None]
+        log_probs -= log_sum_exp(log_probs)[:, None]
         if role in self._counted:
             counted = self._counted[role]
             keys = _keys(relation, given)
@@ -157,19 +157,22 @@ def check_path(tables: Tables, contexts: Sequence[str], path: Sequence[int], nam
 
 def relation_shares(tables: Tables, word: int) -> np.ndarray:
     """How a word's arcs divide, [relations, 2]: those that it heads, then those it depends by."""
-    assert tables.relation_log_prior is not None and tables.relation_maps is not None
+    if tables.relation_maps is None:  # all arcs are of one nameless relation
+        priors = np.exp([[tables.focal_log_prior[0, word], tables.context_log_prior[0, word]]])
+        return priors / priors.sum()
+    assert tables.relation_log_prior is not None
     context_terms = (
         tables.context_log_prior + tables.context_bias - log_keep_rates(tables, "context")
     )
     focal_terms = tables.focal_log_prior + tables.focal_bias - log_keep_rates(tables, "focal")
 
     with_dependents = tables.relation_maps @ tables.vectors[word] @ tables.covectors.T
-    as_head = focal_terms[:, word] + _log_sum_exp(with_dependents + context_terms)
+    as_head = focal_terms[:, word] + log_sum_exp(with_dependents + context_terms)
     with_heads = tables.covectors[word] @ tables.relation_maps @ tables.vectors.T
-    as_dependent = context_terms[:, word] + _log_sum_exp(with_heads + focal_terms)
+    as_dependent = context_terms[:, word] + log_sum_exp(with_heads + focal_terms)
 
     logits = np.stack([as_head, as_dependent]) + tables.relation_log_prior + tables.relation_bias
-    return np.exp(logits - _log_sum_exp(logits.reshape(1, -1))).T
+    return np.exp(logits - log_sum_exp(logits.reshape(1, -1))).T
 
 
 def _keys(relations: np.ndarray | int, given: np.ndarray) -> np.ndarray:
@@ -189,11 +192,11 @@ def _back_off(log_probs: np.ndarray, counted: np.ndarray, probabilities: np.ndar
         log_probs[counted] = np.log(probabilities / total)
         return
     log_probs[counted] = -np.inf
-    log_probs += np.log1p(-total) - _log_sum_exp(log_probs[None])
+    log_probs += np.log1p(-total) - log_sum_exp(log_probs[None])
     log_probs[counted] = np.log(probabilities)
 
 
-def _log_sum_exp(logits: np.ndarray) -> np.ndarray:
+def log_sum_exp(logits: np.ndarray) -> np.ndarray:
     """Over each row. SciPy has this, but importing it would double the time of a query."""
     largest = logits.max(axis=1)
     total = np.exp(logits - largest[:, None]).sum(axis=1, dtype=np.float64)

@@ -19,6 +19,12 @@ OFFSET_HEADS = {1: "comes after", -1: "comes before"}
 
 SMALLEST_SHARE = 0.01  # of a word's arcs, for a relation to show in its profile
 
+# A word's partners in a role are noise unless it has so many of the word's arcs, or such a share.
+ENOUGH_ARCS = 10
+ENOUGH_SHARE = 0.05
+STRAY_SHARE = 0.001  # a parser's mistakes come to so much, however many arcs that is
+LEAST_AS_DEPENDENT = 0.2  # a token is the dependent of one of its arcs, unless it is a root
+
 
 class UsualAmong(int):
     """An `among` that the caller did not choose. It limits only rankings that rare words spoil."""
@@ -53,8 +59,10 @@ def selection_row(model: ScoredVectors, word: str, relation: str | None, ranking
     for head, role in zip(column_heads(model), ROLES, strict=False):
         if model.subwords and word not in model:  # it has neighbours, but no scores
             row[head] = []
-        else:
+        elif _takes_role(model, word, path, role):
             row[head] = _selected(model, word, path, role, ranking)
+        else:
+            row[head] = []
     if model.symmetric and model.offsets:
         for offset, head in OFFSET_HEADS.items():
             row[head] = _selected_at(model, word, offset, ranking) if word in model else []
@@ -67,7 +75,7 @@ def word_profile(model: ScoredVectors, word: str, ranking: Ranking) -> dict[str,
     """See `Embeddings.profile`."""
     if not model.relations:
         raise HilbertError("Only a typed model has relations to make a profile of.")
-    shares = relation_shares(model.tables, model.vocabulary.row(word))
+    shares = _attested_shares(model, model.vocabulary.row(word))
     profile = {}
     for relation in np.argsort(-shares.sum(axis=1), kind="stable").tolist():
         if shares[relation].max() < SMALLEST_SHARE:
@@ -109,6 +117,25 @@ def selection_values(
     if rank_by == "score":
         return pmi
     return np.exp(log_probs) * pmi
+
+
+def _takes_role(model: ScoredVectors, word: str, path: list[int], role: Role) -> bool:
+    """Whether the word is at that end of the path's arcs often enough. In a window it always is."""
+    if model.context not in ("dependency", "typed"):
+        return True
+    as_head, as_dependent = _attested_shares(model, model.vocabulary.row(word)).T
+    if role == "focal":
+        return bool(as_head[path[0]] > 0)
+    return bool(as_dependent[path[-1]] > 0)
+
+
+def _attested_shares(model: ScoredVectors, word: int) -> np.ndarray:
+    """`relation_shares`, with 0 for a role of which the counts had too little."""
+    shares = relation_shares(model.tables, word)
+    _, as_dependent = shares.T
+    arcs = model.frequencies[word] / max(as_dependent.sum(), LEAST_AS_DEPENDENT)
+    is_attested = (shares >= ENOUGH_SHARE) | (shares * arcs >= ENOUGH_ARCS)
+    return np.where(is_attested & (shares >= STRAY_SHARE), shares, 0)
 
 
 def _selected(
