@@ -7,18 +7,26 @@ from pathlib import Path
 
 from hilbert_tf.corpus.docstrings import docstring_paragraphs
 from hilbert_tf.counts.options import CountOptions
+from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.training.options import TrainOptions
 
 from .command import Command
+from .printing import print_table
 from .query import show
 from .train import train_and_save
 
 DOCSTRING_WORDS = ["file", "raise", "matrix", "default", "training"]
+DOCSTRING_BLANKS = [
+    "raise a ___ if the value is negative",
+    "returns the ___ of elements in the array",
+    "the name of the ___ to open",
+]
+FILLS = 5
 SMALL_MODEL = {"context": "right", "vocab_size": 6000, "min_count": 2, "dim": 100}
 
 COMMAND = Command(
     "demo",
-    "Train a small model and show its selection table.",
+    "Train a small model and show its selection table, and some blanks filled.",
     "hilbert demo --corpus=my.txt",
     arguments="[WORD...]",
 )
@@ -33,12 +41,33 @@ def run(words: list[str]) -> None:
     corpus = COMMAND.corpus()
     output = COMMAND.flags.output or _demo_folder()
     model = train_and_save(COMMAND, corpus or docstring_paragraphs(), output)
+    blanks = []
     if not words and not corpus:
         words = [word for word in DOCSTRING_WORDS if word in model]
+        blanks = DOCSTRING_BLANKS
     words = words or _content_words(model.words)
     print()
     show(model, words, relation=None, as_json=False)
-    print(f"\nAsk it more: hilbert query --model_dir={shlex.quote(output)} WORD...")
+    folder = shlex.quote(output)
+    commands = [f"hilbert query --model_dir={folder} WORD..."]
+    if model.offsets:
+        print()
+        _show_filled(model, blanks or _blanks_beside(words))
+        commands.append(f'hilbert fill --model_dir={folder} "A TEXT WITH A ___"')
+    print("\nAsk it more:", *commands, sep="\n  ")
+
+
+def _show_filled(model: Embeddings, texts: list[str]) -> None:
+    rows = []
+    for text, ranked in zip(texts, model.fill(texts, FILLS), strict=True):
+        rows.append([text, "  ".join(f"{word} {chance:.2f}" for word, chance in ranked)])
+    print_table(["text", "likeliest words for the blank"], rows)
+
+
+def _blanks_beside(words: list[str]) -> list[str]:
+    """On either side of the first two. A word that is itself a blank would make a second."""
+    usable = [word for word in words if "_" not in word][:2]
+    return [text for word in usable for text in (f"___ {word}", f"{word} ___")]
 
 
 def _demo_folder() -> str:

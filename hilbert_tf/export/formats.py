@@ -46,7 +46,8 @@ def export_vectors(
             that model2vec and sentence-transformers load, also of another tool's vectors.
         mode: Which vector; see `Embeddings.table`.
         dim: For "model2vec": how many dimensions to keep. Default: all.
-        dtype: For "model2vec": "float32", "float16" or "int8".
+        dtype: For "model2vec": "float32", "float16" or "int8". For "savedmodel", "int8" rounds the
+            large tables to a quarter of their size.
 
     Raises:
         HilbertError: If an option is unknown or does not suit the format, or `output` exists and
@@ -54,9 +55,13 @@ def export_vectors(
     """
     check_choice("--format", format, FORMATS)
     compression = Compression(dim, dtype)
-    if format != "model2vec" and compression != Compression():
-        raise HilbertError(f"--dim and --dtype are for --format=model2vec, not for {format}.")
+    if dim is not None and format != "model2vec":
+        raise HilbertError(f"--dim is for --format=model2vec, not for {format}.")
+    if dtype != "float32" and format not in ("model2vec", "savedmodel"):
+        raise HilbertError(f"--dtype is for --format=model2vec or savedmodel, not for {format}.")
     if output is None:
+        if dtype != "float32":
+            raise HilbertError(f"--dtype={dtype} rounds the tables, so give the copy an --output.")
         if format != "savedmodel" or isinstance(model, Embeddings):
             raise HilbertError("--output is required, except to add a SavedModel to its folder.")
         output = model
@@ -64,7 +69,7 @@ def export_vectors(
     if format == "savedmodel":
         if mode != "word":
             raise HilbertError("A SavedModel holds every table, so leave --mode out.")
-        as_model(model).save(output, overwrite, graph=True)
+        as_model(model).save(output, overwrite, graph=True, dtype=dtype)
         return
     if format == "model2vec":
         if mode != "word":

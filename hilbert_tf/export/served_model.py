@@ -12,6 +12,7 @@ from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
 from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.folder import ASSETS
+from hilbert_tf.model.packing import SCALES
 
 # The names of the arrays that no signature reads.
 _UNSERVED = re.compile(r".*_prior|.*_offset|counted_.*|covector_map|frequencies|keep_rates")
@@ -82,6 +83,9 @@ class ServedModel:
 def _with_derived_arrays(stored: Arrays) -> Arrays:
     """Adds what a folder leaves out. It runs once, when the SavedModel is loaded."""
     arrays = dict(stored)
+    for name, scales in SCALES.items():
+        if scales in arrays:
+            arrays[name] = tf.cast(arrays[name], tf.float32) * arrays.pop(scales)[:, None]
     if "covectors" not in arrays:
         arrays["covectors"] = arrays["vectors"]
     if "word_vectors" not in arrays:

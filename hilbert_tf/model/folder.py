@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.io import storage
+from hilbert_tf.model.packing import unpacked
 
 ASSETS = "assets.extra"
 MODEL_FORMAT = storage.FolderFormat("model", version=3, metadata_file=f"{ASSETS}/metadata.json")
@@ -68,7 +69,7 @@ def _read_assets(folder: storage.StoredFolder) -> StoredModel:
         words=names["words"],
         contexts=names["contexts"],
         relations=names["relations"],
-        arrays=arrays,
+        arrays=unpacked(arrays),
         metadata=folder.metadata,
         parts=parts,
     )

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks, unit
+from hilbert_tf.arrays import quantised
 from hilbert_tf.counts.cells import margins
 from hilbert_tf.counts.codes import DISTANCES
 from hilbert_tf.counts.offsets import OffsetCounts
@@ -13,7 +14,7 @@ from hilbert_tf.model.pooling import COMMON_WORDS
 from hilbert_tf.order.blanks import USUAL_WEIGHTS
 from hilbert_tf.order.correcting import corrected
 from hilbert_tf.order.factorising import Factors, fit_factors
-from hilbert_tf.order.part import Order, quantised
+from hilbert_tf.order.part import Order
 from hilbert_tf.order.weighing import fit_weights, tempered
 from hilbert_tf.training.run import Run
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hilbert_tf.arrays import row_blocks
+from hilbert_tf.arrays import quantised, row_blocks
 from hilbert_tf.counts.codes import DISTANCES, FIRST_WORD
 from hilbert_tf.model.part import Change, Part
 from hilbert_tf.model.tables import Rows
@@ -15,7 +15,6 @@ from hilbert_tf.model.tables import Rows
 OFFSETS = (-2, -1, 1, 2)
 WORDS = slice(FIRST_WORD, None)  # the codes of the vocabulary
 
-LARGEST_INT8 = 127
 CELLS_AT_ONCE = 1 << 22
 
 
@@ -211,12 +210,6 @@ class Order(Part):
 
 
 PART = Order
-
-
-def quantised(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows of int8, and the float32 that each must be multiplied by."""
-    scales = np.maximum(np.abs(table).max(axis=1), 1e-12).astype(np.float32) / LARGEST_INT8
-    return np.rint(table / scales[:, None]).astype(np.int8), scales
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:

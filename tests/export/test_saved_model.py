@@ -54,6 +54,28 @@ def test_each_table_is_stored_once(random_model, tmp_path):
     assert sum(file.stat().st_size for file in outside) < 0.2 * model.vectors.nbytes
 
 
+def test_int8_takes_a_quarter_of_the_space_and_is_served_as_it_is_loaded(random_model, tmp_path):
+    model = random_model([f"w{number}" for number in range(4000)], dim=300)
+    ht.export_vectors(model, tmp_path / "m", "savedmodel", dtype="int8")
+    file = tmp_path / "m/assets.extra/vectors.npy"
+    assert file.stat().st_size < 0.26 * model.vectors.nbytes
+    rounded = ht.load(tmp_path / "m")
+    errors = np.abs(rounded.vectors - model.vectors).max(axis=1)
+    assert (errors <= 0.004 * np.abs(model.vectors).max(axis=1)).all()
+    loaded = tf.saved_model.load(str(tmp_path / "m"))
+    found = loaded.signatures["serving_default"](tokens=tf.constant([model.words[:9]]))
+    np.testing.assert_allclose(found["covectors"][0], rounded.covectors[:9], atol=1e-6)
+    np.testing.assert_allclose(found["embeddings"][0], rounded.word_vectors[:9], atol=1e-6)
+
+    with pytest.raises(ht.HilbertError, match="give the copy an --output"):
+        ht.export_vectors(tmp_path / "m", format="savedmodel", dtype="int8")
+    damaged = bytearray(file.read_bytes())
+    damaged[-1] ^= 1
+    file.write_bytes(damaged)
+    with pytest.raises(ht.HilbertError, match="checksum"):
+        ht.load(tmp_path / "m")
+
+
 def test_it_outlasts_copying_moving_and_saving_again(random_model, tmp_path):
     model = random_model(["red", "apple"])
     arrays = {"vectors": np.asfortranarray(model.vectors), "word_centre": np.zeros(6, "float64")}

@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 
+from hilbert_tf.arrays import quantised
 from hilbert_tf.model.scores import SCORES
 from hilbert_tf.model.stored import new_model
 from hilbert_tf.order.blanks import USUAL_WEIGHTS
-from hilbert_tf.order.part import Order, quantised
+from hilbert_tf.order.part import Order
 
 WORDS = ["girl", "eat", "ripe", "dog", "milk", "cold", "water", "apple", "cold milk"]
 RELATIONS = ["amod", "dobj", "nsubj"]

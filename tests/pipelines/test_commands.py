@@ -88,6 +88,7 @@ def test_the_demo_takes_a_corpus_and_never_replaces_an_earlier_one(hilbert, stor
         status, output, _ = hilbert("demo", f"--corpus={story_file}", *QUICK)
         assert status == 0
         assert "comes after" in output
+        assert output.count("___") == 5  # four blanks, and the command that fills more
         assert ht.load(f"saved_models/{folder}").dim == 8
 
 
