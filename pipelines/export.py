@@ -23,7 +23,11 @@ COMMAND.output_flags(
 COMMAND.flag("format", "word2vec", f"One of {', '.join(FORMATS)}.")
 COMMAND.flag("mode", "word", f"One of {', '.join(MODES)}. Which vector stands for a word.")
 COMMAND.flag("dim", None, "For model2vec: dimensions to keep. Default: all.", int)
-COMMAND.flag("dtype", "float32", f"For model2vec: one of {', '.join(DTYPES)}. For savedmodel: int8, to make it smaller.")
+COMMAND.flag(
+    "dtype",
+    "float32",
+    f"For model2vec: one of {', '.join(DTYPES)}. For savedmodel: int8, to make it smaller.",
+)
 
 
 def run(arguments: list[str]) -> None:

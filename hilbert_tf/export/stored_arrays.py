@@ -97,21 +97,23 @@ def point_at_arrays(folder: Path) -> None:
 
 def _read(path: tf.saved_model.Asset, file: _ArrayFile) -> tf.Tensor:
     """The array, in the graph. Loading fails unless it is the one that the graph was saved with."""
-    if not math.prod(file.shape):
-        values = tf.zeros([0], file.dtype)
-    else:
+    like = tf.constant(_as_moved(np.zeros(0, file.dtype)))
+    values = like
+    if math.prod(file.shape):
         message = (
             f"{file.name} is not the array that this graph was saved with. If the folder was being "
             "replaced, load it again. Otherwise it is damaged: copy it again, or make it anew."
         )
         values = _checked_values(
             tf.convert_to_tensor(path),
-            tf.constant(np.zeros(0, file.dtype)),
+            like,
             tf.constant(file.shape, tf.int64),
             tf.constant(file.fingerprint),
             tf.constant(message),
         )
     table = tf.reshape(values, file.shape)
+    if file.dtype == np.float16:
+        table = tf.bitcast(table, tf.float16)
     return tf.cast(table, tf.float32) if table.dtype.is_floating else table
 
 
@@ -133,9 +135,14 @@ def _checked_values(
 
 def _described(folder: Path, name: str) -> _ArrayFile:
     array = array_files.read_array(folder / name)
-    of_rows = [tf.fingerprint(block) for block in array_files.blocks(array)]
+    of_rows = [tf.fingerprint(_as_moved(block)) for block in array_files.blocks(array)]
     fingerprint = _fingerprint(tf.concat(of_rows, axis=0)).numpy() if of_rows else np.zeros(0)
     return _ArrayFile(name, array.dtype, array.shape, fingerprint)
+
+
+def _as_moved(array: np.ndarray) -> np.ndarray:
+    """float16 is moved as its bits. On many processors, oneDNN logs an error for any op on it."""
+    return array.view(np.int16) if array.dtype == np.float16 else array
 
 
 def _fingerprint(of_rows: tf.Tensor) -> tf.Tensor:

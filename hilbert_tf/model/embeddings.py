@@ -14,6 +14,7 @@ from hilbert_tf.corpus.labels import group_number
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import array_files, storage
 from hilbert_tf.log import logger
+from hilbert_tf.model import packing
 from hilbert_tf.model.cut_vectors import CutVectors
 from hilbert_tf.model.derived import Losses, check_nothing_is_lost, derived_metadata, lost_parts
 from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT, StoredModel, write_assets
@@ -265,21 +266,33 @@ class Embeddings(TextScores):
         self.verify()
         return super().to_gensim()
 
-    def save(self, path: storage.PathLike, overwrite: bool = False, graph: bool = False) -> None:
+    def save(
+        self,
+        path: storage.PathLike,
+        overwrite: bool = False,
+        graph: bool = False,
+        dtype: str = "float32",
+    ) -> None:
         """Writes a folder that both `load` and `tf.saved_model.load` open.
 
         The second needs a graph, which is left out unless TensorFlow is Keras's backend.
 
         Args:
             graph: Write the graph whatever the backend, and fail if there is no TensorFlow.
+            dtype: "int8" rounds the large tables to a quarter of their size on disk.
 
         Raises:
             HilbertError: `path` is taken and `overwrite` is false, or it cannot be written, or
                 the model is damaged.
         """
+        check_choice("--dtype", dtype, packing.DTYPES)
+        if dtype != "float32" and self.geometry:
+            raise HilbertError("The points of a geometry are too fine to round. Leave --dtype out.")
         check_nothing_is_lost(self.metadata.get("lost_parts", {}), path)
         self.verify()
         stored = self._stored(self.tables.with_pooling(self.pooling))
+        if dtype == "int8":
+            stored.arrays = packing.packed(stored.arrays)
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
             write_assets(stored, folder / ASSETS)
             write_graph = _graph_writer(path, graph)

@@ -4,8 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from hilbert_tf.arrays import row_blocks, unit
-from hilbert_tf.arrays import quantised
+from hilbert_tf.arrays import quantised, row_blocks, unit
 from hilbert_tf.counts.cells import margins
 from hilbert_tf.counts.codes import DISTANCES
 from hilbert_tf.counts.offsets import OffsetCounts
