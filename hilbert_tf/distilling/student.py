@@ -20,10 +20,10 @@ from hilbert_tf.distilling.teacher import Teacher, load_teacher
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
-from hilbert_tf.model.damping import USUAL_DAMPING
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.spelling import subword_table
 from hilbert_tf.model.stored import plain_model
+from hilbert_tf.model.text_rules import USUAL_TEXT_RULES
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.text.tokenizer import Tokenizer
@@ -144,7 +144,9 @@ def _bags(
     if not rows:
         raise HilbertError("No passage holds a kept word. Raise --passages or --vocab_size.")
     bags = count_matrix(list(rows.values()), len(words))
-    bags.data = USUAL_DAMPING.counted(bags.data) * USUAL_DAMPING.emphasis(words)[bags.indices]
+    distinct = np.diff(bags.indptr)
+    limits = np.repeat(USUAL_TEXT_RULES.most_repeats(distinct), distinct)
+    bags.data = np.minimum(bags.data, limits) * USUAL_TEXT_RULES.emphasis(words)[bags.indices]
     return list(rows), bags
 
 

@@ -39,7 +39,8 @@ class ServedModel:
         lowercase = model.vocabulary.lowercase
         rules = model.vocabulary.rules
         self.lemmatise = Lemmatiser(model.tokenizer.lemmas, lowercase, rules)
-        self.words = WordLookup(model.words, lowercase, any_word=model.subwords, rules=rules)
+        any_word = model.subwords or model.pooling.identity is not None
+        self.words = WordLookup(model.words, lowercase, any_word, rules)
         self.contexts = self.words
         if model.context_vocabulary is not model.vocabulary:
             self.contexts = WordLookup(model.contexts, lowercase, rules=rules)

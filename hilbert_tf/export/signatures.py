@@ -9,9 +9,11 @@ from hilbert_tf.counts.codes import FIRST_WORD
 from hilbert_tf.export import order_graph
 from hilbert_tf.export.served_model import ServedModel
 from hilbert_tf.export.stored_arrays import Arrays
+from hilbert_tf.graph.identity import identities
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.relations import by_relation
 from hilbert_tf.graph.splitting import can_split, splitter
+from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.graph.texts import join_phrases, text_sums
 from hilbert_tf.model.modes import mode_map
 from hilbert_tf.order.blanks import Blanks
@@ -72,18 +74,9 @@ class Signatures:
 
     def encode(self, texts: tf.Tensor) -> Arrays:
         """A unit vector for each raw text, [texts, dim]."""
-        served = self.served
         words = self._words_of(texts)
-        unseen_weight = self.model.pooling.unseen_weight if self.model.subwords else 0.0
-
-        def weighted_vectors(distinct_words: tf.Tensor) -> tf.Tensor:
-            rows, vectors = served.word_vectors(distinct_words)
-            weights = tf.where(rows == UNKNOWN, unseen_weight, served.take("text_weights", rows))
-            return weights[:, None] * (vectors - served.arrays["text_centre"])
-
-        sums = text_sums(words, weighted_vectors, served.words, self.model.damping)
-        mapped = sums @ served.arrays["text_map"]
-        return {"embeddings": tf.math.l2_normalize(mapped, axis=-1, epsilon=1e-24)}
+        sums = text_sums(words, self._terms, self.served.words, self.model.text_rules)
+        return {"embeddings": tf.math.l2_normalize(sums, axis=-1, epsilon=1e-24)}
 
     def score(self, context: tf.Tensor, focal: tf.Tensor) -> Arrays:
         """That of each pair or, for symmetric counts, the mean of both its orders."""
@@ -184,6 +177,24 @@ class Signatures:
             log_prior=tf.constant(Blanks(self.model, order).log_prior),
             weights=tf.constant([order.weights[kind] for kind in order_graph.KINDS], tf.float32),
         )
+
+    def _terms(self, forms: tf.Tensor) -> tf.Tensor:
+        """What each word adds to a text, as `Pooling` says."""
+        served = self.served
+        arrays = served.arrays
+        pooling = self.model.pooling
+        rows = served.words.rows(forms, forms)
+        weights = served.take("text_weights", rows)
+        vectors = served.take("word_vectors", rows)
+        if self.model.subwords and pooling.identity is None:
+            weights = tf.where(rows == UNKNOWN, pooling.unseen_weight, weights)
+            vectors += spelt_vectors(arrays["subword_vectors"], forms, rows == UNKNOWN)
+        terms = (weights[:, None] * (vectors - arrays["text_centre"])) @ arrays["text_map"]
+        if pooling.identity is None:
+            return terms
+        places = tf.where(rows == UNKNOWN, len(self.model), rows)
+        strengths = tf.gather(arrays["text_strengths"], places)[:, None]
+        return terms + strengths * identities(forms, arrays["text_ngram_weights"], self.model.dim)
 
     def _left_out(self, rows: tf.Tensor) -> tf.Tensor:
         """Each query under all its spellings, and every hidden twin, [queries, words]."""

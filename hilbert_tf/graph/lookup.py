@@ -9,6 +9,7 @@ import functools
 import unicodedata
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import tensorflow as tf
 
 from hilbert_tf.text.normal_form import (
@@ -67,13 +68,16 @@ class WordLookup(tf.Module):
         self.phrase_lengths = tuple(sorted({form.count(" ") + 1 for form in form_rows} - {1}))
 
         changes = _changes(bool(lowercase), rules)
+        letters, forms = _coded_changes(bool(lowercase), rules)
         if not any_word:
             # A letter matters only if it can turn into those of some word. Marks may be dropped.
             alphabet = set().union(*form_rows, filter(unicodedata.combining, changes))
-            changes = {letter: form for letter, form in changes.items() if alphabet >= set(form)}
+            matters = [*(alphabet >= set(form) for form in changes.values()), True]
+            letters = letters[matters]
+            forms = forms[matters]
         with tf.init_scope():
-            self._letters = tf.constant([*map(ord, changes), _PAST_EVERY_LETTER])
-            self._forms = tf.constant([*map(_coded, changes.values()), _coded("")])
+            self._letters = tf.constant(letters)
+            self._forms = tf.constant(forms)
             self._rows = _row_table(form_rows)
             self._exact_rows = _row_table(exact_rows) if exact_rows else None
 
@@ -125,6 +129,15 @@ def _row_table(rows: dict[str, int]) -> tf.lookup.StaticHashTable:
         list(rows), list(rows.values()), tf.string, tf.int64
     )
     return tf.lookup.StaticHashTable(pairs, UNKNOWN)
+
+
+@functools.cache
+def _coded_changes(lowercase: bool, rules: int) -> tuple[np.ndarray, np.ndarray]:
+    """The code points of `_changes` and their forms, with one more that stands after them all."""
+    changes = _changes(lowercase, rules)
+    letters = [*map(ord, changes), _PAST_EVERY_LETTER]
+    forms = [*map(_coded, changes.values()), _coded("")]
+    return np.array(letters, np.int32), np.array(forms, np.int32)
 
 
 def _coded(form: str) -> list[int]:

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
-from hilbert_tf.model.damping import Damping
+from hilbert_tf.model.text_rules import TextRules
 from hilbert_tf.text.normal_form import EMOJI
 
-_WORDLIKE = rf"(?s).*[\pL\pN{EMOJI}].*"  # what `damping.is_mark` is false of
+_WORDLIKE = rf"(?s).*[\pL\pN{EMOJI}].*"  # what `text_rules.is_mark` is false of
 
 
 def join_phrases(tokens: tf.RaggedTensor, lookup: WordLookup) -> tf.RaggedTensor:
@@ -41,20 +41,26 @@ def text_sums(
     words: tf.RaggedTensor,
     embed: Callable[[tf.Tensor], tf.Tensor],
     lookup: WordLookup,
-    damping: Damping,
+    rules: TextRules,
 ) -> tf.Tensor:
-    """[texts, dim], in memory that grows only with the distinct words."""
+    """[texts, dim], in memory that grows only with the distinct words. `embed` gets their forms."""
     distinct, slots = tf.unique(lookup.forms(words.values), out_idx=tf.int64)
     is_wordlike = tf.strings.regex_full_match(distinct, _WORDLIKE)
-    emphasis = tf.where(is_wordlike, 1.0, float(damping.mark_weight))
+    emphasis = tf.where(is_wordlike, 1.0, float(rules.mark_weight))
     vectors = tf.cast(embed(distinct), tf.float32) * emphasis[:, None]
 
     # How often each text has each word, as the cells of a sparse matrix.
     width = tf.size(distinct, tf.int64)
     cells, _, times = tf.unique_with_counts(words.value_rowids() * width + slots)
+    texts = cells // width
+    counted = tf.cast(times, tf.float32)
+    if rules.repeats is not None:  # as `TextRules.most_repeats`
+        sizes = tf.math.unsorted_segment_sum(tf.ones_like(counted), texts, words.nrows())
+        limits = tf.maximum(1.0, rules.repeats * tf.sqrt(sizes) - 1)
+        counted = tf.minimum(counted, tf.gather(limits, texts))
     counts = tf.SparseTensor(
-        indices=tf.stack([cells // width, cells % width], axis=1),
-        values=damping.counted(tf.cast(times, tf.float32)),
+        indices=tf.stack([texts, cells % width], axis=1),
+        values=counted,
         dense_shape=tf.stack([words.nrows(), width]),
     )
     sums = tf.sparse.sparse_dense_matmul(counts, vectors)

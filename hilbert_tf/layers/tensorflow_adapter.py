@@ -1,10 +1,12 @@
 """What the layers need of TensorFlow itself: strings, ragged batches and checks inside a graph."""
 
+from collections.abc import Callable
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from hilbert_tf.graph.identity import identities as identities
 from hilbert_tf.graph.lemmas import Lemmatiser as Lemmatiser
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.lookup import WordLookup as WordLookup
@@ -14,7 +16,7 @@ from hilbert_tf.graph.splitting import splitter as splitter
 from hilbert_tf.graph.subwords import spelt_vectors as spelt_vectors
 from hilbert_tf.graph.texts import join_phrases as join_phrases
 from hilbert_tf.graph.texts import text_sums
-from hilbert_tf.model.damping import Damping
+from hilbert_tf.model.text_rules import TextRules
 
 WIDEST_FLOAT = "float64"
 INDEX = "int64"  # a variable of int32 cannot be on a GPU
@@ -68,9 +70,14 @@ def step_mask(words: tf.Tensor) -> tf.Tensor:
     return (words != "") | (tf.range(tf.shape(words)[1]) == 0)
 
 
-def unit_sums(words: tf.RaggedTensor, embed: keras.Layer, damping: Damping) -> tf.Tensor:
+def unit_sums(
+    words: tf.RaggedTensor,
+    terms: Callable[[tf.Tensor], tf.Tensor],
+    lookup: WordLookup,
+    rules: TextRules,
+) -> tf.Tensor:
     """A sum of zero has no direction, so it gets no gradient."""
-    sums = text_sums(words, embed, embed.lookup(), damping)
+    sums = text_sums(words, terms, lookup, rules)
     has_length = tf.cast(tf.reduce_any(sums != 0, -1, keepdims=True), sums.dtype)
     return tf.math.l2_normalize(sums, -1, 1e-24) * has_length
 

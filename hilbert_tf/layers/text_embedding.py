@@ -1,6 +1,6 @@
 """The layer for raw text."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Self
 
 import keras
@@ -19,8 +19,8 @@ from hilbert_tf.layers.word_layer import (
     is_string,
     untracked,
 )
-from hilbert_tf.model.damping import UNDAMPED, USUAL_DAMPING, Damping
 from hilbert_tf.model.foreign.loading import as_verified
+from hilbert_tf.model.text_rules import FIRST_TEXT_RULES, USUAL_TEXT_RULES, TextRules
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import check_choice
 from hilbert_tf.text.splitters import SPLITTERS
@@ -41,7 +41,10 @@ class TextEmbedding(TokenLayer):
         language: The code of the texts' language.
         max_tokens: Read only this many words of a text.
         lemmas: The word that takes the place of each of these forms.
-        damping: How repeated words and symbols count in a pooled text: `model.damping`.
+        text_rules: How repeated words and symbols count in a pooled text: `model.text_rules`.
+        identity_buckets: If `pooled`, the size of a frozen table of n-gram weights, from which an
+            unknown word gets its identity.
+        identity_strength: What that identity is multiplied by.
 
     Raises:
         HilbertError: A graph cannot find the words of the language, as for Chinese.
@@ -62,13 +65,16 @@ class TextEmbedding(TokenLayer):
         language: str = "en",
         max_tokens: int | None = None,
         lemmas: Mapping[str, str] | None = None,
-        damping: Sequence[float] = USUAL_DAMPING,
+        text_rules: TextRules = USUAL_TEXT_RULES,
+        identity_buckets: int = 0,
+        identity_strength: float = 1.0,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         check_choice("tokenizer", tokenizer, SPLITTERS)
         if max_tokens is not None and max_tokens < 1:
             raise ValueError(f"max_tokens must be at least 1, but got {max_tokens}.")
+        embedding.reads_unknown_words = identity_buckets > 0
         embedding.lookup()  # fails at once if there are no words, or the backend has no strings
         if not adapter.can_split(tokenizer, language, embedding.token_rules):
             raise HilbertError(
@@ -82,7 +88,9 @@ class TextEmbedding(TokenLayer):
         self.tokenizer = tokenizer
         self.language = language
         self.max_tokens = max_tokens
-        self.saturation, self.mark_weight = damping
+        self.text_rules = text_rules
+        self.identity_buckets = identity_buckets
+        self.identity_strength = identity_strength
         lemmas = lemmas or {}
         self._forms = untracked(list(lemmas))
         self._lemmas = untracked(list(lemmas.values()))
@@ -115,16 +123,26 @@ class TextEmbedding(TokenLayer):
         model = as_verified(model)
         if pooled and mode != "word":
             raise ValueError(f"Only word vectors are pooled. For {mode!r}, pass pooled=False.")
-        embedding = DualEmbedding.from_pretrained(model, mode, trainable, dtype=kwargs.get("dtype"))
-        if pooled:
-            _turn_into_terms(embedding, model)
-        of_the_model = {
+        identity = model.pooling.identity if pooled else None
+        of_the_words: dict[str, Any] = {"dtype": kwargs.get("dtype")}
+        of_the_model: dict[str, Any] = {
             "tokenizer": model.tokenizer.kind,
             "language": model.tokenizer.language,
             "lemmas": model.tokenizer.lemmas,
-            "damping": model.damping,
+            "text_rules": model.text_rules,
         }
-        return cls(embedding, pooled=pooled, trainable=trainable, **(of_the_model | kwargs))
+        if identity is not None:
+            of_the_words["subword_buckets"] = 0
+            of_the_model["identity_buckets"] = len(identity.ngram_weights)
+            of_the_model["identity_strength"] = identity.unseen_strength
+        embedding = DualEmbedding.from_pretrained(model, mode, trainable, **of_the_words)
+        if pooled:
+            _turn_into_terms(embedding, model)
+        layer = cls(embedding, pooled=pooled, trainable=trainable, **(of_the_model | kwargs))
+        if identity is not None:
+            layer.build()
+            layer.ngram_weights.assign(identity.ngram_weights)
+        return layer
 
     def tokenize(self, texts: Tensor) -> Tensor:
         """Returns the words of [batch] or [batch, 1] texts, as a ragged tensor of strings.
@@ -145,12 +163,23 @@ class TextEmbedding(TokenLayer):
 
     def build(self, input_shape: Shape | None = None) -> None:
         self.embedding.build()
+        if self.identity_buckets and not self.built:
+            self.ngram_weights = self.add_weight(
+                (self.identity_buckets,),
+                "ones",
+                dtype="float32",
+                trainable=False,
+                autocast=False,
+                name="ngram_weights",
+            )
 
     def call(self, inputs: Tensor) -> Tensor:
         words = self.tokenize(inputs)
         if self.pooled:
-            damping = Damping(self.saturation, self.mark_weight)
-            return ops.cast(adapter.unit_sums(words, self.embedding, damping), self.compute_dtype)
+            vectors = adapter.unit_sums(
+                words, self._terms, self.embedding.lookup(), self.text_rules
+            )
+            return ops.cast(vectors, self.compute_dtype)
         padded = adapter.padded(words)
         vectors = self.embedding(padded)
         vectors._keras_mask = adapter.step_mask(padded)  # or `compute_mask` would split again
@@ -176,26 +205,37 @@ class TextEmbedding(TokenLayer):
             "max_tokens": self.max_tokens,
             # Not a dict, in which Keras would take a word such as "config" for its own.
             "lemmas": [self._forms.tolist(), self._lemmas.tolist()],
-            "damping": [self.saturation, self.mark_weight],
+            "text_rules": self.text_rules._asdict(),
+            "identity_buckets": self.identity_buckets,
+            "identity_strength": self.identity_strength,
         }
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
-        """A layer that was stored without its damping has none."""
+        """A layer that was stored without its `text_rules` has the first."""
         forms, lemmas = config.get("lemmas", [[], []])
         restored = {
             "embedding": keras.layers.deserialize(config["embedding"]),
             "lemmas": dict(zip(forms, lemmas, strict=True)),
-            "damping": config.get("damping", UNDAMPED),
+            "text_rules": TextRules(**config.get("text_rules", FIRST_TEXT_RULES._asdict())),
         }
         return cls(**(config | restored))
+
+    def _terms(self, forms: Tensor) -> Tensor:
+        """What each word adds to a text. The row of a known one holds its identity already."""
+        terms = ops.cast(self.embedding(forms), "float32")
+        if not self.identity_buckets:
+            return terms
+        is_unknown = ops.cast(self.embedding.word_ids(forms) == UNKNOWN_ID, "float32")
+        identities = adapter.identities(forms, self.ngram_weights.value, terms.shape[-1])
+        return terms + self.identity_strength * is_unknown[:, None] * identities
 
 
 def _turn_into_terms(embedding: DualEmbedding, model: WordVectors) -> None:
     """Makes each row what its word adds to a text."""
     pooling = model.pooling
     table, *subword_tables = embedding.get_weights()
-    table[FIRST_WORD_ID:] = pooling.terms(model.word_vectors, pooling.weights)
+    table[FIRST_WORD_ID:] = pooling.known_terms(model.word_vectors, model.vocabulary)
     if subword_tables:
         table[[UNKNOWN_ID]] = pooling.terms(table[[UNKNOWN_ID]], pooling.unseen_weight)
     spelling = [pooling.unseen_weight * subwords @ pooling.map for subwords in subword_tables]

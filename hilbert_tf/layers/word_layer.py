@@ -53,6 +53,7 @@ class WordLayer(TokenLayer):
     """
 
     subword_buckets = 0
+    reads_unknown_words = False  # whether a layer around it needs their forms
 
     def __init__(
         self,
@@ -114,7 +115,7 @@ class WordLayer(TokenLayer):
                     f"Put TextVectorization before it, or use {self._from_pretrained}."
                 )
             lowercase = False if kind == "relations" else self.lowercase
-            any_word = bool(self.subword_buckets)
+            any_word = bool(self.subword_buckets) or self.reads_unknown_words
             table = adapter.WordLookup(names, lowercase, any_word, self.token_rules)
             setattr(self, attribute, table)
             self._compilable = self.supports_jit = False  # XLA has no strings

@@ -20,7 +20,7 @@ from hilbert_tf.model.derived import Losses, check_nothing_is_lost, derived_meta
 from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT, StoredModel, write_assets
 from hilbert_tf.model.migrations import from_attributes, upgrade
 from hilbert_tf.model.part import Change, Part
-from hilbert_tf.model.pooling import Pooling, fit_pooling
+from hilbert_tf.model.pooling import Pooling
 from hilbert_tf.model.queries.counted_pairs import with_counted_pairs_moved
 from hilbert_tf.model.queries.plausibility import Plausibility, WindowScores
 from hilbert_tf.model.queries.selection import Ranking, Row, UsualAmong, selection_row, word_profile
@@ -114,11 +114,8 @@ class Embeddings(TextScores):
 
     @functools.cached_property
     def pooling(self) -> Pooling:
-        """The weights, centre and map of `encode`: the model's own, or else fitted to its words."""
-        tables = self.tables
-        if tables.text_weights is None or tables.text_centre is None or tables.text_map is None:
-            return fit_pooling(self.words, self.word_vectors, self.frequencies)
-        return Pooling(tables.text_weights, tables.text_centre, tables.text_map)
+        """What makes the vectors of `encode`: the model's own, or else one fitted to its words."""
+        return self.tables.pooling or self._fitted_pooling()
 
     def selection_table(
         self,

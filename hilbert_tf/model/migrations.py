@@ -8,9 +8,9 @@ import numpy as np
 from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.counts.contexts.window import Window
 from hilbert_tf.counts.subsampling import context_keep_rates, keep_rates
-from hilbert_tf.model.damping import UNDAMPED
 from hilbert_tf.model.folder import MODEL_FORMAT, StoredModel
 from hilbert_tf.model.queries.sharpness import sharpness
+from hilbert_tf.model.text_rules import FIRST_TEXT_RULES
 from hilbert_tf.text.normal_form import FIRST_RULES
 
 
@@ -52,7 +52,7 @@ def from_attributes(state: dict[str, Any]) -> StoredModel:
 def _keep_the_first_rules(stored: StoredModel) -> None:
     """Variants of a word were not folded, and every token of a text counted in full."""
     stored.metadata["counts"]["token_rules"] = FIRST_RULES
-    stored.metadata["damping"] = UNDAMPED._asdict()
+    stored.metadata["text_rules"] = FIRST_TEXT_RULES._asdict()
 
 
 def _fold_covector_share(stored: StoredModel) -> None:

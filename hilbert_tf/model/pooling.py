@@ -1,4 +1,4 @@
-"""A text's vector: a weighted sum of its words' vectors, centred, whitened and of unit length.
+"""A text's vector: a weighted sum of its words' vectors, centred and whitened, and identities.
 
 A word's weight is its inverse document frequency among short texts, ln(1 + 1 / (10 p)). The map
 makes the words of running text isotropic, so what all texts share counts for little.
@@ -9,23 +9,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hilbert_tf.arrays import row_lengths
+from hilbert_tf.model.identity import MEASURED_WORDS, Identity, fit_ngram_weights
+from hilbert_tf.text.vocabulary import Vocabulary
+
 WORDS_A_DIMENSION = 10  # with fewer words, the spectrum is too rough to be evened out
 COMMON_WORDS = 20_000  # the others hardly move a mean over running text
 TEXT_WORDS = 10
 LEAST_VARIANCE = 0.01  # as a share of the mean, so that noise is not blown up
 NUMBER_EMPHASIS = 2.0  # numbers have much the same contexts, so their vectors hide how they differ
 PUNCTUATION_EMPHASIS = 0.25
+IDENTITY_SHARE = 1.6  # the length of a typical rare word's identity, where that of its meaning is 1
+RARITY_POWER = 0.3  # the share follows a word's IDF to this power
 
 
 class Pooling(NamedTuple):
-    """encode(text) = unit(sum of weights[t] * (word_vectors[t] - centre) over its words, @ map).
+    """encode(text) = unit(sum of its tokens' terms). `TextRules` says how often each is in the sum.
 
-    `Damping` says how many times each word is in the sum.
+    A word's term is weights[t] * (word_vectors[t] - centre) @ map, plus its identity. An unknown
+    token has its identity alone or, where there are none, the term of any vector from its spelling.
     """
 
     weights: np.ndarray
     centre: np.ndarray
     map: np.ndarray
+    identity: Identity | None = None
 
     @property
     def unseen_weight(self) -> float:
@@ -38,10 +46,24 @@ class Pooling(NamedTuple):
         return bool(np.all(self.weights == 1))
 
     def terms(self, vectors: np.ndarray, weights: np.ndarray | float) -> np.ndarray:
-        """What each word adds to a text's vector."""
+        """What the meaning of each word adds to a text's vector."""
         terms = (vectors - self.centre).astype(np.float32, copy=False) @ self.map
         terms *= np.reshape(weights, (-1, 1))
         return terms
+
+    def known_terms(self, vectors: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
+        """All that each word of the vocabulary adds to a text's vector."""
+        terms = self.terms(vectors, self.weights)
+        if self.identity is not None:
+            self.identity.add_to(terms, vocabulary)
+        return terms
+
+    def resized(self, words: int) -> "Pooling":
+        """For the first words of the vocabulary, or for more, which are typical rare ones."""
+        weights = self.weights[:words]
+        weights = np.pad(weights, (0, words - len(weights)), constant_values=self.unseen_weight)
+        identity = None if self.identity is None else self.identity.resized(words)
+        return self._replace(weights=weights, identity=identity)
 
 
 class Whitening(NamedTuple):
@@ -54,9 +76,32 @@ class Whitening(NamedTuple):
 def fit_pooling(words: list[str], vectors: np.ndarray, frequencies: np.ndarray) -> Pooling:
     """From nothing but a vocabulary, its vectors and its frequencies."""
     shares = word_shares(frequencies)
-    weights = np.log1p(1 / (TEXT_WORDS * shares)) * list(map(_emphasis, words))
+    weights = _idf(shares) * list(map(_emphasis, words))
     centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
     return Pooling(weights.astype(np.float32), centre, whitening(vectors, shares).map)
+
+
+def with_identity(
+    pooling: Pooling, vocabulary: Vocabulary, vectors: np.ndarray, frequencies: np.ndarray
+) -> Pooling:
+    """Identity counts most where the vectors say least: for rare words, and alone for unknown ones.
+
+    It counts less in a vocabulary so small that the vectors tell its words apart themselves. Known
+    ids have none, since those that are spelt alike are not alike.
+    """
+    words, dim = vectors.shape
+    shares = word_shares(frequencies)
+    idf = _idf(shares)
+    sample = vectors[: COMMON_WORDS : min(words, COMMON_WORDS) // MEASURED_WORDS + 1]
+    meaning = float(np.median(row_lengths(pooling.terms(sample, 1.0))))
+    share = IDENTITY_SHARE * min(1.0, words / (WORDS_A_DIMENSION * dim)) ** 0.5
+    if vocabulary.is_of_ids:
+        share = 0.0
+    known = share * pooling.weights * (idf / np.median(idf)) ** RARITY_POWER
+    unseen = np.hypot(1, share) * pooling.unseen_weight  # as long as a rare word's whole term
+    strengths = (meaning * np.append(known, unseen)).astype(np.float32)
+    ngram_weights = fit_ngram_weights(vocabulary, shares, TEXT_WORDS, dim)
+    return pooling._replace(identity=Identity(strengths, ngram_weights))
 
 
 def word_shares(frequencies: np.ndarray) -> np.ndarray:
@@ -85,6 +130,10 @@ def is_punctuation(word: str) -> bool:
     if word.isalnum():
         return False
     return all(unicodedata.category(letter).startswith("P") for letter in word)
+
+
+def _idf(shares: np.ndarray) -> np.ndarray:
+    return np.log1p(1 / (TEXT_WORDS * shares))
 
 
 def _emphasis(word: str) -> float:

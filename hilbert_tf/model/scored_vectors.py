@@ -9,11 +9,11 @@ import numpy as np
 from hilbert_tf.counts.contexts import CONTEXTS
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import Metadata
-from hilbert_tf.model.damping import Damping
 from hilbert_tf.model.geometry import geometry_of
 from hilbert_tf.model.part import Part
 from hilbert_tf.model.queries.conditionals import ROLES, Conditionals, check_path
 from hilbert_tf.model.tables import Rows, Tables
+from hilbert_tf.model.text_rules import TextRules
 from hilbert_tf.model.word_vectors import Values, Words, WordVectors
 from hilbert_tf.options import check_choice
 from hilbert_tf.text.normal_form import case_of, rules_of
@@ -50,8 +50,8 @@ class ScoredVectors(WordVectors):
         self.metadata = metadata
         self.relations = list(relations)
         self.parts = {part.name: part for part in parts}
-        if "damping" in metadata:
-            self.damping = Damping(**metadata["damping"])
+        if "text_rules" in metadata:
+            self.text_rules = TextRules(**metadata["text_rules"])
 
         score = metadata.get("score", {})
         training = metadata.get("training", {})

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.io import storage
-from hilbert_tf.model.damping import USUAL_DAMPING, Damping
 from hilbert_tf.model.embeddings import Embeddings, parts_of
 from hilbert_tf.model.folder import read_folder
 from hilbert_tf.model.geometry import geometry_of
@@ -14,6 +13,7 @@ from hilbert_tf.model.migrations import upgrade
 from hilbert_tf.model.part import Part
 from hilbert_tf.model.point_embeddings import GeometricEmbeddings
 from hilbert_tf.model.tables import Tables
+from hilbert_tf.model.text_rules import USUAL_TEXT_RULES, TextRules
 from hilbert_tf.text.tokenizer import Tokenizer
 
 
@@ -40,7 +40,7 @@ def plain_model(
     words: Sequence[str],
     arrays: Mapping[str, np.ndarray | None],
     tokenizer: Tokenizer,
-    damping: Damping = USUAL_DAMPING,
+    text_rules: TextRules = USUAL_TEXT_RULES,
     **notes: Any,
 ) -> Embeddings:
     """A model that scores by the dot product of its "vectors". `notes` join its metadata."""
@@ -59,7 +59,7 @@ def plain_model(
         "training": {"model": "vector", "dim": dim},
         "score": {"estimates": "the dot product of word vectors", "gives_pmi": False},
         "word_vector": {"formula": "vector"},
-        "damping": damping._asdict(),
+        "text_rules": text_rules._asdict(),
         "lemmas": dict(tokenizer.lemmas),
     }
     priors = {"context_log_prior": prior, "focal_log_prior": prior}

@@ -1,11 +1,12 @@
 """The arrays of a trained model, in parts with one job each. A field is stored as NAME.npy."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, replace
-from typing import Self
+from dataclasses import KW_ONLY, dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
+from hilbert_tf.model.identity import Identity
 from hilbert_tf.model.pooling import Pooling
 
 Rows = np.ndarray | slice
@@ -101,6 +102,18 @@ class TextTables:
     text_weights: np.ndarray | None = None  # [words]
     text_centre: np.ndarray | None = None  # [dim]
     text_map: np.ndarray | None = None  # [dim, dim]
+    text_strengths: np.ndarray | None = None  # of the identities, [words + 1]
+    text_ngram_weights: np.ndarray | None = None  # [buckets]
+
+    @property
+    def pooling(self) -> Pooling | None:
+        """The one that they hold, if any."""
+        if self.text_weights is None or self.text_centre is None or self.text_map is None:
+            return None
+        identity = None
+        if self.text_strengths is not None and self.text_ngram_weights is not None:
+            identity = Identity(self.text_strengths, self.text_ngram_weights)
+        return Pooling(self.text_weights, self.text_centre, self.text_map, identity)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,9 +122,10 @@ class Tables(TextTables, WordTables, CountedPairs, Priors, Factors):
 
     def with_pooling(self, pooling: Pooling | None) -> Self:
         """A copy that holds this pooling, or none."""
-        if pooling is None:
-            return replace(self, text_weights=None, text_centre=None, text_map=None)
-        return replace(self, **pooling_arrays(pooling))
+        arrays: dict[str, Any] = dict.fromkeys(field.name for field in fields(TextTables))
+        if pooling is not None:
+            arrays |= pooling_arrays(pooling)
+        return replace(self, **arrays)
 
     def with_rows(self, neighbours: np.ndarray, as_contexts: bool) -> Self:
         """A copy with more words. Each has the mean of some rows, and the least prior.
@@ -151,12 +165,12 @@ class Tables(TextTables, WordTables, CountedPairs, Priors, Factors):
     @classmethod
     def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
         """All but integers become float32. Without "covectors", the vectors serve as both."""
-        fields = {}
+        typed = {}
         for name, array in arrays.items():
             dtype = None if name in _INTEGER_ARRAYS else np.float32
-            fields[name] = np.asarray(array, dtype)
-        fields.setdefault("covectors", fields["vectors"])
-        return cls(**fields)
+            typed[name] = np.asarray(array, dtype)
+        typed.setdefault("covectors", typed["vectors"])
+        return cls(**typed)
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The inverse of `of`."""
@@ -168,4 +182,12 @@ class Tables(TextTables, WordTables, CountedPairs, Priors, Factors):
 
 def pooling_arrays(pooling: Pooling) -> dict[str, np.ndarray]:
     """Its arrays, under the names of `Tables`."""
-    return {"text_weights": pooling.weights, "text_centre": pooling.centre, "text_map": pooling.map}
+    arrays = {
+        "text_weights": pooling.weights,
+        "text_centre": pooling.centre,
+        "text_map": pooling.map,
+    }
+    if pooling.identity is not None:
+        arrays["text_strengths"] = pooling.identity.strengths
+        arrays["text_ngram_weights"] = pooling.identity.ngram_weights
+    return arrays

@@ -150,7 +150,7 @@ def _without_scores(
     losses = _parts_left_behind(sources)
     if losses:
         notes["lost_parts"] = losses
-    return plain_model(words, arrays, sources[0].tokenizer, sources[0].damping, **notes)
+    return plain_model(words, arrays, sources[0].tokenizer, sources[0].text_rules, **notes)
 
 
 def _parts_left_behind(sources: Sequence[WordVectors]) -> Losses:

@@ -12,10 +12,9 @@ import numpy as np
 from hilbert_tf.arrays import unit
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
-from hilbert_tf.model.damping import UNDAMPED, USUAL_DAMPING, Damping
 from hilbert_tf.model.geometry import Geometry
 from hilbert_tf.model.given_vectors import check_shapes, given_vectors
-from hilbert_tf.model.pooling import Pooling, fit_pooling
+from hilbert_tf.model.pooling import Pooling, fit_pooling, with_identity
 from hilbert_tf.model.queries.nearest import nearest_rows
 from hilbert_tf.model.queries.ranking import (
     Ranking,
@@ -30,6 +29,7 @@ from hilbert_tf.model.queries.ranking import (
     weighted_terms,
 )
 from hilbert_tf.model.tables import Rows
+from hilbert_tf.model.text_rules import FIRST_TEXT_RULES, USUAL_TEXT_RULES, TextRules
 from hilbert_tf.runtime.forks import no_fork
 from hilbert_tf.text.languages import language_of_vocabulary
 from hilbert_tf.text.ngrams import ngram_matrix
@@ -66,7 +66,7 @@ class WordVectors:
 
     geometry: Geometry | None = None  # cosines and dot products
     knows_frequencies: bool = False
-    damping: Damping = USUAL_DAMPING  # how repeated words and symbols count in `encode`
+    text_rules: TextRules = USUAL_TEXT_RULES  # how much each token counts in `encode`
 
     def __init__(
         self,
@@ -117,8 +117,8 @@ class WordVectors:
 
     @functools.cached_property
     def pooling(self) -> Pooling:
-        """The weights, centre and map of `encode`."""
-        return fit_pooling(self.words, self.word_vectors, self.frequencies)
+        """What makes the vectors of `encode`."""
+        return self._fitted_pooling()
 
     @property
     def dim(self) -> int:
@@ -317,7 +317,8 @@ class WordVectors:
     ) -> np.ndarray:
         """A float32 vector of unit length for a text, [dim], or for each of several, [n, dim].
 
-        A text with no known word gets zeros. A vector does not depend on the other texts.
+        Every token counts, known or not, and a blank text gets zeros. A vector does not depend on
+        the other texts.
         Each of several may be a list of tokens, which are joined with spaces.
 
         Args:
@@ -397,10 +398,8 @@ class WordVectors:
         table = np.pad(self.word_vectors, (padding, (0, 0)))
         for word, vector in vectors.items():
             table[vocabulary.row(word)] = vector
-        weights = np.pad(self.pooling.weights, padding, constant_values=self.pooling.unseen_weight)
         frequencies = np.pad(self.frequencies, padding, "minimum")
-        pooling = self.pooling._replace(weights=weights)
-        return self._with_table(vocabulary, table, frequencies, pooling)
+        return self._with_table(vocabulary, table, frequencies, self.pooling.resized(len(table)))
 
     def to_gensim(self) -> "KeyedVectors":
         """A copy of the default vectors, as gensim's class. `load_vectors` is the way back.
@@ -424,16 +423,22 @@ class WordVectors:
         """Without the tables that are only kept for speed."""
         caches = ("_encoder", "_unit_vectors")
         state = {name: value for name, value in vars(self).items() if name not in caches}
-        return state | {"damping": self.damping}
+        return state | {"text_rules": self.text_rules}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle with no damping was made under the first rules, which it keeps."""
+        """A pickle with no `text_rules` was made under the first rules, which it keeps."""
         vars(self).update(state)
-        if "damping" not in state:
-            self.damping = UNDAMPED
+        if "text_rules" not in state:
+            self.text_rules = FIRST_TEXT_RULES
             self.vocabulary.rules = FIRST_RULES
             self.tokenizer = dataclasses.replace(self.tokenizer, rules=FIRST_RULES)
             vars(self).pop("_inducer", None)  # it holds the tokeniser too
+
+    def _fitted_pooling(self) -> Pooling:
+        pooling = fit_pooling(self.words, self.word_vectors, self.frequencies)
+        if not self.text_rules.identity:
+            return pooling
+        return with_identity(pooling, self.vocabulary, self.word_vectors, self.frequencies)
 
     def _new_entries(self, name: str, evidence: Iterable) -> dict[str, np.ndarray]:
         """A name such as "covid-19" is looked up whole, but met in a text as its tokens."""
@@ -455,7 +460,7 @@ class WordVectors:
         phrases = frozenset(word for word in vocabulary.words if " " in word)
         model.tokenizer = dataclasses.replace(self.tokenizer, phrases=phrases)
         model.pooling = pooling
-        model.damping = self.damping
+        model.text_rules = self.text_rules
         model.knows_frequencies = self.knows_frequencies
         return model
 
@@ -518,7 +523,7 @@ class WordVectors:
     def _encoder(self) -> Encoder:
         spell = self.__getitem__ if self.subwords else None
         return Encoder(
-            self.tokenizer, self.vocabulary, self.word_vectors, self.pooling, self.damping, spell
+            self.tokenizer, self.vocabulary, self.word_vectors, self.pooling, self.text_rules, spell
         )
 
     @functools.cached_property

@@ -20,8 +20,8 @@ LONGEST = 6
 START = 0x110000
 END = 0x110001
 
-_MULTIPLIER = 1_103_515_245
-_MODULUS = 2**31 - 1
+MULTIPLIER = 1_103_515_245
+MODULUS = 2**31 - 1
 
 Integers = Any  # a NumPy array or a TensorFlow tensor, of one axis
 
@@ -43,11 +43,26 @@ def ngrams(points: Integers, owners: Integers, buckets: int) -> Iterator[Ngrams]
     hashes = points
     first_owners = owners
     for length in range(2, LONGEST + 1):
-        hashes = (hashes[:-1] * _MULTIPLIER + points[length - 1 :]) % _MODULUS
+        hashes = (hashes[:-1] * MULTIPLIER + points[length - 1 :]) % MODULUS
         first_owners = first_owners[:-1]
         if length >= SHORTEST:
             within_a_word = first_owners == owners[length - 1 :]
             yield Ngrams(first_owners[within_a_word], hashes[within_a_word] % buckets)
+
+
+def code_points(
+    forms: list[str], before: int, after: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the words, each with its marks, end to end; and the number of each one's word."""
+    marks = 1 if after is None else 2
+    sizes = np.fromiter(map(len, forms), np.int64, len(forms)) + marks
+    ends = np.cumsum(sizes)
+    points = np.zeros(sizes.sum(), np.int64)
+    points[ends - sizes] = before
+    if after is not None:
+        points[ends - 1] = after
+    points[points == 0] = np.frombuffer("".join(forms).encode("utf-32-le", "surrogatepass"), "<u4")
+    return points, np.repeat(np.arange(len(forms), dtype=np.int32), sizes)
 
 
 def ngram_matrix(
@@ -56,9 +71,8 @@ def ngram_matrix(
     """A sparse [words, buckets] matrix, whose product with a table gives the words' vectors."""
     from scipy import sparse  # a query for known words never needs it
 
-    marked = [[START, *map(ord, decomposed(word, lowercase, rules)), END] for word in words]
-    points = np.array([point for word in marked for point in word], np.int64)
-    owners = np.repeat(np.arange(len(words), dtype=np.int32), list(map(len, marked)))
+    forms = [decomposed(word, lowercase, rules) for word in words]
+    points, owners = code_points(forms, before=START, after=END)
     by_length = list(ngrams(points, owners, buckets))
     rows = np.concatenate([found.owners for found in by_length])
     columns = np.concatenate([found.buckets for found in by_length]).astype(np.int32)

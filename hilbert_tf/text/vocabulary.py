@@ -15,6 +15,8 @@ from hilbert_tf.text.normal_form import normalise as normalise
 from hilbert_tf.text.values import as_word, checked_word, listed_words
 
 _WHITE_SPACE = re.compile(r"[\s\0]")
+_PART_OF_AN_ID = re.compile(r"[\d_]")
+TELLING_WORDS = 2000  # the most frequent, among which a language has few numbers
 
 
 class Vocabulary:
@@ -43,6 +45,12 @@ class Vocabulary:
     def __contains__(self, word: object) -> bool:
         name = as_word(word)
         return name is not None and self.find(name) is not None
+
+    @property
+    def is_of_ids(self) -> bool:
+        """Whether most of its words are codes, such as those of items, and not a language's."""
+        first = self.words[:TELLING_WORDS]
+        return 2 * sum(1 for word in first if _PART_OF_AN_ID.search(word)) > len(first)
 
     def of_words(self, words: Sequence[str]) -> "Vocabulary":
         """Other words, looked up in the same way."""

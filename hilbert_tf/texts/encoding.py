@@ -14,8 +14,8 @@ from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
 from hilbert_tf.corpus.options import SourceOptions
 from hilbert_tf.corpus.text_encoder import TextEncoder
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.model.damping import Damping
 from hilbert_tf.model.pooling import Pooling
+from hilbert_tf.model.text_rules import TextRules
 from hilbert_tf.runtime.forks import no_fork
 from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_threads
@@ -40,7 +40,7 @@ class Batch(NamedTuple):
 
     Attributes:
         rows: Each token's row, or UNKNOWN, with END after each text.
-        unknown: The word of each UNKNOWN in turn, if they can be spelt.
+        unknown: The word of each UNKNOWN in turn.
         sums: Zeros, [texts, dim], to be filled.
     """
 
@@ -54,7 +54,7 @@ class Encoder:
     """Applies a `Pooling`. What each word adds is worked out once, so a text costs only a sum.
 
     Args:
-        spell: Gives vectors to unknown words. Without it they add nothing.
+        spell: Gives vectors to unknown words, for a pooling with no identity.
     """
 
     _type_rows: np.ndarray  # the row of each type that the lexicon has met
@@ -65,15 +65,17 @@ class Encoder:
         vocabulary: Vocabulary,
         vectors: np.ndarray,
         pooling: Pooling,
-        damping: Damping,
+        rules: TextRules,
         spell: Callable[[list[str]], np.ndarray] | None,
     ) -> None:
         self._tokenizer = tokenizer
         self._pooling = pooling
-        self._damping = damping
+        self._rules = rules
+        self._vocabulary = vocabulary
         self._spell = spell
         self._rows = vocabulary.index | {"": END}
-        self._terms = pooling.terms(vectors, pooling.weights * damping.emphasis(vocabulary.words))
+        self._terms = pooling.known_terms(vectors, vocabulary)
+        self._terms *= rules.emphasis(vocabulary.words)[:, None]
         self._dim = self._terms.shape[1]
         self._one_at_a_time = threading.Lock()
         self._forget_chunks()
@@ -132,9 +134,7 @@ class Encoder:
             self._type_rows = with_room(self._type_rows, len(types))
             self._type_rows[seen : len(types)] = self._rows_of(new_words)
             rows = self._type_rows.take(ids)
-        unknown = []
-        if self._spell is not None:
-            unknown = self._tokenizer.lemmatised([types[n] for n in ids[rows == UNKNOWN].tolist()])
+        unknown = self._tokenizer.lemmatised([types[n] for n in ids[rows == UNKNOWN].tolist()])
         return Batch(rows, unknown, is_small, sums)
 
     @no_fork()
@@ -145,28 +145,27 @@ class Encoder:
         return sums
 
     def _add_words(self, batch: Batch) -> np.ndarray:
-        self._add(self._terms, batch.rows, batch)
-        if self._spell is not None:
-            self._add_unknown_words(self._spell, batch)
-        return batch.sums
-
-    def _add_unknown_words(self, spell: Callable[[list[str]], np.ndarray], batch: Batch) -> None:
+        """Unknown words are numbered on from the known, and get a table for this batch."""
         slots: dict[str, int] = {}
         numbered = [slots.setdefault(word, len(slots)) for word in batch.unknown]
-        if not numbered:
-            return
-        rows = batch.rows[batch.rows < 0]
-        rows[rows == UNKNOWN] = numbered
-        words = list(slots)
-        weights = self._pooling.unseen_weight * self._damping.emphasis(words)
-        self._add(self._pooling.terms(spell(words), weights), rows, batch)
-
-    def _add(self, terms: np.ndarray, rows: np.ndarray, batch: Batch) -> None:
-        """Adds the terms of each text's rows to its sum."""
+        rows = batch.rows
+        rows[rows == UNKNOWN] = len(self._terms) + np.array(numbered, np.int32)
         longest = np.diff(np.flatnonzero(rows == END), prepend=-1).max(initial=0)
-        counted = self._damping.counted(np.arange(longest + 1)).astype(np.float32)
+        limits = self._rules.most_repeats(np.arange(longest))
         add_up = _add_up if batch.is_small else _compiled_add_up
-        add_up(terms, rows, counted, batch.sums)
+        add_up(self._terms, self._unknown_terms(list(slots)), rows, limits, batch.sums)
+        return batch.sums
+
+    def _unknown_terms(self, words: list[str]) -> np.ndarray:
+        pooling = self._pooling
+        emphasis = self._rules.emphasis(words)
+        if words and pooling.identity is not None:
+            terms = pooling.identity.of_words(words, self._vocabulary, self._dim)
+            terms *= pooling.identity.unseen_strength * emphasis[:, None]
+            return terms
+        if words and self._spell is not None:
+            return pooling.terms(self._spell(words), pooling.unseen_weight * emphasis)
+        return np.zeros((len(words), self._dim), np.float32)
 
     def _rows_of(self, words: list[str]) -> np.ndarray:
         return np.fromiter(map(self._rows.get, words, itertools.repeat(UNKNOWN)), np.int32)
@@ -189,42 +188,48 @@ def _as_lines(texts: list[str]) -> str:
     return lines
 
 
-def _add_up(terms: np.ndarray, rows: np.ndarray, counted: np.ndarray, sums: np.ndarray) -> None:
-    """A word that a text has n times adds its term times counted[n]."""
+def _add_up(
+    known: np.ndarray, unknown: np.ndarray, rows: np.ndarray, limits: np.ndarray, sums: np.ndarray
+) -> None:
+    """In a text of d distinct words, each adds its term as often as it occurs, up to limits[d]."""
     times: collections.Counter[int] = collections.Counter()
     text = 0
     for row in rows.tolist():
-        if row >= 0:
+        if row != END:
             times[row] += 1
-        elif row == END:
-            for word, seen in times.items():
-                sums[text] += counted[seen] * terms[word]
-            times.clear()
-            text += 1
+            continue
+        for word, seen in times.items():
+            term = known[word] if word < len(known) else unknown[word - len(known)]
+            sums[text] += min(np.float32(seen), limits[len(times)]) * term
+        times.clear()
+        text += 1
 
 
 @kernel
 def _compiled_add_up(
-    terms: np.ndarray, rows: np.ndarray, counted: np.ndarray, sums: np.ndarray
+    known: np.ndarray, unknown: np.ndarray, rows: np.ndarray, limits: np.ndarray, sums: np.ndarray
 ) -> None:
     """In the same order, so to the same bits."""
-    times = np.zeros(len(terms), np.int32)
+    times = np.zeros(len(known) + len(unknown), np.int32)
     text = 0
     start = 0
+    distinct = 0
     for end in range(len(rows)):
-        if rows[end] >= 0:
+        if rows[end] != END:
+            distinct += times[rows[end]] == 0
             times[rows[end]] += 1
-        elif rows[end] == END:
-            total = sums[text]
-            for word in rows[start:end]:
-                if word >= 0 and times[word]:
-                    factor = counted[times[word]]
-                    term = terms[word]
-                    for at in range(len(total)):
-                        total[at] += factor * term[at]
-                    times[word] = 0
-            text += 1
-            start = end + 1
+            continue
+        total = sums[text]
+        for word in rows[start:end]:
+            if times[word]:
+                factor = min(np.float32(times[word]), limits[distinct])
+                term = known[word] if word < len(known) else unknown[word - len(known)]
+                for at in range(len(total)):
+                    total[at] += factor * term[at]
+                times[word] = 0
+        text += 1
+        start = end + 1
+        distinct = 0
 
 
 def one_column(texts: Any) -> Iterable[Any]:

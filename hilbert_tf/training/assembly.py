@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from hilbert_tf.io.staging import digest
-from hilbert_tf.model.damping import USUAL_DAMPING
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import new_model
+from hilbert_tf.model.text_rules import USUAL_TEXT_RULES
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.training.method import diverged
 from hilbert_tf.training.probabilities import probability_arrays
@@ -55,7 +55,7 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
         "run": digest(run.identity),
         "curve": fitted.curve,
         "word_vector": word_vector,
-        "damping": USUAL_DAMPING._asdict(),
+        "text_rules": USUAL_TEXT_RULES._asdict(),
         "lemmas": counts.lemmas,
     }
     losses = lost_from_start(run)

@@ -1,5 +1,6 @@
 import collections
 import dataclasses
+import itertools
 import pickle
 
 import numpy as np
@@ -14,8 +15,9 @@ from hilbert_tf.model.stored import plain_model
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.texts import encoding
 
-WORDS = [f"w{number}" for number in range(60)]
-TEXTS = st.lists(st.lists(st.sampled_from([*WORDS[:9], "zebra"]), max_size=40).map(" ".join))
+WORDS = ["w" + "".join(letters) for letters in itertools.permutations("abcde", 3)]
+TOKENS = [*WORDS[:19], "zebra", "z", "茶壶", "t恤"]
+TEXTS = st.lists(st.lists(st.sampled_from(TOKENS), max_size=60).map(" ".join))
 
 
 @pytest.fixture(scope="module")
@@ -26,21 +28,40 @@ def toy():
 
 
 def by_the_formula(model, text):
-    weights, centre, to = model.pooling
+    weights, centre, to, identity = model.pooling
     total = np.zeros(model.dim)
-    for token, times in collections.Counter(text.split()).items():
-        counted = 3 * times / (1 + 2 * times)
+    counted = collections.Counter(text.split())
+    for token, times in counted.items():
+        times = min(times, max(1, 0.6 * len(counted) ** 0.5 - 1))
+        row = model.words.index(token) if token in model else -1
         if token in model:
-            total += counted * weights[model.words.index(token)] * (model[token] - centre)
-        elif model.subwords:
-            total += counted * np.median(weights) * (model[token] - centre)
-    return unit(total @ to)
+            total += times * weights[row] * (model[token] - centre) @ to
+        elif model.subwords and not identity:
+            total += times * np.median(weights) * (model[token] - centre) @ to
+        if identity:
+            total += times * identity.strengths[row] * identity_by_hand(token, identity, model.dim)
+    return unit(total)
+
+
+def identity_by_hand(word, identity, dim):
+    points = [0x110000, *map(ord, word)]
+    ngrams = [points[at : at + n] for n in (2, 3, 4) for at in range(len(points) - n + 1)]
+    ngrams = [ngram for ngram in ngrams if not any(0x3400 <= point < 0x110000 for point in ngram)]
+    ngrams += [[point] for point in points[1:] if point >= 0x3400]
+    sketch = np.zeros(dim)
+    for ngram in ngrams:
+        code = sum(p * 1_103_515_245**power for power, p in enumerate(ngram[::-1])) % (2**31 - 1)
+        weight = identity.ngram_weights[code % len(identity.ngram_weights)]
+        for _ in range(4):
+            code = code * (code + 1_103_515_245) % (2**31 - 1)
+            sketch[code // 2 % dim] += weight * (1 + (ngram[0] == 0x110000)) * (-1) ** (code + 1)
+    return unit(sketch) * min(np.linalg.norm(sketch) ** 0.25, 1.25)
 
 
 def test_a_model_that_carries_its_pooling_by_hand(tmp_path):
     arrays = {
         "vectors": np.array([[2, 1], [1, 2], [1, -1]]),
-        "text_weights": np.array([0.9, 1, 1]),
+        "text_weights": np.array([0.75, 1, 1]),
         "text_centre": np.ones(2),
         "text_map": np.array([[0, 1], [1, 0]]),
     }
@@ -87,7 +108,7 @@ def test_large_and_small_batches_split_untidy_text_alike(monkeypatch, phrase):
 def test_the_fitted_pooling_is_as_documented(toy):
     words = ["1990s", "...", "😀", *WORDS[3:]]
     names = [word if at < 3 else "a" * at for at, word in enumerate(words)]
-    weights, centre, to = pooling.fit_pooling(names, toy.word_vectors, toy.frequencies)
+    weights, centre, to, _ = pooling.fit_pooling(names, toy.word_vectors, toy.frequencies)
     idf = np.log(1 + toy.frequencies.sum() / (10 * toy.frequencies))
     np.testing.assert_allclose(weights / idf, [2, 0.25, *[1] * 58], rtol=1e-5)
     np.testing.assert_allclose(centre, toy.word_vectors.mean(axis=0), atol=1e-5)
@@ -96,11 +117,13 @@ def test_the_fitted_pooling_is_as_documented(toy):
 
 
 @pytest.mark.parametrize("small", [0, 99])
-def test_with_subwords_an_unknown_word_counts_by_its_spelling(toy, monkeypatch, small):
+def test_without_identity_an_unknown_word_counts_by_its_spelling(toy, monkeypatch, small):
     monkeypatch.setattr(encoding, "SMALL_BATCH", small)
     buckets = np.random.default_rng(1).normal(size=(50, 4)).astype(np.float32)
     tables = dataclasses.replace(toy.tables, subword_vectors=buckets)
-    spelt, texts = ht.Embeddings(WORDS, tables, toy.metadata), ["w1 fox fox dog", "", "w2", "dog"]
+    spelt = ht.Embeddings(WORDS, tables, toy.metadata)
+    spelt.pooling = toy.pooling._replace(identity=None)
+    texts = ["wabc fox fox dog", "", "wabd", "dog"]
     expected = [by_the_formula(spelt, text) for text in texts]
     np.testing.assert_allclose(spelt.encode(texts), expected, atol=1e-5)
 

@@ -57,6 +57,32 @@ def test_rules_symbols_and_repeats_do_not_outweigh_words(tmp_path):
     assert unrelated.max() < 0
 
 
+def test_every_token_counts(tmp_path):
+    words = ["my", "router", "keeps", "failing", "refund", "order", "late", "the", "a", "is"]
+    vectors = np.random.default_rng(0).normal(size=(len(words), 100))
+    model = ht.transform(ht.WordVectors(words, vectors))
+    names = ["Zorvath", "Quillebeck", "Ærøskøbing", "Ἀθῆναι", "한국어", "茶壶", "48213", "🦊"]
+    tickets = everywhere(model, [*(f"My {name} keeps failing" for name in names), ""], tmp_path)
+    assert not tickets[-1].any()
+    cosines = (tickets @ tickets.T)[np.triu_indices(len(names), 1)]
+    assert cosines.min() > 0.3 and cosines.max() < 0.85
+
+
+def test_a_misspelt_word_finds_the_word():
+    random = np.random.default_rng(0)
+    words = list({"".join(random.choice(list("abcdefnru"), 6)): 0 for _ in range(1000)})
+    words.insert(500, "refund")
+    model = ht.WordVectors(words, random.normal(size=(len(words), 100)))
+    assert (model.encode(words) @ model.encode("refnd")).argsort()[::-1].tolist().index(500) < 5
+
+
+def test_ids_that_are_spelt_alike_are_not_alike():
+    ids = [f"item_{number}" for number in range(10_000, 11_000)]
+    model = ht.WordVectors(ids, np.random.default_rng(0).normal(size=(len(ids), 100)))
+    vectors = model.encode(ids)
+    assert abs(np.sum(vectors[1:] * vectors[:-1], axis=1).mean()) < 0.02
+
+
 def test_a_model_of_lemmas_knows_their_forms(tmp_path):
     sentences = ["Dogs/dog barked/bark", "cats/cat saw/see mice/mouse", "a/a dog/dog sees/see"] * 6
     sentences += ["a/a saw/saw cuts/cut"] * 5

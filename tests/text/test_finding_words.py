@@ -93,7 +93,7 @@ def test_a_released_model_keeps_its_rules(checkout, tmp_path):
     texts = ["dogs.[12] ﬁr ёж", "dogs dogs dogs = cars"]
     layer = TextEmbedding.from_pretrained(old)
     config = json.loads(json.dumps(keras.layers.serialize(layer)))
-    del config["config"]["damping"], config["config"]["lemmas"]
+    del config["config"]["text_rules"], config["config"]["lemmas"]
     del config["config"]["embedding"]["config"]["token_rules"]
     released = keras.layers.deserialize(config)
     released.build()

@@ -93,7 +93,7 @@ def as_embeddings(model: Source) -> Embeddings:
     }
     if "pooling" in vars(model):  # it may be its own
         arrays |= pooling_arrays(model.pooling)
-    return plain_model(model.words, arrays, model.tokenizer, model.damping)
+    return plain_model(model.words, arrays, model.tokenizer, model.text_rules)
 
 
 def _from_gensim(keyed: KeyedVectors, limit: int | None) -> WordVectors:
@@ -120,8 +120,8 @@ def _first_words(model: Embeddings, limit: int) -> WordVectors:
     first = CutVectors(vocabulary, model[words], model.subword_vectors, model.frequencies[:limit])
     phrases = model.tokenizer.phrases.intersection(words)
     first.tokenizer = dataclasses.replace(model.tokenizer, phrases=phrases)
-    first.pooling = model.pooling._replace(weights=model.pooling.weights[:limit])
-    first.damping = model.damping
+    first.pooling = model.pooling.resized(len(words))
+    first.text_rules = model.text_rules
     first.lost_parts = left_behind(model)
     return first
 
