@@ -21,8 +21,8 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.spelling import subword_table
 from hilbert_tf.model.stored import plain_model
+from hilbert_tf.model.subwords import subword_table
 from hilbert_tf.model.text_rules import USUAL_TEXT_RULES
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.progress import progress_bar

@@ -125,7 +125,7 @@ class DualEmbedding(WordLayer):
             matrix, shift = mode_map(model, mode)
             table[UNKNOWN_ID] = shift
             table[aligned.missing_ids] = model[aligned.missing] @ matrix + shift
-            weights.append(model.subword_vectors @ matrix)
+            weights.append(model.subword_vectors.astype(np.float32) @ matrix)
         layer = cls(mode=mode, trainable=trainable, weights=weights, **arguments)
         layer.coverage = aligned.coverage
         return layer

@@ -365,7 +365,7 @@ class Embeddings(TextScores):
 
     def _word_vectors_at(self, rows: Rows) -> np.ndarray:
         if self.tables.word_vectors is not None:
-            return self.tables.word_vectors[rows]
+            return self.tables.word_vectors[rows].astype(np.float32, copy=False)
         return self.vectors[rows] - self.tables.word_centre
 
 

@@ -1,7 +1,7 @@
 """What spelling says about a word's vector: a ridge regression on its character n-grams."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -30,13 +30,9 @@ SAMPLE_COLUMNS = 32
 LEAST_CORRELATION = 0.05
 LEAST_STANDARD_ERRORS = 5
 
-BUCKETS_A_WORD = 4
-FEWEST_BUCKETS = 4096
-UNSTORED_BUCKETS = 8  # times as many, since they cost little where no table is kept
-MOST_UNSTORED_BUCKETS = 1 << 23
-MISSPELT_SHARE = 0.2  # of the words, the most frequent
-SHORTEST_MISSPELT = 5
-MEASURED_WORDS = 2000  # whose lengths set the scale of the subwords
+BUCKETS_A_WORD = 32  # they cost little, since no table of them is kept
+FEWEST_BUCKETS = 1 << 15
+MOST_BUCKETS = 1 << 23
 
 
 def add_spelling(
@@ -50,8 +46,8 @@ def add_spelling(
 
     Returns `amount`, or 0 if spelling predicts nothing of held-out words, as with codes and ids.
     """
-    buckets = min(MOST_UNSTORED_BUCKETS, UNSTORED_BUCKETS * usual_buckets(len(table)))
-    ngrams = _ngrams(vocabulary.words, buckets, vocabulary)
+    buckets = min(MOST_BUCKETS, max(FEWEST_BUCKETS, BUCKETS_A_WORD * len(table)))
+    ngrams = hashed_ngrams(vocabulary.words, buckets, vocabulary)
     lengths = row_lengths(table)
     sample = table[:WORDS_AT_ONCE, :SAMPLE_COLUMNS] / lengths[:WORDS_AT_ONCE]
     if not _predicts(ngrams, sample):
@@ -63,40 +59,9 @@ def add_spelling(
         directions = table[:, columns] / lengths
         table[:, columns] = directions + weights * regression.fitted(directions)
 
-    _by_columns(turn, rows=len(table), columns=table.shape[1], threads=threads)
+    by_columns(turn, rows=len(table), columns=table.shape[1], threads=threads)
     table *= lengths / row_lengths(table)
     return amount
-
-
-def usual_buckets(words: int) -> int:
-    """How many rows the n-grams of so many words are hashed into."""
-    return max(FEWEST_BUCKETS, BUCKETS_A_WORD * words)
-
-
-def subword_table(
-    table: np.ndarray, vocabulary: Vocabulary, buckets: int, threads: int
-) -> np.ndarray:
-    """A row for each bucket of n-grams, whose sums come near to the words' directions.
-
-    Swapping two letters spoils most of a word's n-grams, so the frequent words are also fitted with
-    each such slip.
-    """
-    slips = dict(_slips(vocabulary))
-    rows = np.concatenate([np.arange(len(table)), list(slips.values())]).astype(int)
-    ngrams = _ngrams([*vocabulary.words, *slips], buckets, vocabulary)
-    regression = Regression(ngrams)
-    lengths = row_lengths(table)
-    subwords = np.empty((buckets, table.shape[1]), np.float32)
-
-    def fill(columns: slice) -> None:
-        directions = table[:, columns] / lengths
-        subwords[:, columns] = regression.coefficients(directions[rows])
-
-    _by_columns(fill, rows=max(buckets, len(rows)), columns=table.shape[1], threads=threads)
-    stride = len(table) // MEASURED_WORDS + 1
-    spelt_lengths = row_lengths(ngrams[: len(table) : stride] @ subwords)
-    subwords *= lengths.mean() / spelt_lengths.mean()
-    return subwords
 
 
 class _Solved(NamedTuple):
@@ -182,19 +147,7 @@ def _predicts(ngrams: "csr_array", sample: np.ndarray) -> bool:
     return bool(correlation > max(LEAST_CORRELATION, LEAST_STANDARD_ERRORS / truth.size**0.5))
 
 
-def _slips(vocabulary: Vocabulary) -> Iterator[tuple[str, int]]:
-    """Frequent words with two neighbouring letters swapped, and their rows, the commonest last."""
-    for row in reversed(range(int(MISSPELT_SHARE * len(vocabulary)))):
-        word = vocabulary.words[row]
-        if not word.isalpha() or len(word) < SHORTEST_MISSPELT:
-            continue
-        for at in range(1, len(word) - 1):
-            slip = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
-            if slip not in vocabulary:
-                yield slip, row
-
-
-def _ngrams(words: Sequence[str], buckets: int, vocabulary: Vocabulary) -> "csr_array":
+def hashed_ngrams(words: Sequence[str], buckets: int, vocabulary: Vocabulary) -> "csr_array":
     """Of words that are normalised as the vocabulary's are."""
     from scipy import sparse  # a query never needs it
 
@@ -207,7 +160,7 @@ def _with_data(matrix: "csr_array", data: np.ndarray) -> "csr_array":
     return type(matrix)((data, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def _by_columns(work: Callable[[slice], None], rows: int, columns: int, threads: int) -> None:
+def by_columns(work: Callable[[slice], None], rows: int, columns: int, threads: int) -> None:
     """Calls `work` on runs of columns, few enough that so many rows of them take little memory."""
     width = max(4, min(COLUMNS_AT_ONCE, VALUES_AT_ONCE // rows))
     with ThreadPoolExecutor(threads) as pool:

@@ -12,6 +12,7 @@ from hilbert_tf.model.pooling import Pooling
 Rows = np.ndarray | slice
 
 _INTEGER_ARRAYS = ("frequencies", "counted_relations", "counted_contexts", "counted_words")
+_HALF_ARRAYS = ("word_vectors", "subword_vectors")  # these may be float16
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,10 +165,11 @@ class Tables(TextTables, WordTables, CountedPairs, Priors, Factors):
 
     @classmethod
     def of(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """All but integers become float32. Without "covectors", the vectors serve as both."""
+        """All but integers and halves become float32. Without "covectors", vectors are both."""
         typed = {}
         for name, array in arrays.items():
-            dtype = None if name in _INTEGER_ARRAYS else np.float32
+            is_half = name in _HALF_ARRAYS and np.asarray(array).dtype == np.float16
+            dtype = None if is_half or name in _INTEGER_ARRAYS else np.float32
             typed[name] = np.asarray(array, dtype)
         typed.setdefault("covectors", typed["vectors"])
         return cls(**typed)

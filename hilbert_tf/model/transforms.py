@@ -18,6 +18,7 @@ from hilbert_tf.model.part import Change
 from hilbert_tf.model.point_embeddings import GeometricEmbeddings
 from hilbert_tf.model.pooling import COMMON_WORDS, Pooling
 from hilbert_tf.model.stored import plain_model
+from hilbert_tf.model.subwords import subword_table, usual_buckets
 from hilbert_tf.model.tables import Tables, pooling_arrays
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import Options, option, takes
@@ -94,8 +95,8 @@ def transform(*models: Source, **options: Any) -> Embeddings:
             logger.warning("Spelling predicts nothing of these vectors, so it is left out.")
     lost_subwords = subwords is None and any(source.subwords for source in sources)
     if settings.subwords or lost_subwords:
-        buckets = spelling.usual_buckets(len(table))
-        subwords = spelling.subword_table(table, joined.vocabulary, buckets, cores)
+        buckets = usual_buckets(len(table))
+        subwords = subword_table(table, joined.vocabulary, buckets, cores)
 
     result = Transformed(table, subwords, pooling)
     if isinstance(joined, Embeddings) and not (joined.relations and settings.dim):
@@ -115,7 +116,7 @@ def _projected(model: WordVectors, settings: TransformOptions, keeps_pooling: bo
         projection = axes[:, : settings.dim] if settings.dim else axes @ axes.T
         table = table @ projection
         if subwords is not None:
-            subwords = subwords @ projection
+            subwords = (subwords @ projection).astype(subwords.dtype)
     pooling = None
     if keeps_pooling and model.pooling.is_even:
         pooling = model.pooling._replace(

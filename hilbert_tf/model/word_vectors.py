@@ -28,11 +28,11 @@ from hilbert_tf.model.queries.ranking import (
     top_words,
     weighted_terms,
 )
+from hilbert_tf.model.subwords import spelt_vectors
 from hilbert_tf.model.tables import Rows
 from hilbert_tf.model.text_rules import FIRST_TEXT_RULES, USUAL_TEXT_RULES, TextRules
 from hilbert_tf.runtime.forks import no_fork
 from hilbert_tf.text.languages import language_of_vocabulary
-from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.normal_form import FIRST_RULES
 from hilbert_tf.text.splitters import usual_splitter
 from hilbert_tf.text.tokenizer import Tokenizer
@@ -154,7 +154,7 @@ class WordVectors:
         vectors = np.empty((len(listed), self.dim), np.float32)
         vectors[is_known] = self._word_vectors_at(self.vocabulary.rows(known))
         if unseen:
-            vectors[~is_known] = self._spelt(unseen, self.subword_vectors)
+            vectors[~is_known] = spelt_vectors(unseen, self.vocabulary, self.subword_vectors)
         is_one_word = as_word(words) is not None
         return vectors[0] if is_one_word else vectors
 
@@ -363,7 +363,7 @@ class WordVectors:
         word = None if word is None else checked_word(word)
         directions = self._inducer(texts, word)
         if word and self.subword_vectors is not None:  # worth as much as one text
-            spelt = unit(self._spelt([word], self.subword_vectors))
+            spelt = unit(spelt_vectors([word], self.vocabulary, self.subword_vectors))
             directions = np.vstack([directions, spelt])
         if not directions.any():
             raise HilbertError(
@@ -491,10 +491,6 @@ class WordVectors:
             raise HilbertError("The terms add up to zero, which is near no word. Give others.")
         candidates = self._unit_vectors if among is None else self._unit_vectors_at(slice(among))
         return candidates @ unit(target)
-
-    def _spelt(self, words: list[str], buckets: np.ndarray) -> np.ndarray:
-        vocabulary = self.vocabulary
-        return ngram_matrix(words, len(buckets), vocabulary.lowercase, vocabulary.rules) @ buckets
 
     def _sides(self) -> tuple[np.ndarray, np.ndarray]:
         """Each word's row as a context, and as a focal word."""

@@ -74,7 +74,7 @@ def anchored(model: Embeddings, earlier: Embeddings, options: Anchoring) -> Embe
     arrays: dict[str, Any] = {"word_vectors": table}
     arrays["frequencies"] = np.pad(model.frequencies, (0, len(kept)))
     if model.subword_vectors is not None:
-        arrays["subword_vectors"] = model.subword_vectors @ turn
+        arrays["subword_vectors"] = (model.subword_vectors @ turn).astype(np.float16)
     if earlier.gives_pmi and model.score_name == "dual" and is_shared:
         rows = np.append(new, np.arange(len(model), len(table)))
         pull = np.pad(pull, (0, len(kept)), constant_values=1)

@@ -15,7 +15,8 @@ from hilbert_tf.counts.table import Counts
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.log import logger
 from hilbert_tf.model.pooling import WORDS_A_DIMENSION
-from hilbert_tf.model.spelling import add_spelling, subword_table, usual_buckets
+from hilbert_tf.model.spelling import add_spelling
+from hilbert_tf.model.subwords import RARITY, subword_table, usual_buckets
 from hilbert_tf.options import Options, option
 from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.runtime.progress import progress_bar
@@ -52,9 +53,15 @@ class WordVectorOptions(Options):
         "or 0 for given pairs.",
         between=(0, 10),
     )
-    subwords: bool = option(False, "Keep character n-grams, so that unseen words get vectors.")
+    subwords: bool = option(
+        None,
+        "Keep character n-grams, so that unseen words get vectors. Default: on, unless the words "
+        "are ids or the names of given pairs.",
+    )
     subword_buckets: int = option(
-        None, "Rows that n-grams are hashed into. Default: 4 a word.", between=(1, 2**31 - 1)
+        None,
+        "Rows that n-grams are hashed into. Default: 37,500, but from 0.75 to 2 a word.",
+        between=(1, 2**31 - 1),
     )
 
     @classmethod
@@ -63,8 +70,10 @@ class WordVectorOptions(Options):
         if not CONTEXTS[counts.options.context].subsampled:
             defaults["folding"] = 0.0
             defaults["frequency_axis"] = 0.0
+        defaults["subwords"] = not _vocabulary(counts).is_of_ids
         if counts.options.context == "pairs":  # their names need not be words
             defaults["spelling"] = 0.0
+            defaults["subwords"] = False
         return defaults
 
     def check(self, counts: Counts, dim: int, given: Mapping[str, Any]) -> None:
@@ -79,8 +88,8 @@ class WordVectorOptions(Options):
             logger.warning("--subword_buckets does nothing without --subwords.")
 
     def bytes(self, dim: int) -> float:
-        """Of the n-grams' table, and of its copy as it is saved."""
-        return 2 * FLOAT * dim * self.subword_buckets * self.subwords
+        """Of the n-grams' table as it is fitted, and in float16."""
+        return 1.5 * FLOAT * dim * self.subword_buckets * self.subwords
 
     def make(
         self, trained: dict[str, np.ndarray], counts: Counts, two_views: bool, cores: int
@@ -100,7 +109,7 @@ class WordVectorOptions(Options):
         has_many_words = len(table) >= WORDS_A_DIMENSION * table.shape[1]
         used = {name: getattr(self, name) if has_many_words else 0.0 for name in NEED_MANY_WORDS}
         averages = two_views and counts.triangular
-        vocabulary = Vocabulary(counts.words, counts.options.case, counts.options.token_rules)
+        vocabulary = _vocabulary(counts)
 
         with progress_bar("Vectors", total=4, minor=True) as advance:
             if averages:
@@ -119,12 +128,13 @@ class WordVectorOptions(Options):
             advance()
             if used["whitening"] and used["folding"]:  # a prediction favours the largest axes again
                 whiten(table, self.whitening)
-            if self.subwords:
-                arrays["subword_vectors"] = subword_table(
-                    table, vocabulary, self.subword_buckets, cores
-                )
             if used["frequency_axis"]:
                 add_frequency(table, counts.frequencies, self.frequency_axis)
+            if self.subwords:
+                rarity = RARITY if has_many_words else 0.0
+                arrays["subword_vectors"] = subword_table(
+                    table, vocabulary, self.subword_buckets, cores, rarity
+                )
             advance()
         return_freed_memory()
 
@@ -132,9 +142,13 @@ class WordVectorOptions(Options):
         if averages:
             steps.insert(0, "the mean with its rotated covector")
         if steps:
-            arrays["word_vectors"] = table
+            arrays["word_vectors"] = table.astype(np.float16) if has_many_words else table
         formula = ", then ".join(["vector - word_centre", *steps])
         return arrays, {"formula": formula, **used}
+
+
+def _vocabulary(counts: Counts) -> Vocabulary:
+    return Vocabulary(counts.words, counts.options.case, counts.options.token_rules)
 
 
 def _fold(

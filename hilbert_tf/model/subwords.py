@@ -1,0 +1,86 @@
+"""The table that gives an unseen word a vector: a row for each bucket of character n-grams."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hilbert_tf.arrays import row_blocks, row_lengths, unit
+from hilbert_tf.model.spelling import Regression, by_columns, hashed_ngrams
+from hilbert_tf.text.ngrams import ngram_matrix
+from hilbert_tf.text.vocabulary import Vocabulary
+
+USUAL_BUCKETS = 37_500
+FEWEST_BUCKETS_A_WORD = 0.75
+MOST_BUCKETS_A_WORD = 2
+SMALL_TABLE = 4096  # rows, which a small vocabulary gets if it has so many n-grams
+NGRAMS_A_WORD = 32
+MISSPELT_SHARE = 0.2  # of the words, the most frequent
+SHORTEST_MISSPELT = 5
+MEASURED_WORDS = 2000  # whose lengths set the scale of the subwords
+RARITY = 0.4  # how far an unseen word is moved towards the rare ones, as a share of its length
+
+
+def usual_buckets(words: int) -> int:
+    """How many rows the n-grams of so many words are hashed into."""
+    usual = np.clip(USUAL_BUCKETS, FEWEST_BUCKETS_A_WORD * words, MOST_BUCKETS_A_WORD * words)
+    return max(int(usual), min(SMALL_TABLE, NGRAMS_A_WORD * words))
+
+
+def subword_table(
+    table: np.ndarray, vocabulary: Vocabulary, buckets: int, threads: int, rarity: float = 0.0
+) -> np.ndarray:
+    """Float16 rows, whose sums come near to the words' directions.
+
+    Swapping two letters spoils most of a word's n-grams, so the frequent words are also fitted with
+    each such slip.
+
+    Args:
+        rarity: How far the sums lean the way in which rare words differ from frequent ones. Words
+            spelt like an unseen one are all more frequent than it is.
+    """
+    slips = dict(_slips(vocabulary))
+    rows = np.concatenate([np.arange(len(table)), list(slips.values())]).astype(int)
+    ngrams = hashed_ngrams([*vocabulary.words, *slips], buckets, vocabulary)
+    regression = Regression(ngrams)
+    lengths = row_lengths(table)
+    subwords = np.empty((buckets, table.shape[1]), np.float32)
+
+    def fill(columns: slice) -> None:
+        directions = table[:, columns] / lengths
+        subwords[:, columns] = regression.coefficients(directions[rows])
+
+    by_columns(fill, rows=max(buckets, len(rows)), columns=table.shape[1], threads=threads)
+    measured = ngrams[: len(table) : len(table) // MEASURED_WORDS + 1]
+    spelt_length = row_lengths(measured @ subwords).mean()
+    if rarity:
+        subwords += rarity * spelt_length / measured.sum(axis=1).mean() * _rare_direction(table)
+    subwords *= lengths.mean() / spelt_length
+    return subwords.astype(np.float16)
+
+
+def spelt_vectors(words: list[str], vocabulary: Vocabulary, subwords: np.ndarray) -> np.ndarray:
+    """[words, dim] in float32. Only the rows of their own n-grams are read."""
+    vectors = np.empty((len(words), subwords.shape[1]), np.float32)
+    for block in row_blocks(len(words)):
+        ngrams = ngram_matrix(words[block], len(subwords), vocabulary.lowercase, vocabulary.rules)
+        used = np.unique(ngrams.indices)
+        vectors[block] = ngrams[:, used] @ subwords[used].astype(np.float32, copy=False)
+    return vectors
+
+
+def _rare_direction(table: np.ndarray) -> np.ndarray:
+    """That in which the words' directions move with the logarithm of their rank."""
+    log_ranks = np.log(np.arange(1, len(table) + 1, dtype=np.float32))
+    return unit(((log_ranks - log_ranks.mean()) / row_lengths(table)[:, 0]) @ table)
+
+
+def _slips(vocabulary: Vocabulary) -> Iterator[tuple[str, int]]:
+    """Frequent words with two neighbouring letters swapped, and their rows, the commonest last."""
+    for row in reversed(range(int(MISSPELT_SHARE * len(vocabulary)))):
+        word = vocabulary.words[row]
+        if not word.isalpha() or len(word) < SHORTEST_MISSPELT:
+            continue
+        for at in range(1, len(word) - 1):
+            slip = word[:at] + word[at + 1] + word[at] + word[at + 2 :]
+            if slip not in vocabulary:
+                yield slip, row
