@@ -4,6 +4,7 @@ import functools
 
 import hilbert_tf as ht
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.log import logger
 from hilbert_tf.model.embeddings import AMONG, TOPN
 from hilbert_tf.model.foreign.loading import as_embeddings
 from hilbert_tf.model.queries.selection import RANKINGS, Row
@@ -60,6 +61,13 @@ def run(words: list[str]) -> None:
     )
 
 
+def _warn_of_guesses(model: ht.Embeddings, words: list[str]) -> None:
+    for word in words:
+        if model.subwords and word not in model:
+            message = model.vocabulary.not_found(word)
+            logger.warning("%s Its similar words are guessed from its spelling.", message)
+
+
 def show(
     model: ht.Embeddings,
     words: list[str],
@@ -71,6 +79,7 @@ def show(
 ) -> None:
     """The selection table or, for a typed model with no relation given, each word's profile."""
     if relation or not model.relations:
+        _warn_of_guesses(model, words)
         table = model.selection_table(words, topn, among, relation, rank_by)
         if as_json:
             print_json(table)

@@ -75,11 +75,15 @@ class Vocabulary:
         """
         word = checked_word(word)
         row = self.find(word)
-        if row is not None:
-            return row
+        if row is None:
+            raise UnknownNameError(self.not_found(word))
+        return row
+
+    def not_found(self, word: str) -> str:
+        """What to tell a user of an unknown word. It offers near spellings."""
         near = difflib.get_close_matches(self.normalise(word), self.words, cutoff=0.7)
         offer = f" Did you mean {', '.join(map(repr, near))}?" if near else ""
-        raise UnknownNameError(f"{word!r} is not in the vocabulary of {len(self):,} words.{offer}")
+        return f"{word!r} is not in the vocabulary of {len(self):,} words.{offer}"
 
     def rows(self, words: str | int | Iterable[str | int]) -> np.ndarray:
         """Shape [] for one word and [n] for several."""

@@ -117,6 +117,7 @@ def test_fewer_dimensions_are_those_that_the_words_use(tmp_path):
     random = np.random.default_rng(0)
     words = WORDS.split()
     model = ht.WordVectors(words, random.normal(size=(len(words), 3)) @ random.normal(size=(3, 40)))
+    model.pooling = model.pooling._replace(identity=None)
     theirs = exported(model, tmp_path, dim=3)
     terms = unit(model.text_terms(words))
     assert theirs.dim == 3

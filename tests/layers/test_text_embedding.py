@@ -53,7 +53,7 @@ def test_mistakes_are_named(models):
         TextEmbedding.from_pretrained(models["dual"], mode="concat")
 
 
-def test_a_text_with_no_known_word_has_no_gradient(random_model):
+def test_a_blank_text_has_no_gradient(random_model):
     layer = TextEmbedding.from_pretrained(random_model(["a", "b"]), pooled=True, trainable=True)
 
     def gradient(*texts):
@@ -62,4 +62,4 @@ def test_a_text_with_no_known_word_has_no_gradient(random_model):
         return tf.convert_to_tensor(tape.gradient(total, layer.trainable_weights)[0]).numpy()
 
     assert gradient("a").any()
-    np.testing.assert_allclose(gradient("a", "zzz", ""), gradient("a"), atol=1e-6)
+    np.testing.assert_allclose(gradient("a", " ", ""), gradient("a"), atol=1e-6)

@@ -121,7 +121,6 @@ def test_help_shows_a_commands_own_flags(hilbert, command):
         ("train --corpus=STORY --learning_rate=99 --steps=50", "diverged"),
         ("count --corpus=latin.txt", "--output is required"),
         ("query --model_dir=MODEL", "at least one word"),
-        ("query --model_dir=MODEL aple", "Did you mean 'apple'"),
         ("query --model_dir=MODEL --topn=0 red", "--topn must be at least 1"),
         ("query --model_dir=. red", "not a hilbert_tf model folder"),
         ("evaluate --model_dir=MODEL", "nothing to evaluate"),
@@ -139,3 +138,9 @@ def test_a_mistake_gives_a_message_and_leaves_nothing(
     assert (status, output) == (1, "")
     assert message in errors.partition("hilbert: error: ")[2]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["empty.txt", "latin.txt"]
+
+
+def test_a_query_says_that_a_word_is_only_guessed(hilbert, model_dir):
+    status, table, errors = hilbert("query", f"--model_dir={model_dir}", "--json", "aple")
+    assert status == 0 and "Did you mean 'apple'" in errors
+    assert "apple" in json.loads(table)["aple"]["similar"]
