@@ -21,11 +21,18 @@ MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 RELEASED = sorted(ROOT.glob("tests/fixtures/release-*/examples/*.md"))
 QUICK_PAGES = {"README.md", "corpora.md", "evaluation.md", "deploying.md", "keras.md", "queries.md"}
 
+# What a released example must change, as the changelog says.
+UPGRADES = {'"zzz"])': '""])'}
+
 
 def examples(page):
     """A block of Python is one example, and so is a command."""
     found = []
-    for language, code in BLOCK.findall(page.read_text("utf-8")):
+    text = page.read_text("utf-8")
+    if page in RELEASED:
+        for old, new in UPGRADES.items():
+            text = text.replace(old, new)
+    for language, code in BLOCK.findall(text):
         lines = code.replace("\\\n", "").splitlines()
         found += [code] if language == "python" else [s for s in lines if s.startswith("hilbert ")]
     return found

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hilbert_tf.arrays import row_blocks, row_lengths, unit
+from hilbert_tf.arrays import row_blocks, row_lengths
 from hilbert_tf.model.spelling import Regression, by_columns, hashed_ngrams
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.vocabulary import Vocabulary
@@ -17,7 +17,7 @@ NGRAMS_A_WORD = 32
 MISSPELT_SHARE = 0.2  # of the words, the most frequent
 SHORTEST_MISSPELT = 5
 MEASURED_WORDS = 2000  # whose lengths set the scale of the subwords
-RARITY = 0.4  # how far an unseen word is moved towards the rare ones, as a share of its length
+RARITY = 5.0  # by which an unseen word's log rank exceeds that of the words spelt like it
 
 
 def usual_buckets(words: int) -> int:
@@ -35,8 +35,7 @@ def subword_table(
     each such slip.
 
     Args:
-        rarity: How far the sums lean the way in which rare words differ from frequent ones. Words
-            spelt like an unseen one are all more frequent than it is.
+        rarity: The sums are moved as a word's direction moves when its log rank grows by this.
     """
     slips = dict(_slips(vocabulary))
     rows = np.concatenate([np.arange(len(table)), list(slips.values())]).astype(int)
@@ -53,7 +52,7 @@ def subword_table(
     measured = ngrams[: len(table) : len(table) // MEASURED_WORDS + 1]
     spelt_length = row_lengths(measured @ subwords).mean()
     if rarity:
-        subwords += rarity * spelt_length / measured.sum(axis=1).mean() * _rare_direction(table)
+        subwords += rarity * spelt_length / measured.sum(axis=1).mean() * _slope_with_rank(table)
     subwords *= lengths.mean() / spelt_length
     return subwords.astype(np.float16)
 
@@ -68,10 +67,11 @@ def spelt_vectors(words: list[str], vocabulary: Vocabulary, subwords: np.ndarray
     return vectors
 
 
-def _rare_direction(table: np.ndarray) -> np.ndarray:
-    """That in which the words' directions move with the logarithm of their rank."""
+def _slope_with_rank(table: np.ndarray) -> np.ndarray:
+    """The regression of the words' directions on the logarithm of their rank, [dim]."""
     log_ranks = np.log(np.arange(1, len(table) + 1, dtype=np.float32))
-    return unit(((log_ranks - log_ranks.mean()) / row_lengths(table)[:, 0]) @ table)
+    log_ranks -= log_ranks.mean()
+    return (log_ranks / row_lengths(table)[:, 0]) @ table / (log_ranks @ log_ranks)
 
 
 def _slips(vocabulary: Vocabulary) -> Iterator[tuple[str, int]]:

@@ -58,7 +58,7 @@ def test_a_model_with_new_words_uses_them_everywhere(model, tmp_path):
     grown.save(tmp_path / "grown")
     assert "mango" not in model
     for copy in grown, ht.load(tmp_path / "grown"):
-        np.testing.assert_allclose(copy["mango"], model.induce(FRUIT), atol=1e-6)
+        np.testing.assert_allclose(copy["mango"], model.induce(FRUIT, "mango"), atol=1e-6)
         assert copy.similarity("mango", "apple") > copy.similarity("mango", "fox")
         assert copy.tokenize("a Grey Wolf") == ["a", "grey wolf"]
         assert copy.encode("grey wolf") @ copy.encode("fox") > copy.encode(

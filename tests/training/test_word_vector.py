@@ -110,11 +110,14 @@ def test_spelling_moves_the_word_vectors_and_never_the_scores():
 
 def test_spelling_that_means_nothing_is_left_out():
     codes = [f"sku{number}" for number in np.random.default_rng(0).permutation(9999)[: len(WORDS)]]
-    assert trained(codes).metadata["word_vector"]["spelling"] == 0
+    model = trained(codes)
+    assert model.metadata["word_vector"]["spelling"] == 0
+    with pytest.raises(KeyError):
+        model["sku10000"]
 
 
 def test_an_unseen_word_lands_among_its_kin():
-    model = trained(WORDS, subwords=True)
+    model = trained(WORDS)
     unseen = [stem + "tation" for stem in STEMS]
     assert not any(word in model for word in unseen)
     nearest = [WORDS.index(model.most_similar(word, topn=1)[0][0]) for word in unseen]
