@@ -18,6 +18,7 @@ from hilbert_tf.model.embeddings import Embeddings as Embeddings
 from hilbert_tf.model.foreign.loading import load_vectors as load_vectors
 from hilbert_tf.model.stored import load as load
 from hilbert_tf.model.word_vectors import WordVectors as WordVectors
+from hilbert_tf.texts.duplicates import near_duplicates as near_duplicates
 from hilbert_tf.texts.search import SearchIndex as SearchIndex
 from hilbert_tf.texts.search import search as search
 import collections.abc
@@ -32,7 +33,6 @@ import hilbert_tf.probing.layers as _probe
 import hilbert_tf.texts.encoded_corpus as _encode_corpus
 import hilbert_tf.training.train as _train
 import os
-import typing
 
 def classify(
     model_dir: _classify.Start,
@@ -60,7 +60,7 @@ def classify(
     text_column: str | None = None,
     tfds_data_dir: str | None = None,
 ) -> dict[str, _classify.Any]:
-    r"""Trains a BiLSTM-max classifier. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
+    r"""Trains a BiLSTM-max classifier.
 
     Args:
         model_dir: A model or its folder, a word2vec or GloVe file, "hf:NAME" for a Hugging Face
@@ -69,7 +69,7 @@ def classify(
         output: A folder for the SavedModel.
         layer: Use one layer of a contextual model; 0 is its input. Default: all.
         cache: A folder that keeps what hf:NAME makes of the data, for later runs.
-        mode: One of word, vector, covector, sum, concat. Which vector stands for a word.
+        mode: One of word, vector, covector, sum, concat, order. Which vector stands for a word.
         fine_tune: Train pretrained embeddings too. A random start always is.
         score_window: Add the model's scores with this many neighbours a side as features.
         dim: Length of a vector in a random start.
@@ -86,6 +86,13 @@ def classify(
         text_column: Header, or TFDS feature, of the text. Default: text, else all other
             columns.
         tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
+
+    Returns:
+        {"epoch": the best, "dev": metrics, "test": metrics}, with "test" only if it was given.
+
+    Raises:
+        HilbertError: If a file cannot be read as labelled examples, an option does not suit the
+            model, or training diverges.
     """
 
 def count(
@@ -100,24 +107,27 @@ def count(
     tfds_data_dir: str | None = None,
     workers: int | None = None,
     text_field: str | None = None,
+    unwrap: bool = False,
     memory: str | None = None,
     scheduler: str | None = None,
-    tokenizer: str = 'spacy',
-    language: str = 'en',
+    tokenizer: str | None = None,
+    language: str | None = None,
+    token_rules: int = 2,
     lowercase: bool = True,
     dotless_i: bool | None = None,
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
     subsample: float | None = None,
-    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] = False,
+    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] | None = None,
     phrase_threshold: float = 0.5,
     keep_tokens: bool = False,
     seed: int = 0,
-    group_by: str | collections.abc.Iterable[typing.Any] | None = None,
+    group_by: str | collections.abc.Iterable[object] | None = None,
     group_width: float | None = None,
     min_group_size: int = 500,
     window: int = 5,
+    order: bool = True,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
@@ -126,6 +136,17 @@ def count(
     context: str = 'symmetric',
 ) -> _count.Counts:
     r"""Counts how often each context word occurs with each focal word.
+
+    >>> counts = ht.count(["the quick brown fox"], context="right", min_count=1)
+    >>> counts.pair(context="brown", focal="the")
+    0.8
+
+    Returns:
+        The counts, which `Counts.save` stores.
+
+    Raises:
+        HilbertError: An option is wrong, the corpus cannot be read, or the vocabulary would cover
+            next to none of it.
 
     Args:
         corpus: A path, folder, glob or "tfds:NAME"; a list of them; or any iterable, one-shot too,
@@ -141,13 +162,18 @@ def count(
         tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
         tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
         workers: Cores to use. Default: all.
-        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
-            text.
+        text_field: Field of a table with the text, or several with commas between them. A
+            nested one is outer.inner. Default: text, or else the one field that holds text.
+        unwrap: Join the lines of each paragraph, which a blank line ends.
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
             the machine's.
         scheduler: Address of a Dask scheduler, whose workers do the work.
-        tokenizer: One of spacy, whitespace, jieba. How text is split; jieba is for Chinese.
-        language: Language code of spaCy's tokeniser.
+        tokenizer: One of spacy, whitespace, jieba. How text is split. Default: spacy; jieba for
+            Chinese; whitespace for lists of tokens.
+        language: Language code, such as de or zh. Default: recognised from the text, or else
+            en.
+        token_rules: Version of the rules that fold and part words. Stored counts and models
+            keep theirs.
         lowercase: Lower-case every token.
         dotless_i: Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani.
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
@@ -156,7 +182,7 @@ def count(
         subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
             0.0001 for windows, sparing words seen at most 100 times; else off.
         phrases: Find expressions such as "new york", and make words of them. Or give your own:
-            a file with one a line or, in Python, a list.
+            a file with one a line or, in Python, a list. Default: only for Vietnamese.
         phrase_threshold: The normalised PMI that a found phrase must reach.
         keep_tokens: Keep the corpus with the counts, as ranks of words.
         seed: Seed of every random choice.
@@ -165,6 +191,7 @@ def count(
         group_width: Put numbers, or dates by their years, in bins of this width.
         min_group_size: Leave out a group with fewer tokens than this.
         window: Width of the window, in words.
+        order: Also count the pairs one and two places apart, and learn word order from them.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
@@ -189,24 +216,27 @@ def count_to_folder(
     tfds_data_dir: str | None = None,
     workers: int | None = None,
     text_field: str | None = None,
+    unwrap: bool = False,
     memory: str | None = None,
     scheduler: str | None = None,
-    tokenizer: str = 'spacy',
-    language: str = 'en',
+    tokenizer: str | None = None,
+    language: str | None = None,
+    token_rules: int = 2,
     lowercase: bool = True,
     dotless_i: bool | None = None,
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
     subsample: float | None = None,
-    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] = False,
+    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] | None = None,
     phrase_threshold: float = 0.5,
     keep_tokens: bool = False,
     seed: int = 0,
-    group_by: str | collections.abc.Iterable[typing.Any] | None = None,
+    group_by: str | collections.abc.Iterable[object] | None = None,
     group_width: float | None = None,
     min_group_size: int = 500,
     window: int = 5,
+    order: bool = True,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
@@ -215,6 +245,12 @@ def count_to_folder(
     context: str = 'symmetric',
 ) -> _count_to_folder.Counts:
     r"""Counts and stores, as `hilbert count` does. The same call goes on after an interruption.
+
+    Returns:
+        The stored counts, memory-mapped.
+
+    Raises:
+        HilbertError: As `count` does; or `output` is taken, or the counts cannot be added.
 
     Args:
         corpus: As in `count`. None only adds up `add_to`.
@@ -228,13 +264,18 @@ def count_to_folder(
         tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
         tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
         workers: Cores to use. Default: all.
-        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
-            text.
+        text_field: Field of a table with the text, or several with commas between them. A
+            nested one is outer.inner. Default: text, or else the one field that holds text.
+        unwrap: Join the lines of each paragraph, which a blank line ends.
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
             the machine's.
         scheduler: Address of a Dask scheduler, whose workers do the work.
-        tokenizer: One of spacy, whitespace, jieba. How text is split; jieba is for Chinese.
-        language: Language code of spaCy's tokeniser.
+        tokenizer: One of spacy, whitespace, jieba. How text is split. Default: spacy; jieba for
+            Chinese; whitespace for lists of tokens.
+        language: Language code, such as de or zh. Default: recognised from the text, or else
+            en.
+        token_rules: Version of the rules that fold and part words. Stored counts and models
+            keep theirs.
         lowercase: Lower-case every token.
         dotless_i: Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani.
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
@@ -243,7 +284,7 @@ def count_to_folder(
         subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
             0.0001 for windows, sparing words seen at most 100 times; else off.
         phrases: Find expressions such as "new york", and make words of them. Or give your own:
-            a file with one a line or, in Python, a list.
+            a file with one a line or, in Python, a list. Default: only for Vietnamese.
         phrase_threshold: The normalised PMI that a found phrase must reach.
         keep_tokens: Keep the corpus with the counts, as ranks of words.
         seed: Seed of every random choice.
@@ -252,6 +293,7 @@ def count_to_folder(
         group_width: Put numbers, or dates by their years, in bins of this width.
         min_group_size: Leave out a group with fewer tokens than this.
         window: Width of the window, in words.
+        order: Also count the pairs one and two places apart, and learn word order from them.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
@@ -273,10 +315,12 @@ def distil(
     tfds_data_dir: str | None = None,
     workers: int | None = None,
     text_field: str | None = None,
+    unwrap: bool = False,
     memory: str | None = None,
     scheduler: str | None = None,
-    tokenizer: str = 'spacy',
-    language: str = 'en',
+    tokenizer: str | None = None,
+    language: str | None = None,
+    token_rules: int = 2,
     lowercase: bool = True,
     dotless_i: bool | None = None,
     lemmas: bool = False,
@@ -289,9 +333,6 @@ def distil(
 ) -> _distil.Embeddings:
     r"""A static model of the corpus's own words, whose `encode` imitates a transformer.
 
-    `model.metadata["distilled"]["agreement"]` is the mean cosine of the two, both centred, on
-    passages that were held out of the fit. With fewer than 20 passages it is None.
-
     Args:
         teacher: The name of an encoder on the Hugging Face hub, or its folder; or any function
             from a list of texts to their vectors, [texts, dim].
@@ -303,13 +344,18 @@ def distil(
         tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
         tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
         workers: Cores to use. Default: all.
-        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
-            text.
+        text_field: Field of a table with the text, or several with commas between them. A
+            nested one is outer.inner. Default: text, or else the one field that holds text.
+        unwrap: Join the lines of each paragraph, which a blank line ends.
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
             the machine's.
         scheduler: Address of a Dask scheduler, whose workers do the work.
-        tokenizer: One of spacy, whitespace, jieba. How text is split; jieba is for Chinese.
-        language: Language code of spaCy's tokeniser.
+        tokenizer: One of spacy, whitespace, jieba. How text is split. Default: spacy; jieba for
+            Chinese; whitespace for lists of tokens.
+        language: Language code, such as de or zh. Default: recognised from the text, or else
+            en.
+        token_rules: Version of the rules that fold and part words. Stored counts and models
+            keep theirs.
         lowercase: Lower-case every token.
         dotless_i: Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani.
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
@@ -319,13 +365,21 @@ def distil(
         passages: Sentences of the corpus that the teacher reads, at most.
         subwords: Give unknown words a vector from their spelling.
         seed: Seed of the choice of passages.
+
+    Returns:
+        The model. Its `metadata["distilled"]["agreement"]` is the mean cosine of the two, both
+        centred, on passages that were held out of the fit. With fewer than 20 it is None.
+
+    Raises:
+        HilbertError: If the teacher cannot be had or run, or the corpus has no words.
     """
 
 def encode_corpus(
     model: _encode_corpus.Source,
     corpus: _encode_corpus.Corpus,
-    output: _encode_corpus.storage.PathLike,
+    output: _encode_corpus.PathLike,
     overwrite: bool = False,
+    id_field: str | None = None,
     *,
     encoding: str = 'utf-8',
     spacy_model: str = 'en_core_web_sm',
@@ -334,24 +388,35 @@ def encode_corpus(
     tfds_data_dir: str | None = None,
     workers: int | None = None,
     text_field: str | None = None,
+    unwrap: bool = False,
     memory: str | None = None,
     scheduler: str | None = None,
 ) -> _encode_corpus.Encoded:
     r"""Writes `encode` of each line or record, in order. Neither side need fit in memory.
 
+    Returns:
+        How many `texts` were encoded, and how many of them are `empty`.
+
+    Raises:
+        HilbertError: If the corpus cannot be read or lacks `id_field`, or `output` is taken or is
+            of another kind.
+
     Args:
         model: A model, a model folder or a vector file.
         corpus: Whatever `count` takes.
-        output: The .npy file, of float32 [texts, dim].
+        output: A .npy file, of float32 [texts, dim], or a .parquet file, with a column `embedding`.
         overwrite: Whether to replace an earlier one.
+        id_field: A field of the records to keep: as a column of a .parquet file, or in
+            NAME.ids.csv beside NAME.npy.
         encoding: Encoding of the corpus files.
         spacy_model: Name or folder of the spaCy pipeline that parses.
         tfds_split: Split of a tfds: corpus, such as train[:10%].
         tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
         tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
         workers: Cores to use. Default: all.
-        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
-            text.
+        text_field: Field of a table with the text, or several with commas between them. A
+            nested one is outer.inner. Default: text, or else the one field that holds text.
+        unwrap: Join the lines of each paragraph, which a blank line ends.
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
             the machine's.
         scheduler: Address of a Dask scheduler, whose workers do the work.
@@ -369,6 +434,7 @@ def parse(
     tfds_data_dir: str | None = None,
     workers: int | None = None,
     text_field: str | None = None,
+    unwrap: bool = False,
     memory: str | None = None,
     scheduler: str | None = None,
     shard_batches: int = 10,
@@ -377,6 +443,10 @@ def parse(
 
     Shards gather in OUTPUT.partial, each named after a hash of its text and the parser. So the
     same call goes on after an interruption, and never reuses the parse of some other text.
+
+    Raises:
+        HilbertError: If the corpus is empty or already parsed, the parser is not installed, or
+            `output` is taken.
 
     Args:
         corpus: Plain text, in any form that `count` takes.
@@ -388,8 +458,9 @@ def parse(
         tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
         tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
         workers: Cores to use. Default: all.
-        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
-            text.
+        text_field: Field of a table with the text, or several with commas between them. A
+            nested one is outer.inner. Default: text, or else the one field that holds text.
+        unwrap: Join the lines of each paragraph, which a blank line ends.
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: half of
             the machine's.
         scheduler: Address of a Dask scheduler, whose workers do the work.
@@ -411,11 +482,15 @@ def probe(
     epochs: int | None = None,
     learning_rate: float = 0.1,
     seed: int = 0,
-) -> dict[str, _probe.Any]:
+) -> _probe.ProbeReport:
     r"""Fits Hewitt and Manning's distance and depth probes to each layer, and scores them.
 
-    Returns {"best_layer": by UUAS on `dev`, "layers": {layer: result}, "ranks": {rank: result of
-    the best layer}, "baselines": {name: result}}. A result is {"dev": metrics, "test": metrics}.
+    Returns:
+        {"best_layer": by UUAS on `dev`, "layers": {layer: result}, "ranks": {rank: result of the
+        best layer}, "baselines": {name: result}}. A result is {"dev": metrics, "test": metrics}.
+
+    Raises:
+        HilbertError: If a sentence is not a tree, or `output` is taken.
 
     Args:
         model_dir: A model or its folder, a word2vec or GloVe file, or "hf:NAME".
@@ -453,7 +528,7 @@ def tag(
     seed: int = 0,
     column: str = 'upos',
 ) -> dict[str, _tag.Any]:
-    r"""Trains a BiLSTM tagger. Returns {"epoch": its best, "dev": metrics, "test": metrics}.
+    r"""Trains a BiLSTM tagger.
 
     IOB tags are scored by span F1, and others by accuracy.
 
@@ -464,7 +539,7 @@ def tag(
         output: A folder for the SavedModel.
         layer: Use one layer of a contextual model; 0 is its input. Default: all.
         cache: A folder that keeps what hf:NAME makes of the data, for later runs.
-        mode: One of word, vector, covector, sum, concat. Which vector stands for a word.
+        mode: One of word, vector, covector, sum, concat, order. Which vector stands for a word.
         fine_tune: Train pretrained embeddings too. A random start always is.
         score_window: Add the model's scores with this many neighbours a side as features.
         dim: Length of a vector in a random start.
@@ -476,6 +551,13 @@ def tag(
         patience: Stop after this many passes with no gain on development data.
         seed: Seed of every random choice.
         column: One of upos, xpos. Which tags of a CoNLL-U file to learn.
+
+    Returns:
+        {"epoch": the best, "dev": metrics, "test": metrics}, with "test" only if it was given.
+
+    Raises:
+        HilbertError: If a file cannot be read as labelled examples, an option does not suit the
+            model, or training diverges.
     """
 
 def train(
@@ -494,24 +576,27 @@ def train(
     tfds_data_dir: str | None = None,
     workers: int | None = None,
     text_field: str | None = None,
+    unwrap: bool = False,
     memory: str | None = None,
     scheduler: str | None = None,
-    tokenizer: str = 'spacy',
-    language: str = 'en',
+    tokenizer: str | None = None,
+    language: str | None = None,
+    token_rules: int = 2,
     lowercase: bool = True,
     dotless_i: bool | None = None,
     lemmas: bool = False,
     vocab_size: int | None = None,
     min_count: int | None = None,
     subsample: float | None = None,
-    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] = False,
+    phrases: bool | str | os.PathLike | collections.abc.Iterable[str] | None = None,
     phrase_threshold: float = 0.5,
     keep_tokens: bool = False,
     seed: int = 0,
-    group_by: str | collections.abc.Iterable[typing.Any] | None = None,
+    group_by: str | collections.abc.Iterable[object] | None = None,
     group_width: float | None = None,
     min_group_size: int = 500,
     window: int = 5,
+    order: bool = True,
     drop_relations: str = 'punct',
     paths: str = 'dobj_amod,obj_amod,nsubj_amod,prep_pobj,agent_pobj',
     min_relation_share: float = 0.0001,
@@ -540,7 +625,7 @@ def train(
     folding: float | None = None,
     frequency_axis: float | None = None,
     spelling: float | None = None,
-    subwords: bool = False,
+    subwords: bool | None = None,
     subword_buckets: int | None = None,
     negatives: int | None = None,
     eigenvalue_power: float | None = None,
@@ -550,6 +635,8 @@ def train(
     margin: float | None = None,
     anchor: float | None = None,
     keep_words: bool = False,
+    order_dim: int | None = None,
+    order_steps: int | None = None,
     lstm_size: int | None = None,
     lstm_layers: int | None = None,
     lstm_tokens: int | None = None,
@@ -581,13 +668,18 @@ def train(
         tfds_feature: Text feature of a tfds: corpus. Default: text, description or document.
         tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
         workers: Cores to use. Default: all.
-        text_field: Fields of JSON Lines, or columns of CSV, with the text. Default for JSON:
-            text.
+        text_field: Field of a table with the text, or several with commas between them. A
+            nested one is outer.inner. Default: text, or else the one field that holds text.
+        unwrap: Join the lines of each paragraph, which a blank line ends.
         memory: Most memory to use, such as 2G. What does not fit goes to disk. Default: what
             the machine has.
         scheduler: Address of a Dask scheduler, whose workers do the work.
-        tokenizer: One of spacy, whitespace, jieba. How text is split; jieba is for Chinese.
-        language: Language code of spaCy's tokeniser.
+        tokenizer: One of spacy, whitespace, jieba. How text is split. Default: spacy; jieba for
+            Chinese; whitespace for lists of tokens.
+        language: Language code, such as de or zh. Default: recognised from the text, or else
+            en.
+        token_rules: Version of the rules that fold and part words. Stored counts and models
+            keep theirs.
         lowercase: Lower-case every token.
         dotless_i: Lower-case I to ı, and İ to i. Default: for Turkish and Azerbaijani.
         lemmas: Count lemmas, not forms. Plain text is parsed to get them.
@@ -596,7 +688,7 @@ def train(
         subsample: Thin out words whose share of the corpus is above this; 0 is off. Default:
             0.0001 for windows, sparing words seen at most 100 times; else off.
         phrases: Find expressions such as "new york", and make words of them. Or give your own:
-            a file with one a line or, in Python, a list.
+            a file with one a line or, in Python, a list. Default: only for Vietnamese.
         phrase_threshold: The normalised PMI that a found phrase must reach.
         keep_tokens: Keep the corpus with the counts, as ranks of words.
         seed: Seed of every random choice.
@@ -605,6 +697,7 @@ def train(
         group_width: Put numbers, or dates by their years, in bins of this width.
         min_group_size: Leave out a group with fewer tokens than this.
         window: Width of the window, in words.
+        order: Also count the pairs one and two places apart, and learn word order from them.
         drop_relations: Relations whose arcs are not counted, with commas.
         paths: Two-hop paths that typed counts keep as relations of their own, with commas.
         min_relation_share: Typed counts leave out a relation with a smaller share of arcs.
@@ -650,9 +743,11 @@ def train(
             weakest axis; 0 is off. Default: 0.05, or 0 for a spectral method or a context that
             is no window.
         spelling: Weight, in a word's vector, of what words spelt like it predict; 0 is off.
-            Default: 1, or 0 for given pairs.
-        subwords: Keep character n-grams, so that unseen words get vectors.
-        subword_buckets: Rows that n-grams are hashed into. Default: 4 a word.
+            Default: 1.75, or 0 for given pairs.
+        subwords: Keep character n-grams, so that unseen words get vectors. Default: on, unless
+            the words are ids or the names of given pairs.
+        subword_buckets: Rows that n-grams are hashed into. Default: 37,500, but from 0.75 to 2
+            a word.
         negatives: Noise pairs a seen pair. Default: 5 for sgns, cbow; 10 for poincare.
         eigenvalue_power: Power of the singular values in the vectors. Default: 0.5 for ppmi-
             svd, association; 1.0 for lsa; 0.0 for cca.
@@ -663,6 +758,8 @@ def train(
         anchor: With --start_from, a word seen so many times ends halfway back to where it
             began, and a rarer one nearer; 0 is off. Default: 200.0.
         keep_words: Keep the words of --start_from that the corpus lacks.
+        order_dim: Length of a row in the tables of word order. Default: 94, or --dim if less.
+        order_steps: Number of tiles for word order. Default: 0.6 of --steps.
         lstm_size: With --model=bilm, the size of a state. Default: half of --dim.
         lstm_layers: With --model=bilm, the LSTMs of each direction. Default: 2.
         lstm_tokens: With --model=bilm, the tokens that the LSTMs learn from. Default: 8
@@ -681,6 +778,15 @@ def transform(
 
     One model keeps its scores, as closely as `dim` allows. The result of several, of a geometry,
     of another tool's vectors or of a reduced typed model scores by the dot product of its words.
+
+    >>> ht.transform("saved_models/news", remove_top=1, dim=4).dim
+    4
+
+    Returns:
+        A new model. Those that were given are left as they are.
+
+    Raises:
+        HilbertError: The models share no word, have too few dimensions, or are damaged.
 
     Args:
         *models: Models, model folders, or word2vec or GloVe files.
