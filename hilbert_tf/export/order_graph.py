@@ -55,8 +55,7 @@ class Window(NamedTuple):
 def order_tables(stored: StoredOrder) -> OrderTables:
     """It runs once, when the SavedModel is loaded."""
     codes = tf.shape(stored.later, tf.int64)[0]
-    sizes = tf.reshape(stored.pair_starts[:, 1:] - stored.pair_starts[:, :-1], [-1])
-    rows = tf.repeat(tf.range(len(DISTANCES) * codes), sizes)
+    rows = _owners(tf.reshape(stored.pair_starts[:, 1:], [-1]))
     distances = rows // codes + 1
     later = rows % codes
     earlier = tf.cast(stored.pair_partners, tf.int64)
@@ -171,9 +170,16 @@ def _near(order: OrderTables, neighbours: tf.Tensor, offset: int) -> tf.Tensor:
     runs = tf.ragged.range(
         tf.searchsorted(order.keys, firsts), tf.searchsorted(order.keys, firsts + codes)
     )
-    cells = tf.stack([runs.value_rowids(), tf.gather(order.keys, runs.values) % codes], 1)
+    contexts = tf.gather(order.keys, runs.values) % codes
+    cells = tf.stack([_owners(runs.row_splits[1:]), contexts], 1)
     scores = tf.tensor_scatter_nd_add(scores, cells, tf.gather(order.corrections, runs.values))
     return tf.where(neighbours[:, None] == EDGE, 0.0, scores[:, FIRST_WORD:])
+
+
+def _owners(ends: tf.Tensor) -> tf.Tensor:
+    """The run that each item is in, from where the runs end. `tf.repeat` takes many more ops."""
+    items = tf.range(tf.maximum(tf.reduce_max(ends), 0))
+    return tf.searchsorted(ends, items, side="right", out_type=tf.int64)
 
 
 def _key(codes: tf.Tensor, offset: tf.Tensor, focal: tf.Tensor, context: tf.Tensor) -> tf.Tensor:
