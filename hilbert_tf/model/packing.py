@@ -12,6 +12,7 @@ DTYPES = ("float32", "int8")
 SCALES = {
     name: f"{name}_scales" for name in ("vectors", "covectors", "word_vectors", "subword_vectors")
 }
+_NARROWED = ("frequencies", "counted_contexts", "counted_words")  # without loss
 
 
 def packed(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -19,7 +20,10 @@ def packed(arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     stored = dict(arrays)
     for name, scales in SCALES.items():
         if name in stored:
-            stored[name], stored[scales] = quantised(stored[name])
+            stored[name], stored[scales] = quantised(np.asarray(stored[name], np.float32))
+    for name in _NARROWED:
+        if name in stored and stored[name].dtype.kind == "i":
+            stored[name] = stored[name].astype(np.min_scalar_type(stored[name].max(initial=0)))
     return stored
 
 
@@ -31,4 +35,8 @@ def unpacked(stored: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
             array_files.verify(arrays[name], arrays[scales])
             arrays[name] = arrays[name] * arrays.pop(scales)[:, None]
             arrays[name].flags.writeable = False
+    for name in _NARROWED:
+        if name in arrays and arrays[name].dtype.kind == "u":
+            array_files.verify(arrays[name])
+            arrays[name] = arrays[name].astype(np.int64)
     return arrays

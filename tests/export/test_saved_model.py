@@ -56,10 +56,15 @@ def test_each_table_is_stored_once(random_model, tmp_path):
 
 def test_int8_takes_a_quarter_of_the_space_and_is_served_as_it_is_loaded(random_model, tmp_path):
     model = random_model([f"w{number}" for number in range(4000)], dim=300)
+    buckets = np.eye(3, 300, -1, np.float16)  # the first is empty
+    tables = dataclasses.replace(model.tables, subword_vectors=buckets, frequencies=np.arange(4000))
+    model = ht.Embeddings(model.words, tables, model.metadata)
     ht.export_vectors(model, tmp_path / "m", "savedmodel", dtype="int8")
     file = tmp_path / "m/assets.extra/vectors.npy"
     assert file.stat().st_size < 0.26 * model.vectors.nbytes
     rounded = ht.load(tmp_path / "m")
+    np.testing.assert_allclose(rounded.subword_vectors, buckets)
+    np.testing.assert_array_equal(rounded.frequencies, model.frequencies, strict=True)
     errors = np.abs(rounded.vectors - model.vectors).max(axis=1)
     assert (errors <= 0.004 * np.abs(model.vectors).max(axis=1)).all()
     loaded = tf.saved_model.load(str(tmp_path / "m"))

@@ -9,6 +9,7 @@ import tensorflow as tf
 
 import hilbert_tf as ht
 from hilbert_tf import layers
+from hilbert_tf.model.modes import unseen_rows
 from hilbert_tf.order.blanks import TERMS, USUAL_WEIGHTS
 
 TEXTS = [
@@ -107,8 +108,9 @@ def test_a_text_without_one_blank_does_not_spoil_its_batch(uneven, serve):
 
 def test_the_order_vector(uneven):
     layer = ht.DualEmbedding.from_pretrained(uneven, mode="order")
-    expected = np.pad(uneven.table("order"), [(0, 2), (0, 0)])
-    np.testing.assert_array_equal(layer([[*uneven.words, "zork", ""]])[0], expected)
+    unseen = unseen_rows(uneven, ["apples"], "order")
+    expected = np.vstack([uneven.table("order"), unseen, 0 * unseen])
+    np.testing.assert_allclose(layer([[*uneven.words, "apples", ""]])[0], expected, atol=1e-3)
     assert layer.compute_output_shape((1,)) == (1, expected.shape[1])
 
 
