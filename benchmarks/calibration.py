@@ -40,7 +40,9 @@ def within_a_factor_of_two(model: ht.Embeddings, held_out: ht.Counts, given: str
 
 def figures(model: ht.Embeddings, held_out_text: Corpus) -> list[str]:
     """A row of the table."""
-    held_out = ht.count(held_out_text, vocabulary=model.words, context=model.context, subsample=0)
+    held_out = ht.count(
+        held_out_text, vocabulary=model.words, context=model.context, subsample=0, order=False
+    )
     likelihood = held_out_likelihood(model, held_out)
     return [
         model.context,
@@ -63,7 +65,8 @@ def texts() -> tuple[Corpus, Corpus]:
 
 def main(_: list[str]) -> None:
     training, held_out = texts()
-    rows = [figures(ht.train(training, context=context), held_out) for context in _CONTEXTS.value]
+    models = (ht.train(training, context=context, order=False) for context in _CONTEXTS.value)
+    rows = [figures(model, held_out) for model in models]
     print(machine())
     heads = ["Context", "p(context given focal)", "p(focal given context)"]
     print_markdown([*heads, "Held-out ln p", "By frequency alone"], rows)

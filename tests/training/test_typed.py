@@ -53,7 +53,9 @@ def test_psi_converges_to_its_target_and_probabilities_sum_to_one(
     assert np.sqrt(np.mean((psi - np.log(joint / (p_i * p_j * p_k))) ** 2)) < bound
     found = np.exp([model.log_prob(*pairs, relation) for relation in RELATIONS]).reshape(cube.shape)
     np.testing.assert_allclose(found.sum(axis=1), 1, atol=1e-5)
-    np.testing.assert_allclose(found, cube / cube.sum(axis=1, keepdims=True), atol=bound / 3)
+    totals = cube.sum(axis=1, keepdims=True)
+    # Rare pairs share what is discounted from the counted ones, up to half a count each.
+    np.testing.assert_array_less(np.abs(found - cube / totals) - 0.5 / totals, bound / 3)
 
 
 @pytest.mark.parametrize(

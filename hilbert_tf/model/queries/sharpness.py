@@ -4,17 +4,13 @@ Scores that were fitted to little text are too sure of themselves. Those of much
 because subsampling widened the windows. The constants were chosen on held-out English and German.
 """
 
-import math
-
 import numpy as np
 
 from hilbert_tf.counts.contexts.window import Window
 
-AT_ONE_PAIR_A_WEIGHT = 0.75
-GROWTH = 0.18  # each time that the pairs grow by a factor of e
+MOST = 1.3
+HALFWAY = 1.0  # pairs for each weight of a table, with which the factor is half of MOST
 WIDENING_POWER = 0.3
-LEAST = 0.3
-MOST = 1.25
 
 
 def sharpness(
@@ -23,6 +19,6 @@ def sharpness(
     """The factor, [1]. It is 1 for much text that was not subsampled."""
     kept_tokens = float(keep_rates @ frequencies)
     pairs = kept_tokens * window.weight_a_token
-    supported = AT_ONE_PAIR_A_WEIGHT + GROWTH * math.log(pairs / (len(frequencies) * dim))
+    supported = MOST * pairs / (pairs + HALFWAY * len(frequencies) * dim)
     widening = float(frequencies.sum()) / kept_tokens
-    return np.clip([min(supported, widening**WIDENING_POWER)], LEAST, MOST)
+    return np.array([min(supported, widening**WIDENING_POWER)])
