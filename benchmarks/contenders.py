@@ -14,6 +14,7 @@ from hilbert_tf.counts.options import CountOptions
 from hilbert_tf.counts.text import Text
 from hilbert_tf.export.word2vec import write_binary
 from hilbert_tf.io.finding import Paths
+from hilbert_tf.training.word_vector.recipe import WordVectorOptions
 
 DIM, WINDOW = 300, 5
 
@@ -76,7 +77,8 @@ def _gensim(job: Job, name: str) -> Cost:
 def _spelt(job: Job, name: str) -> Cost:
     """gensim's skip-gram vectors, which must have been made, with our spelling added."""
     paths = f"--model_dir={job.vectors('skipgram')}", f"--output={job.vectors(name)}"
-    return run_hilbert("transform", *paths, "--spelling=1", "--overwrite")
+    spelling = f"--spelling={WordVectorOptions.spelling}"
+    return run_hilbert("transform", *paths, spelling, "--overwrite")
 
 
 def _glove(job: Job, name: str) -> Cost:
@@ -95,6 +97,7 @@ def _glove(job: Job, name: str) -> Cost:
 
 OURS = {
     **{preset: [f"--preset={preset}"] for preset in ("fast", "default", "best")},
+    "no-order": ["--noorder"],
     "no-spelling": ["--spelling=0"],
     "subwords": ["--subwords"],
     "sgns": ["--objective=sgns"],

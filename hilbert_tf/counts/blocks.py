@@ -4,9 +4,9 @@ import numpy as np
 from scipy import sparse
 
 from hilbert_tf.counts import cells
-from hilbert_tf.runtime.kernels import can_compile, kernel
+from hilbert_tf.runtime.kernels import can_compile, kernel, prefetch
 
-_SQUARE = 8  # cells a side that are transposed together, within the cache
+ALIGNMENT = 64  # bytes; on such a boundary, TensorFlow takes an array without copying it
 
 
 def cut_block(
@@ -14,17 +14,12 @@ def cut_block(
 ) -> np.ndarray:
     """shard[rows][:, columns] as a dense float32 array. No id may repeat on its side."""
     if triangular:
-        return cut_both_ways(shard, rows, columns)[0]
+        block, _ = cut_both_ways(shard, rows, columns)
+        return block
     if not can_compile():
         return cells.cut_block(shard, False, rows, columns)
-    # On a 64-byte boundary, TensorFlow takes an array without copying it.
-    memory = np.empty(len(rows) * len(columns) + 16, np.float32)
-    block = memory[-memory.ctypes.data % 64 // 4 :][: len(memory) - 16].reshape(len(rows), -1)
-    # Unwanted columns land in a spare last place: a branch would be mispredicted.
-    places = np.full(shard.shape[1], len(columns), np.uint16 if len(columns) < 2**16 else np.uint32)
-    places[columns] = np.arange(len(columns))
-    unsigned = shard.indices.view(f"u{shard.indices.itemsize}")  # so, no test for wrapping around
-    _cut(shard.indptr[rows], shard.indptr[rows + 1], unsigned, shard.data, places, block)
+    block = _aligned_zeros(len(rows), len(columns))
+    _write_cells(shard, rows, columns, block, mirror=None)
     return block
 
 
@@ -32,37 +27,72 @@ def cut_both_ways(
     triangle: sparse.csr_array, rows: np.ndarray, columns: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """A block of a symmetric matrix, and for no more work its transpose."""
-    block, mirror = (cut_block(triangle, False, *ids) for ids in ((rows, columns), (columns, rows)))
     if not can_compile():
-        return (block := np.maximum(block, mirror.T)), block.T.copy()
-    _merge(block, mirror)
-    return block, mirror
+        block = cells.cut_block(triangle, True, rows, columns)
+        return block, block.T.copy()
+    block = _aligned_zeros(len(rows), len(columns))
+    transpose = _aligned_zeros(len(columns), len(rows))
+    _write_cells(triangle, rows, columns, block, mirror=transpose)
+    _write_cells(triangle, columns, rows, transpose, mirror=block)
+    return block, transpose
+
+
+def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    size = rows * columns
+    memory = np.zeros(size + ALIGNMENT, np.float32)
+    first = -memory.ctypes.data % ALIGNMENT // memory.itemsize
+    return memory[first : first + size].reshape(rows, columns)
+
+
+def _write_cells(
+    shard: sparse.csr_array,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    block: np.ndarray,
+    mirror: np.ndarray | None,
+) -> None:
+    """Writes the stored cells of shard[rows][:, columns] to `block`, and transposed to `mirror`."""
+    is_wanted = np.zeros(shard.shape[1], np.uint8)
+    is_wanted[columns] = 1
+    places = np.empty(shard.shape[1], np.uint32)
+    places[columns] = np.arange(len(columns))
+    starts = shard.indptr[rows].astype(np.uint64)
+    ends = shard.indptr[rows + 1].astype(np.uint64)
+    unsigned = shard.indices.view(f"u{shard.indices.itemsize}")  # so, no test for wrapping around
+    if mirror is None:
+        mirror = np.zeros((0, 0), np.float32)
+    _write(starts, ends, unsigned, shard.data, is_wanted, places, block, mirror)
 
 
 @kernel
-def _cut(
+def _write(
     starts: np.ndarray,
     ends: np.ndarray,
     indices: np.ndarray,
     data: np.ndarray,
+    is_wanted: np.ndarray,
     places: np.ndarray,
     block: np.ndarray,
+    mirror: np.ndarray,
 ) -> None:
-    line = np.empty(block.shape[1] + 1, data.dtype)
-    for row, target in enumerate(block):
-        line[:] = 0
-        for cell in range(np.uint64(starts[row]), np.uint64(ends[row])):
-            line[places[indices[cell]]] = data[cell]
-        for at in range(len(target)):
-            target[at] = line[at]
+    """A row's wanted cells are listed with no branch, which would be mispredicted.
 
-
-@kernel
-def _merge(block: np.ndarray, mirror: np.ndarray) -> None:
-    """Each has some cells of the other's transpose, and gets all of them."""
-    rows, columns = block.shape
-    for top in range(0, rows, _SQUARE):
-        for left in range(0, columns, _SQUARE):
-            for i in range(np.uint64(top), np.uint64(min(rows, top + _SQUARE))):
-                for j in range(np.uint64(left), np.uint64(min(columns, left + _SQUARE))):
-                    block[i, j] = mirror[j, i] = max(block[i, j], mirror[j, i])
+    A row's values are fetched while the next row is searched, and only then written.
+    """
+    listed = np.empty((2, block.shape[1] + 1), np.uint64)
+    waiting = np.uint64(0)
+    for row in range(len(starts) + 1):
+        found = np.uint64(0)
+        if row < len(starts):
+            wanted = listed[row % 2]
+            for cell in range(starts[row], ends[row]):
+                wanted[found] = cell
+                found += is_wanted[indices[cell]]
+            for cell in wanted[:found]:
+                prefetch(data, cell)
+        for cell in listed[(row + 1) % 2, :waiting]:
+            column = places[indices[cell]]
+            block[row - 1, column] = data[cell]
+            if len(mirror):
+                mirror[column, row - 1] = data[cell]
+        waiting = found

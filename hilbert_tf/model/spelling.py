@@ -79,18 +79,19 @@ class Regression:
 
     def __init__(self, ngrams: "csr_array") -> None:
         words, buckets = ngrams.shape
-        sharers = np.bincount(ngrams.indices)
+        sharers = np.bincount(ngrams.indices).astype(np.float32)
         self._ngrams = ngrams
-        self._scale = (np.maximum(sharers, 1) ** SHARING_POWER).astype(np.float32)[ngrams.indices]
-        is_shared = sharers[ngrams.indices] > 1
+        self._scale = sharers[ngrams.indices] ** np.float32(SHARING_POWER)
+        is_shared = (sharers > 1)[ngrams.indices]
 
         own_squares = _with_data(ngrams, np.where(is_shared, 0, ngrams.data**2))
         self._diagonal = (own_squares @ np.ones(buckets, np.float32))[:, None] + np.float32(RIDGE)
+        del own_squares
 
         # The matrix of the shared n-grams alone, which are numbered anew.
-        numbers = (np.cumsum(sharers > 1) - 1).astype(np.int32)
+        numbers = np.cumsum(sharers > 1, dtype=np.int32) - 1
         columns = numbers[ngrams.indices[is_shared]]
-        offsets = np.append(0, np.cumsum(is_shared))[ngrams.indptr].astype(np.int32)
+        offsets = np.pad(np.cumsum(is_shared, dtype=np.int32), (1, 0))[ngrams.indptr]
         values = (ngrams.data * self._scale)[is_shared]
         shape = (words, columns.max(initial=0) + 1)
         self._shared = type(ngrams)((values, columns, offsets), shape)

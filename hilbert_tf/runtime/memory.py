@@ -8,6 +8,7 @@ from hilbert_tf.errors import HilbertError
 
 NEAR_LIMIT = 0.9  # of --memory, which leaves room for what a few more steps read
 
+_M_ARENA_MAX = -8  # of <malloc.h>
 _SIZE = re.compile(r"(\d{1,15}(?:\.\d*)?) ?(?:([KMGT])(I?))?B?")
 _POWERS = {None: 0, "K": 1, "M": 2, "G": 3, "T": 4}
 
@@ -58,8 +59,20 @@ def machine_memory() -> int:
 
 def return_freed_memory() -> None:
     """glibc keeps freed blocks for later, and they count against the process until it is told."""
+    glibc = _glibc()
+    if glibc is not None:
+        glibc.malloc_trim(0)
+
+
+def use_one_heap() -> None:
+    """For the whole process. glibc would give each thread a heap whose free end it never trims."""
+    glibc = _glibc()
+    if glibc is not None:
+        glibc.mallopt(_M_ARENA_MAX, 1)
+
+
+def _glibc() -> ctypes.CDLL | None:
     if sys.platform != "linux":
-        return
+        return None
     libc = ctypes.CDLL(None)
-    if hasattr(libc, "malloc_trim"):  # musl has none
-        libc.malloc_trim(0)
+    return libc if hasattr(libc, "malloc_trim") else None  # musl has none

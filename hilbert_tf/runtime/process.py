@@ -10,6 +10,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from hilbert_tf.runtime.memory import use_one_heap
+
 # A decompressor needs the GIL back every 8 kB, and by default waits 5 ms for it each time.
 SWITCH_SECONDS = 2e-4
 # TensorFlow and Keras import these wherever they are installed, for features that training lacks.
@@ -48,6 +50,7 @@ def only_train() -> None:
     """Says that this process wants nothing of Keras but training, so that it can start leanly."""
     global _only_trains
     _only_trains = True
+    use_one_heap()
 
 
 @contextlib.contextmanager

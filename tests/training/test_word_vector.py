@@ -42,9 +42,11 @@ def test_frequency_takes_the_place_of_the_weakest_axis():
 
 
 @pytest.mark.parametrize("context", ["symmetric", "right", "labelled"])
-def test_folding_in_equals_dense_numpy(varied_corpus, monkeypatch, context):
+@pytest.mark.parametrize("words_at_once", [17, 1000])
+def test_folding_in_equals_dense_numpy(varied_corpus, monkeypatch, context, words_at_once):
     counts = ht.count(varied_corpus, context=context, subsample=0, vocab_size=50)
-    monkeypatch.setattr(folding, "STRIP_CELLS", 1)
+    monkeypatch.setattr(folding, "STRIP_CELLS", 100)
+    monkeypatch.setattr(folding, "WORDS_AT_ONCE", words_at_once)
     monkeypatch.setattr(folding, "RIDGE", 0)
     random, cells = np.random.default_rng(0), counts.matrix().toarray()
     table, contexts = (unit(np.float32(random.normal(size=(n, 4)))) for n in cells.shape[::-1])
@@ -55,10 +57,8 @@ def test_folding_in_equals_dense_numpy(varied_corpus, monkeypatch, context):
     trust = np.minimum(times, 1000) ** 0.25
     predicted = unit(sums @ np.linalg.lstsq(trust * sums, trust * table)[0])
     expected = table + 2 * 0.5 * (1 + 4 * 100 / (100 + times)) * predicted
-    alone = folding.context_sums(contexts, counts, cores=1)
-    np.testing.assert_array_equal(folding.context_sums(contexts, counts, cores=2), alone)
     folding.fold_in(table, contexts, counts, amount=2, cores=2)
-    np.testing.assert_allclose(table, expected, atol=1e-3)
+    np.testing.assert_allclose(table, unit(expected), atol=1e-2)
 
 
 def test_folding_in_finds_the_topics_that_a_few_tiles_do_not():

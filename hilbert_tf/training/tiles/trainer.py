@@ -13,6 +13,7 @@ from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.options import option
 from hilbert_tf.runtime.devices import Accelerator
+from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.runtime.replicas import Replicas, Strategy
 from hilbert_tf.training.checkpoint import Checkpoints
@@ -217,6 +218,7 @@ class TileTrainer(IterativeTrainer[Objective]):
 
             checkpoints.guard(train)
         run.counts.release()
+        return_freed_memory()
         arrays = problem.step.score.arrays(loop.take_weights())
         offsets = run.method.offsets(problem.target)
         if offsets is not None:

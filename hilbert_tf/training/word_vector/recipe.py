@@ -164,7 +164,7 @@ def _fold(
         contexts = covectors - covectors.mean(axis=0)
         contexts /= row_lengths(contexts)
     fold_in(table, contexts, counts, amount, cores)
-    table *= lengths / row_lengths(table)
+    table *= lengths
     return_freed_memory()
 
 

@@ -8,6 +8,7 @@ from typing import Generic
 import numpy as np
 import tensorflow as tf
 
+from hilbert_tf.arrays import row_blocks
 from hilbert_tf.runtime.backend import has_onednn, untuned
 from hilbert_tf.runtime.hardware import available_cores, multiplies_bfloat16_fast
 from hilbert_tf.runtime.replicas import Replicas
@@ -34,7 +35,11 @@ def on_device(name: str) -> contextlib.AbstractContextManager[object]:
 
 
 def as_state(array: np.ndarray) -> tf.Variable:
-    return tf.Variable(array, trainable=False)
+    """A block of rows at a time, since converting a table whole would make two copies of it."""
+    table = tf.Variable(tf.zeros(array.shape, array.dtype), trainable=False)
+    for rows in row_blocks(len(array)):
+        put(table, array[rows], np.arange(rows.start, rows.stop))
+    return table
 
 
 def as_tensors(arrays: Tree) -> Tree:
