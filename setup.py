@@ -81,6 +81,7 @@ setup(
             "playwright",
             "pytest",
             "pytest-xdist",
+            "seqeval",
             "sudachidict_core",
             "sudachipy",
             "tensorboard",

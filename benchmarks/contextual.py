@@ -12,7 +12,8 @@ from absl import app, flags
 
 from benchmarks.measure import machine, print_markdown
 
-BUDGET = ["--hidden=64", "--epochs=4", "--learning_rate=0.006"]  # that of benchmarks.downstream
+# That of benchmarks.downstream.
+BUDGET = ["--hidden=64", "--epochs=4", "--learning_rate=0.006", "--vectors_only"]
 FILES = {"train": "train.conllu.xz", "dev": "dev.conllu", "test": "test.conllu.xz"}
 
 _DATA = flags.DEFINE_string("data", None, "Folder with ud.", required=True)

@@ -1,4 +1,4 @@
-"""Embeddings in the tagger and the classifier, under one budget. Finished runs are not repeated."""
+"""Embeddings in the paper's networks, under one budget. Finished runs are not repeated."""
 
 import collections
 import json
@@ -15,7 +15,10 @@ from benchmarks.measure import print_markdown
 from hilbert_tf.corpus.options import CorpusOptions
 
 BUDGET = ["--hidden=64", "--epochs=4", "--learning_rate=0.006"]
-TEXT_BUDGET = ["--max_tokens=150"]
+PAPERS_NETWORK = {
+    "tag": ["--vectors_only"],
+    "classify": ["--classifier=bilstm", "--max_tokens=150"],
+}
 
 # The command, and the files to train, stop and test on.
 TASKS = {
@@ -61,8 +64,7 @@ def run(start: str, task: str, seed: int) -> tuple[float, float]:
         roles = zip(("train", "dev", "test"), files, strict=True)
         arguments = [f"--{role}={Path(_DATA.value, file)}" for role, file in roles if file]
         arguments += BUDGET
-        if command == "classify":
-            arguments += TEXT_BUDGET
+        arguments += PAPERS_NETWORK[command]
         arguments += [*more, f"--seed={seed}"]
         hilbert = [sys.executable, "-m", "hilbert_tf.pipelines.main", command, "--json"]
         # A run to a core is faster than all cores on each run.

@@ -84,15 +84,15 @@ def main(argv: list[str]) -> None:
     if _TEST.value:
         test = list(read_table(_TEST.value, ClassifyOptions()))
     else:
-        classes = [row.label for row in train]
+        classes = [row.labels[0] for row in train]
         train, test = train_test_split(train, test_size=0.2, stratify=classes, random_state=0)
-    names, labels = np.unique([row.label for row in train], return_inverse=True)
+    names, labels = np.unique([row.labels[0] for row in train], return_inverse=True)
     rows = []
     for name in _RUNS.value:
         keras.utils.set_random_seed(_SEED.value)
         started = time.process_time()
         predict = RUNS[name]([row.text for row in train], labels)
-        right = names[predict([row.text for row in test])] == [row.label for row in test]
+        right = names[predict([row.text for row in test])] == [row.labels[0] for row in test]
         rows.append([name, f"{right.mean():.4f}", f"{time.process_time() - started:.0f}"])
     print(f"{machine()}\n")
     print_markdown(["classifier", "accuracy", "processor seconds"], rows)

@@ -6,8 +6,8 @@ from hilbert_tf import sklearn as sklearn
 from hilbert_tf.counts.growing import add_counts as add_counts
 from hilbert_tf.counts.table import Counts as Counts
 from hilbert_tf.counts.table import load_counts as load_counts
-from hilbert_tf.downstream.tasks import apply_classifier as apply_classifier
-from hilbert_tf.downstream.tasks import apply_tagger as apply_tagger
+from hilbert_tf.downstream.classifying import apply_classifier as apply_classifier
+from hilbert_tf.downstream.tagging import apply_tagger as apply_tagger
 from hilbert_tf.errors import HilbertError as HilbertError
 from hilbert_tf.evaluation.suite import evaluate as evaluate
 from hilbert_tf.export.formats import export_vectors as export_vectors
@@ -26,8 +26,8 @@ import hilbert_tf.corpus.parse_store as _parse
 import hilbert_tf.counts.counting as _count
 import hilbert_tf.counts.counting as _count_to_folder
 import hilbert_tf.distilling.student as _distil
-import hilbert_tf.downstream.tasks as _classify
-import hilbert_tf.downstream.tasks as _tag
+import hilbert_tf.downstream.classifying as _classify
+import hilbert_tf.downstream.tagging as _tag
 import hilbert_tf.model.transforms as _transform
 import hilbert_tf.probing.layers as _probe
 import hilbert_tf.texts.encoded_corpus as _encode_corpus

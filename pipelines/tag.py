@@ -1,6 +1,7 @@
 """hilbert tag"""
 
 import functools
+import json
 
 import hilbert_tf as ht
 from hilbert_tf.downstream.options import TagOptions
@@ -17,19 +18,29 @@ COMMAND = Command(
 define_flags(
     COMMAND,
     TagOptions,
-    data="CoNLL-U, or a token and a tag a line with a blank line after each sentence.",
-    new_input="CoNLL-U, or a sentence a line.",
+    data="CoNLL-U, or a token and its tags a line with a blank line after each sentence.",
+    new_input="a text a line, or a file like those of --train.",
+)
+COMMAND.flag(
+    "spans", False, "With --input, print JSON Lines: each text, and its spans with their offsets."
 )
 
 
 def run(arguments: list[str]) -> None:
-    train_or_apply(COMMAND, TagOptions, "tag", _apply)
+    train_or_apply(COMMAND, TagOptions, "tag", _apply, only_to_apply=["spans"])
 
 
 def _apply(folder: str, file: str) -> None:
     from hilbert_tf.downstream.tagged_files import read_sentences
 
-    tagged = ht.apply_tagger(folder, read_sentences(file))
+    sentences = list(read_sentences(file))
+    if COMMAND.flags.spans:
+        found = ht.apply_tagger(folder, sentences, spans=True)
+        for sentence, spans in zip(sentences, found, strict=True):
+            text = sentence if isinstance(sentence, str) else " ".join(sentence)
+            print(json.dumps({"text": text, "spans": [span._asdict() for span in spans]}))
+        return
+    tagged = ht.apply_tagger(folder, sentences)
     if COMMAND.flags.json:
         print_json(tagged)
         return

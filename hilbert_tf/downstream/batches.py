@@ -6,7 +6,7 @@ import keras
 import numpy as np
 
 PREDICTION_BATCH = 256
-NUMBERS_AT_ONCE = 1 << 26
+TOKENS_AT_ONCE = 1 << 14
 
 # A sentence: its tokens, their labels' numbers, or an encoder's vectors of them.
 Row = Sequence[str] | Sequence[int] | np.ndarray
@@ -26,11 +26,17 @@ def length_batches(
         yield order[start : start + size].tolist()
 
 
-def prediction_batches(rows: Sequence[Row]) -> Iterator[list[int]]:
-    """As `length_batches`. Rows of vectors are large, so fewer of them go in a batch."""
-    largest = max((row.size for row in rows if isinstance(row, np.ndarray)), default=1)
-    size = min(PREDICTION_BATCH, 1 + NUMBERS_AT_ONCE // max(largest, 1))
-    return length_batches(rows, size)
+def prediction_batches(rows: Sequence[Sized]) -> Iterator[list[int]]:
+    """Indices of rows of similar length. Fewer long rows go in a batch."""
+    batch: list[int] = []
+    for at in sorted(range(len(rows)), key=lambda at: len(rows[at])):
+        is_full = len(batch) == PREDICTION_BATCH or len(batch) * len(rows[at]) > TOKENS_AT_ONCE
+        if is_full:
+            yield batch
+            batch = []
+        batch.append(at)
+    if batch:
+        yield batch
 
 
 def padded(rows: Sequence[Row], batch: list[int], value: str | int = "") -> np.ndarray:
@@ -38,7 +44,7 @@ def padded(rows: Sequence[Row], batch: list[int], value: str | int = "") -> np.n
     chosen = [rows[at] for at in batch]
     if isinstance(chosen[0], np.ndarray):
         longest = max(map(len, chosen))
-        whole = np.zeros((len(batch), longest, *chosen[0].shape[1:]), np.float16)
+        whole = np.zeros((len(batch), longest, *chosen[0].shape[1:]), chosen[0].dtype)
         for row, vectors in zip(whole, chosen, strict=True):
             row[: len(vectors)] = vectors
         return whole

@@ -1,41 +1,30 @@
-"""Labelled examples, their splits, and how predictions for them are scored."""
+"""Labelled examples, and their splits."""
 
+import itertools
 import os
-import re
-from collections.abc import Callable, Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.storage import PathLike
+from hilbert_tf.log import logger
 
 Item = TypeVar("Item")
 Sources = PathLike | Iterable[PathLike]
-Labels = Sequence[Sequence[str]]
-# Of the true labels and the predicted ones. Its first score is the one that training maximises.
-Metric = Callable[[Labels, Labels], dict[str, float]]
 
 HELD_OUT_SHARE = 0.1
-_IOB = re.compile(r"O|[BI]-.+")
 
 
 class Example(NamedTuple):
-    """A label for each token or, for a text, just one. `place` is its file and line."""
+    """A tag for each token, or the labels of a text. `place` is its file and line."""
 
     tokens: list[str]
     labels: list[str]
     place: str
     vectors: np.ndarray | None = None  # an encoder's, [tokens, layers, dim]
-
-
-class Span(NamedTuple):
-    """The tokens from `start` up to `end` of the sentence of that number."""
-
-    sentence: int
-    start: int
-    end: int
-    kind: str
 
 
 def read_splits(
@@ -67,52 +56,38 @@ def hold_out(data: dict[str, list[Item]]) -> None:
     data["train"] = shuffled[held:]
 
 
-def accuracy(truth: Labels, predicted: Labels) -> dict[str, float]:
-    """The share of all labels that are right."""
-    is_right: list[bool] = []
-    for wanted, found in zip(truth, predicted, strict=True):
-        is_right += [one == other for one, other in zip(wanted, found, strict=True)]
-    return {"accuracy": is_right.count(True) / len(is_right)}
+def labels_of(data: dict[str, list[Example]], are_classes: bool) -> list[str]:
+    """Those of "train", in order.
 
+    Args:
+        are_classes: If so, another split's label that "train" lacks is a mistake. A large tag
+            set may just lack a rare tag.
 
-def span_f1(truth: Labels, predicted: Labels) -> dict[str, float]:
-    """A span is right if its start, end and type all are."""
-    wanted = _spans(truth)
-    found = _spans(predicted)
-    right = len(wanted & found)
-    return {
-        "span_f1": 2 * right / max(len(wanted) + len(found), 1),
-        "precision": right / max(len(found), 1),
-        "recall": right / max(len(wanted), 1),
-        **accuracy(truth, predicted),
-    }
-
-
-def tagging_metric(train: Sequence[Example]) -> Metric:
-    """Span F1 if the tags mark spans, and then they must all be IOB. Otherwise accuracy."""
-    if not any(label.startswith("B-") for example in train for label in example.labels):
-        return accuracy
-    for example in train:
+    Raises:
+        HilbertError: If there is nothing to tell apart, or two labels differ only in case.
+    """
+    spellings: dict[str, str] = {}
+    for example in data["train"]:
         for label in example.labels:
-            if not _IOB.fullmatch(label):
+            key = label.casefold()
+            if are_classes:
+                key = unicodedata.normalize("NFKC", key).removesuffix(".")
+            first = spellings.setdefault(key, label)
+            if first != label:
                 raise HilbertError(
-                    f"{example.place}: the sentence that starts here has the tag {label!r}. Tags "
-                    "that mark spans must be O, B-type or I-type."
+                    f"{example.place}: the labels {label!r} and {first!r} differ only in letter "
+                    "case or a mark. Spell them alike, or rename one."
                 )
-    return span_f1
-
-
-def _spans(sentences: Labels) -> set[Span]:
-    """As in the CoNLL shared tasks, an I- tag that continues nothing starts a span."""
-    spans = set()
-    for number, tags in enumerate(sentences):
-        start = 0
-        kind = ""  # outside any span
-        for at, tag in enumerate([*tags, "O"]):
-            if tag == f"I-{kind}":
-                continue
-            if kind:
-                spans.add(Span(number, start, at, kind))
-            start = at
-            kind = tag[len("B-") :]
-    return spans
+    labels = sorted(spellings.values())
+    if len(labels) < 2:
+        found = f"only the label {labels[0]!r}" if labels else "no labels"
+        raise HilbertError(f"--train has {found}. Give at least two.")
+    seen = set(labels)
+    for example in itertools.chain.from_iterable(data.values()):
+        for label in sorted(set(example.labels) - seen):
+            message = f"{example.place}: the label {label!r} does not occur in --train"
+            if are_classes:
+                raise HilbertError(f"{message}, which has {', '.join(labels[:20])}. Correct it.")
+            logger.warning("%s, so it will count as an error.", message)
+            seen.add(label)
+    return labels

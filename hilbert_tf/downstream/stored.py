@@ -1,118 +1,116 @@
-"""A trained tagger or classifier as a SavedModel that takes raw tokens or texts.
+"""The folder of a tagger or classifier: a SavedModel, and what Python needs to feed it.
 
 One on a Hugging Face encoder takes vectors, and holds a copy of the encoder that makes them.
 """
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
+import keras
+import numpy as np
 import tensorflow as tf
 
+from hilbert_tf.corpus.formats import objects
 from hilbert_tf.distilling.word_encoder import WordEncoder
-from hilbert_tf.downstream.batches import padded, prediction_batches
+from hilbert_tf.downstream.batches import Row, padded, prediction_batches
+from hilbert_tf.downstream.metrics import Scores
 from hilbert_tf.downstream.network import Network
+from hilbert_tf.downstream.options import NetworkOptions
 from hilbert_tf.downstream.word_states import encoded
 from hilbert_tf.export.saved_model import save_signatures
-from hilbert_tf.graph.lemmas import Lemmatiser
-from hilbert_tf.graph.lookup import UNKNOWN
-from hilbert_tf.graph.splitting import can_split, splitter
-from hilbert_tf.graph.texts import join_phrases
-from hilbert_tf.io import storage
+from hilbert_tf.io.storage import FolderFormat, Metadata, StoredFolder
 from hilbert_tf.model.folder import ASSETS, MODEL_FORMAT
+from hilbert_tf.text.normal_form import FIRST_RULES
 from hilbert_tf.text.tokenizer import Tokenizer
 
-TAGGER_FORMAT = storage.FolderFormat("tagger", 3, MODEL_FORMAT.metadata_file)
-CLASSIFIER_FORMAT = storage.FolderFormat("classifier", 3, MODEL_FORMAT.metadata_file)
+TAGGER_FORMAT = FolderFormat("tagger", 3, MODEL_FORMAT.metadata_file)
+CLASSIFIER_FORMAT = FolderFormat("classifier", 3, MODEL_FORMAT.metadata_file)
 ENCODER = f"{ASSETS}/encoder"
 
-
-def write_network(network: Network, tokenizer: Tokenizer, limit: int | None, folder: Path) -> None:
-    """`serving_default` labels `tokens` [batch, time], and `texts` labels raw `texts` [n].
-
-    A classifier takes lemmas and joins phrases as its model does, and
-    reads no more than `limit` words.
-    """
-    assert network.embedding
-    split = splitter(tokenizer.kind, tokenizer.language, tokenizer.rules)
-    lookup = network.embedding.lookup()
-    lemmas = tokenizer.lemmas if network.pooled else {}
-    lemmatise = Lemmatiser(lemmas, tokenizer.lowercase, tokenizer.rules)
-
-    def labelled(words: tf.Tensor) -> dict[str, tf.Tensor]:
-        found = _labelled(network, words)
-        return (
-            found
-            if network.pooled
-            else found | {"labels": tf.where(words == "", "", found["labels"])}
-        )
-
-    def classified(tokens: tf.RaggedTensor) -> dict[str, tf.Tensor]:
-        return labelled(join_phrases(lemmatise(tokens), lookup)[:, :limit].to_tensor())
-
-    def from_tokens(tokens: tf.Tensor) -> dict[str, tf.Tensor]:
-        if not network.pooled:
-            return labelled(tokens)
-        # An unknown "token" with a space in it is a text, and so is split.
-        flat = tf.reshape(tokens, [-1])
-        is_text = tf.strings.regex_full_match(flat, r"(?s).*\s.*") & (lookup(flat) == UNKNOWN)
-        kept = tf.ragged.boolean_mask(flat[:, None], (~is_text & (flat != ""))[:, None])
-        cells = tf.concat([kept, split(tf.where(is_text, flat, ""))], axis=1)
-        rows, width = tf.unstack(tf.shape(tokens, tf.int64))
-        ends = tf.gather(cells.row_splits, tf.range(rows + 1) * width)
-        return classified(tf.RaggedTensor.from_row_splits(cells.values, ends, validate=False))
-
-    def from_texts(texts: tf.Tensor) -> dict[str, tf.Tensor]:
-        if network.pooled:
-            return classified(split(texts))
-        return {"tokens": (tokens := split(texts).to_tensor()), **labelled(tokens)}
-
-    saved = _weights(network)
-    saved.lookup = lookup
-    saved.lemmatise = lemmatise
-    raw = {}
-    if can_split(tokenizer.kind, tokenizer.language, tokenizer.rules):
-        raw["texts"] = from_texts
-    save_signatures(saved, {"serving_default": from_tokens, **raw}, folder)
+Outputs = dict[str, tf.Tensor]
+Texts = Iterable[str | Sequence[str]]
 
 
-def write_with_encoder(network: Network, encoder: WordEncoder, folder: Path) -> None:
+class Served(NamedTuple):
+    labels: np.ndarray | bytes
+    probabilities: np.ndarray
+
+
+def results_of(epoch: int, scores: Mapping[str, Scores]) -> Metadata:
+    """What `tag` and `classify` return, from the scores of each split."""
+    return {
+        "epoch": epoch,
+        **{split: own.overall for split, own in scores.items()},
+        "by_label": {split: own.by_label for split, own in scores.items()},
+    }
+
+
+def described(options: NetworkOptions, tokenizer: Tokenizer, labels: list[str]) -> Metadata:
+    """The metadata that taggers and classifiers share."""
+    tokenising = {
+        "tokenizer": tokenizer.kind,
+        "language": tokenizer.language,
+        "token_rules": tokenizer.rules,
+    }
+    return {"options": dataclasses.asdict(options), "tokenising": tokenising, "labels": labels}
+
+
+def resources(variables: Iterable[keras.Variable], tables: Iterable[tf.Module]) -> tf.Module:
+    """What a SavedModel must track. Tracking the layers would store every weight twice."""
+    saved = tf.Module()
+    saved.weights = [variable.value for variable in variables]
+    saved.tables = list(tables)
+    return saved
+
+
+def write_with_encoder(
+    network: Network, encoder: WordEncoder, labelled: Callable[[tf.Tensor], Outputs], folder: Path
+) -> None:
     """`serving_default` labels `vectors` [batch, time, layers, dim], padded with zeros."""
     encoder.copy_to(folder / ENCODER)
-    functions = {"serving_default": lambda vectors: _labelled(network, vectors)}
-    save_signatures(_weights(network), functions, folder, vectors=(network.reads.shape, tf.float16))
+    save_signatures(
+        resources(network.variables, []),
+        {"serving_default": lambda vectors: labelled(vectors)},
+        folder,
+        vectors=(network.reads.shape, tf.float16),
+    )
 
 
-def predict(
-    folder: storage.PathLike, metadata: dict[str, Any], sentences: Sequence[list[str]]
-) -> list[Any]:
-    """For each sentence, the tags of its tokens or its one label."""
-    folder = Path(folder).expanduser()
-    rows: Sequence = sentences
-    loaded, name, kind = tf.saved_model.load(str(folder)), "tokens", tf.string
-    if "encoder" in metadata and sentences:
-        encoder, name, kind = WordEncoder(folder / ENCODER), "vectors", tf.float16
-        rows = encoded(encoder, [s or [""] for s in sentences], metadata["encoder"]["layers"])
-    results: dict[int, Any] = {}
-    for batch in prediction_batches(rows):
-        inputs = {name: tf.constant(padded(rows, batch), kind)}
-        labels = loaded.signatures["serving_default"](**inputs)["labels"].numpy()
-        for at, row in zip(batch, labels, strict=True):
-            size = len(sentences[at])
-            results[at] = row.decode() if labels.ndim == 1 else [t.decode() for t in row[:size]]
-    return [results[at] for at in range(len(sentences))]
-
-
-def _labelled(network: Network, batch: tf.Tensor) -> dict[str, tf.Tensor]:
-    # One more column of padding, because the LSTM cannot run for no steps.
+def with_a_step(batch: tf.Tensor) -> tf.Tensor:
+    """With one more column of padding, because an LSTM cannot run for no steps."""
     margins = [[0, int(axis == 1)] for axis in range(batch.shape.rank)]
-    logits = network.logits(tf.pad(batch, margins, constant_values=tf.zeros([], batch.dtype)))
-    logits = logits if network.pooled else logits[:, :-1]
-    labels = tf.gather(network.labels, tf.argmax(logits, axis=-1))
-    return {"labels": labels, "probabilities": tf.nn.softmax(logits)}
+    return tf.pad(batch, margins, constant_values=tf.zeros([], batch.dtype))
 
 
-def _weights(network: Network) -> tf.Module:
-    saved = tf.Module()  # tracking the Keras model itself would store every weight twice
-    saved.weights = [variable.value for variable in network.variables]
-    return saved
+def listed_texts(given: Texts) -> list[str | list[str]]:
+    """Each a string, or a list of tokens without any that are empty."""
+    read = [given] if isinstance(given, str) else objects.object_texts(given, None)
+    return [item if isinstance(item, str) else list(filter(None, map(str, item))) for item in read]
+
+
+def stored_tokenizer(metadata: Metadata) -> Tokenizer:
+    """It splits as in training, and keeps case. Format 2 lacks the version of the rules."""
+    return Tokenizer.from_options({"token_rules": FIRST_RULES, **metadata["tokenising"]})
+
+
+def served(folder: StoredFolder, sentences: Sequence[list[str]]) -> list[Served]:
+    """Each sentence's row of the outputs of `serving_default`, with any padding."""
+    loaded = tf.saved_model.load(str(folder.path))
+    rows: Sequence[Row] = sentences
+    name = "tokens"
+    dtype = tf.string
+    if "encoder" in folder.metadata and sentences:
+        filled = [tokens or [""] for tokens in sentences]
+        layers = folder.metadata["encoder"]["layers"]
+        rows = encoded(WordEncoder(folder.path / ENCODER), filled, layers)
+        name = "vectors"
+        dtype = tf.float16
+    found = {}
+    for batch in prediction_batches(rows):
+        inputs = {name: tf.constant(padded(rows, batch), dtype)}
+        outputs = loaded.signatures["serving_default"](**inputs)
+        answers = map(Served, outputs["labels"].numpy(), outputs["probabilities"].numpy())
+        found.update(zip(batch, answers, strict=True))
+    return [found[at] for at in range(len(sentences))]

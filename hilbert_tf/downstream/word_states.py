@@ -15,7 +15,7 @@ from hilbert_tf.downstream.options import LayerOptions
 from hilbert_tf.errors import HilbertError, WriteError
 from hilbert_tf.io import staging, storage
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.foreign.loading import as_vectors
+from hilbert_tf.model.foreign.loading import as_verified
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.runtime.backend import backend_name, ops, start_tensorflow
 from hilbert_tf.runtime.memory import size_text
@@ -41,7 +41,7 @@ def open_start(
     elif isinstance(model, str | Path) and (Path(model).expanduser() / CONFIG).is_file():
         raise HilbertError(f"{model} looks like a Hugging Face encoder. Pass {PREFIX}{model}.")
     else:
-        start = None if model is None else as_vectors(model)
+        start = None if model is None else as_verified(model)
     chosen_layers(start, options)  # which checks --layer
     return start
 

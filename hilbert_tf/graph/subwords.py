@@ -1,5 +1,7 @@
 """Vectors for unknown words inside a TensorFlow graph, equal to those of `Embeddings`."""
 
+from collections.abc import Callable
+
 import tensorflow as tf
 
 from hilbert_tf.graph.lookup import STRINGS
@@ -16,6 +18,14 @@ def spelt_vectors(table: tf.Tensor, forms: tf.Tensor, unknown: tf.Tensor) -> tf.
     )
     vectors = tf.gather(vectors, tf.reshape(slots, tf.shape(forms)))
     return tf.ensure_shape(vectors, forms.shape.concatenate(table.shape[1:]))
+
+
+def spelt_rows(
+    rows_of: Callable[[tf.Tensor], tf.Tensor], buckets: int, forms: tf.Tensor
+) -> tf.Tensor:
+    """[n, dim] for [n] forms, from a table that only `rows_of` can read. "" gets zeros."""
+    found = _ngrams(forms, buckets)
+    return tf.math.unsorted_segment_sqrt_n(rows_of(found.buckets), found.owners, tf.size(forms))
 
 
 @tf.function(input_signature=[STRINGS, tf.TensorSpec([], tf.int64)], autograph=False)

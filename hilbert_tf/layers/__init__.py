@@ -10,6 +10,7 @@ from hilbert_tf.layers.pairwise_scores import PairwiseScores
 from hilbert_tf.layers.poincare_score import PoincareScore
 from hilbert_tf.layers.rmap_score import RMapScore
 from hilbert_tf.layers.text_embedding import TextEmbedding
+from hilbert_tf.layers.token_embedding import TokenEmbedding
 from hilbert_tf.layers.typed_score import TypedScore
 from hilbert_tf.layers.vector_score import VectorScore
 
@@ -24,6 +25,7 @@ __all__ = [
     "PoincareScore",
     "RMapScore",
     "TextEmbedding",
+    "TokenEmbedding",
     "TypedScore",
     "VectorScore",
 ]

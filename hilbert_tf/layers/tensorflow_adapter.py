@@ -13,9 +13,11 @@ from hilbert_tf.graph.lookup import WordLookup as WordLookup
 from hilbert_tf.graph.relations import by_relation as by_relation
 from hilbert_tf.graph.splitting import can_split as can_split
 from hilbert_tf.graph.splitting import splitter as splitter
+from hilbert_tf.graph.subwords import spelt_rows as spelt_rows
 from hilbert_tf.graph.subwords import spelt_vectors as spelt_vectors
 from hilbert_tf.graph.texts import join_phrases as join_phrases
 from hilbert_tf.graph.texts import text_sums
+from hilbert_tf.graph.token_forms import form_features as form_features
 from hilbert_tf.model.text_rules import TextRules
 
 WIDEST_FLOAT = "float64"
@@ -35,6 +37,14 @@ def as_tensor(tokens: Any) -> tf.Tensor | tf.RaggedTensor:
 def take_rows(table: keras.Variable, ids: tf.Tensor) -> tf.Tensor:
     """Unlike `keras.ops.take`, this never copies the table and never wraps a negative id."""
     return tf.gather(table.value, ids)
+
+
+def map_distinct(rows_of: Callable[[tf.Tensor], tf.Tensor], tokens: tf.Tensor) -> tf.Tensor:
+    """[..., width] for [...] tokens. `rows_of` is given each of them once."""
+    distinct, slots = tf.unique(tf.reshape(tokens, [-1]))
+    rows = rows_of(distinct)
+    mapped = tf.gather(rows, tf.reshape(slots, tf.shape(tokens)))
+    return tf.ensure_shape(mapped, tokens.shape.concatenate(rows.shape[1:]))
 
 
 def checked_ids(ids: tf.Tensor, size: int, role: str) -> tf.Tensor:

@@ -37,6 +37,9 @@ _SKIN = "🏻-🏿"
 _FLAG = "\U0001f1e6-\U0001f1ff"  # two of these letters make one
 _ARABIC_EXTRAS = "\u0640\u064b-\u0652"  # the stretching stroke, and the optional short vowels
 _HEBREW_POINTS = "\u05b0-\u05bd\u05bf\u05c1\u05c2\u05c7"
+# Marks that belong to the character before them; and all that a token may lose of its raw text.
+ATTACHED = f"\u0300-\u036f\ufe00-\ufe0f{_TAG}{_ARABIC_EXTRAS}{_HEBREW_POINTS}"
+DROPPABLE = f"{ATTACHED}{_UNSEEN}{_JOINER}{_NON_JOINER}"
 
 VISIBLE = [
     Rewrite(f"[{_UNSEEN}]", ""),

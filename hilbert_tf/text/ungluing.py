@@ -39,6 +39,11 @@ MARKUP = [
     Rewrite(f"(?im)<(?:{_LONG_TAGS})$", " "),
     Rewrite("(?m)^/>", " "),
 ]
+# What those rewrites change, as one pattern for a single chunk.
+MARKUP_PIECE = (
+    f"&(?:amp;)?(?:{'|'.join(_ENTITIES)});|&amp;|"
+    f"(?i:</?(?:{_LONG_TAGS}|{_SHORT_TAGS})/?>|<(?:{_LONG_TAGS})$)|^/>"
+)
 # In a web address, marks are part of the word.
 WEB_ADDRESS = r"://|www\.|\.[a-z][a-z]+/"
 GLUED = [

@@ -43,14 +43,14 @@ def tags(sentences, tmp_path):
 @pytest.mark.slow
 def test_a_stored_tagger_outlives_its_encoder_and_tags_any_length(hilbert, tags, sentences):
     shutil.copytree(BERT, "bert")
-    results = ht.tag("hf:bert", tags, test=tags, output="tagger", **QUICK)
+    results = ht.tag("hf:bert", tags, test=tags, output="tagger", **QUICK | {"epochs": 15})
     shutil.rmtree("bert")
     *tagged, empty, long = ht.apply_tagger("tagger", [*sentences, "", "a red fox " * 100])
     right = [TAGS[word] == tag for pairs in tagged for word, tag in pairs]
     assert np.mean(right) == pytest.approx(results["test"]["accuracy"])
     assert np.mean(right) > 0.9
     assert (empty, len(long)) == ([], 300)
-    assert json.loads(Path("tagger/assets.extra/metadata.json").read_text())["format_version"] == 2
+    assert json.loads(Path("tagger/assets.extra/metadata.json").read_text())["format_version"] == 3
 
 
 @pytest.mark.slow
@@ -73,7 +73,7 @@ def test_a_bilm_s_states_are_its_layer_s_in_any_batch(bilm):
 
 @pytest.mark.parametrize("pooled", [False, True])
 def test_padding_and_a_layer_s_length_change_no_prediction(pooled):
-    network = Network(WordEncoder(BERT), [], list("abc"), pooled, NetworkOptions(hidden=4))
+    network = Network(WordEncoder(BERT), [], 3, pooled, NetworkOptions(hidden=4))
     vectors = np.random.default_rng(0).normal(size=(1, 2, 3, 8)).astype(np.float16)
     changed = np.concatenate([vectors * np.float16([[1], [4], [0.5]]), 0 * vectors], axis=1)
     plain, padded = (network.logits(batch).numpy() for batch in (vectors, changed))

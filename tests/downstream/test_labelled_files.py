@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import hilbert_tf as ht
-from hilbert_tf.downstream.examples import span_f1
+from hilbert_tf.downstream.label_sets import separator_of, with_labels_parted
 from hilbert_tf.downstream.labelled_texts import read_table
 from hilbert_tf.downstream.options import ClassifyOptions
 from hilbert_tf.downstream.tagged_files import read_tagged
@@ -24,7 +24,7 @@ def spreadsheet(rows, separator):
 def texts(tmp_path, text, **options):
     (tmp_path / "data").write_bytes(text.encode())
     rows = read_table(str(tmp_path / "data"), ClassifyOptions(**options))
-    return [[row.label, " ".join(row.text.split())] for row in rows]
+    return [[*row.labels, " ".join(row.text.split())] for row in rows]
 
 
 @pytest.mark.parametrize("separator", ",;\t")
@@ -71,7 +71,7 @@ def test_labelled_texts_and_pairs_come_from_binary_tables(tmp_path, suffix):
     file = tmp_path / f"a.{suffix}"
     write = pd.DataFrame.to_parquet if suffix == "parquet" else pd.DataFrame.to_excel
     write(pd.DataFrame(ROWS, columns=["label", "text"]), file)
-    assert [[row.label, row.text] for row in read_table(str(file), ClassifyOptions())] == ROWS
+    assert [[*row.labels, row.text] for row in read_table(str(file), ClassifyOptions())] == ROWS
     write(pd.DataFrame({"word2": ["tea"], "score": [2.5], "word1": ["gin"]}), file, index=False)
     assert read_rated_pairs(str(file)) == [("gin", "tea", 2.5)]
     write(pd.DataFrame({"user": [7], "item": ["tea"], "n": [3]}), file, index=False)
@@ -103,7 +103,7 @@ def test_columns_can_be_named_and_the_rest_are_joined(tmp_path):
         ('a,one\nb,"two\na,three\n', "line 2: a quoted cell does not end"),
         ("Topic,Body\n" + "a,x y\nb,y z\n" * 15, "line 1: .*'Topic'.*--label_column"),
         ("label,text\npos,Slow, but fine\n", "line 2 has more cells"),
-        ("__label__a one\n__label__a __label__b two\n", "line 2 has several labels"),
+        ("id,date,label\n1,2020-01-10,a\n2,2020-01-11,b\n", "no column holds text"),
     ],
     ids=range(7),
 )
@@ -139,11 +139,60 @@ def test_conllu_tags_skip_ranges_and_must_be_present(tmp_path):
         read_tagged(str(file), "xpos")
 
 
-def test_span_f1_by_hand():
-    truth = [["B-a", "I-a", "O", "B-b", "B-b"], ["B-a", "I-a"]]
-    found = [
-        ["B-a", "I-a", "O", "I-b", "B-a"],
-        ["B-a", "I-b"],
-    ]  # five spans, of which two are right
-    expected = {"span_f1": 4 / 9, "precision": 2 / 5, "recall": 2 / 4, "accuracy": 4 / 7}
-    assert span_f1(truth, found) == pytest.approx(expected)
+@pytest.mark.parametrize(
+    ("text", "column"),
+    [
+        ('-DOCSTART- -X- -X- O\n\nEU NNP B-NP B-ORG\n" " O O\n\n# # O O\n', None),
+        ('EU   NNP  B-ORG\n"    "    O\n\n#    #    O\n', None),
+        ('# sent_id = 1\n1\tEU\tB-ORG\tx\n2\t"\tO\tx\n\n# sent_id = 2\n1\t#\tO\tx\n', "3"),
+        ('word\tner\tpos\nEU\tB-ORG\tN\n"\tO\tP\n\n#\tO\tP\n', None),
+        ('word\tpos\tMine\nEU\tN\tB-ORG\n"\tP\tO\n\n#\tP\tO\n', "mine"),
+        ('Sentence #,Word,POS,Tag\nS 1,EU,N,B-ORG\n,"""",P,O\nS 2,#,P,O\n', None),
+    ],
+    ids=["conll-2003", "aligned", "numbered", "header", "named", "sentence column"],
+)
+def test_files_of_more_columns(tmp_path, text, column):
+    (tmp_path / "a.txt").write_text(text)
+    found = [example[:2] for example in read_tagged(str(tmp_path / "a.txt"), column)]
+    assert found == [(["EU", '"'], ["B-ORG", "O"]), (["#"], ["O"])]
+
+
+@pytest.mark.parametrize(
+    ("column", "message"),
+    [(None, "line 3: 'c N' is not a token and its tags"), ("ner", "Pass one of: 2, 3")],
+)
+def test_a_missing_column_of_tags_is_named(tmp_path, column, message):
+    (tmp_path / "a").write_text("a N O\nb N O\nc N\n")
+    with pytest.raises(ht.HilbertError, match=message):
+        read_tagged(str(tmp_path / "a"), column)
+
+
+def label_sets(tmp_path, text, **options):
+    (tmp_path / "data").write_text(text)
+    rows = read_table(str(tmp_path / "data"), ClassifyOptions(**options))
+    return [row.labels for row in with_labels_parted(rows, separator_of(rows))]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("label,text\na;b,one\na,two\nb;,three\n", {}),
+        ("a | b\tone\na\ttwo\nb\tthree\n", {}),
+        ('label,text\n"a, b",one\na,two\nb,three\n', {}),
+        ("label,text\n\"['a', 'b']\",one\n['a'],two\n['b'],three\n", {}),
+        ("__label__a __label__b one\n__label__a two\n__label__b three\n", {}),
+        ("".join(f'{{"text": "x", "labels": {n}}}\n' for n in ['["a", "b"]', '["a"]', '"b"']), {}),
+        ("text,a,b\none,1,1\ntwo,1.0,0\nthree,,TRUE\n", {"label_column": "a,b"}),
+    ],
+    ids=["semicolon", "bar", "comma", "printed list", "fasttext", "json", "a column each"],
+)
+def test_several_labels_a_row_in_each_layout(tmp_path, text, options):
+    assert label_sets(tmp_path, text, **options) == [["a", "b"], ["a"], ["b"]]
+
+
+def test_a_separator_inside_a_name_or_a_number_parts_nothing(tmp_path):
+    names = ["Food, drink", "news|sport", "news|world"]
+    text = "label\ttext\n" + "".join(f"{name}\tx y\n" for name in names)
+    assert label_sets(tmp_path, text) == [[name] for name in names]
+    with pytest.raises(ht.HilbertError, match="'1,5' may be one number or two labels"):
+        label_sets(tmp_path, "label\ttext\n1\tx\n1,5\tx\n2\tx\n2,5\tx\n")
