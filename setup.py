@@ -7,7 +7,7 @@ from setuptools import find_packages, setup
 BENCHMARKS = ["conllu", "gensim>=4.4"]
 CLUSTER = ["dask[distributed]>=2024.1"]
 DISTIL = ["huggingface_hub>=0.34", "safetensors>=0.4", "tokenizers>=0.20"]
-MODEL2VEC = ["safetensors>=0.4"]
+MODEL2VEC = ["safetensors>=0.4", "tokenizers>=0.20"]
 TRANSPORT = ["pot>=0.9.3"]
 REPORT = ["jinja2>=3.1", "matplotlib>=3.7", *TRANSPORT]
 

@@ -4,14 +4,11 @@
 at unit length. Most words are in few passages or none, so what all words share is fitted first.
 """
 
-import math
-from collections.abc import Callable
-
 import numpy as np
 from scipy import optimize, sparse
-from scipy.sparse import linalg
 
 from hilbert_tf.arrays import unit
+from hilbert_tf.ridge import ridge_regression
 
 COMMON_SHARE = 1e-3  # a word this frequent starts at half weight (Arora, Liang and Ma 2017)
 # How many passages' worth of trust each step puts in what it starts from.
@@ -94,22 +91,9 @@ def corrected(table: np.ndarray, bags: sparse.csr_array, targets: np.ndarray) ->
     lengths = np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12
     missing = targets / _agreement(sums / lengths, targets) - sums / lengths
     design = sparse.csr_array(bags[:, seen] * (lengths.mean() / lengths))
-    shape = (len(seen), table.shape[1])
-    diagonal = (design * design).sum(axis=0)[:, None] + WORD_RIDGE
-
-    def operator(apply: Callable[[np.ndarray], np.ndarray]) -> linalg.LinearOperator:
-        """On the flattened table, so that one solve serves every dimension."""
-        size = math.prod(shape)
-        return linalg.LinearOperator(
-            (size, size), lambda flat: apply(flat.reshape(shape)), dtype=np.float32
-        )
-
-    normal = operator(lambda rows: design.T @ (design @ rows) + WORD_RIDGE * rows)
-    preconditioner = operator(lambda rows: rows / diagonal)
-    right_side = (design.T @ missing).ravel()
-    change, _ = linalg.cg(normal, right_side, maxiter=ITERATIONS, M=preconditioner)
+    change = ridge_regression(design, missing, WORD_RIDGE)
     table = table.copy()
-    table[seen] += lengths.mean() * change.reshape(shape)
+    table[seen] += lengths.mean() * change
     return table
 
 

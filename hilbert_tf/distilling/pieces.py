@@ -32,7 +32,7 @@ class TextPieces:
             normalizers.insert(0, {"type": "Lowercase"})
             setup["normalizer"] = {"type": "Sequence", "normalizers": normalizers}
         cut = {"max_length": longest, "strategy": "LongestFirst", "direction": "Right", "stride": 0}
-        self._tokenizer = _tokenizer(setup, truncation=cut)
+        self._tokenizer = tokenizer_from(setup, truncation=cut)
 
     def __call__(self, texts: Sequence[str]) -> list[list[int]]:
         return [list(encoding.ids) for encoding in self._tokenizer.encode_batch(texts)]
@@ -56,7 +56,7 @@ class WordPieces:
         added = setup.get("added_tokens", [])
         ordinary = [token for token in added if not token.get("special")]
         _hide(setup["model"], {token["content"] for token in added if token.get("special")})
-        self._tokenizer = _tokenizer(setup | {"added_tokens": ordinary}, truncation=None)
+        self._tokenizer = tokenizer_from(setup | {"added_tokens": ordinary})
         # Added tokens are numbered anew when some are taken away, but the rows stay where they are.
         self._rows = {
             self._tokenizer.token_to_id(token["content"]): token["id"] for token in ordinary
@@ -70,8 +70,8 @@ class WordPieces:
         return [[self._rows.get(piece, piece) for piece in found.ids] for found in encodings]
 
 
-def _tokenizer(setup: Json, truncation: Json | None) -> Any:
-    """Its class depends on the version of tokenizers."""
+def tokenizer_from(setup: Json, truncation: Json | None = None) -> Any:
+    """One that does not pad. Its class depends on the version of tokenizers."""
     from tokenizers import Tokenizer
 
     tokenizer = Tokenizer.from_str(json.dumps(setup | {"padding": None, "truncation": truncation}))

@@ -4,8 +4,6 @@ Their vector of a text is the mean of its tokens' rows, at unit length. So a wor
 of `encode`, and the rows of pieces are made to add up to something like the term of an unseen word.
 """
 
-import collections
-import itertools
 import json
 import numbers
 from dataclasses import dataclass
@@ -16,6 +14,7 @@ import numpy as np
 
 from hilbert_tf.arrays import row_lengths, unit
 from hilbert_tf.errors import HilbertError
+from hilbert_tf.export.piece_rows import fit_pieces
 from hilbert_tf.export.portable_tokenizer import (
     BYTES,
     GAP,
@@ -28,12 +27,9 @@ from hilbert_tf.extras import require
 from hilbert_tf.model.pooling import word_shares
 from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.options import check_choice
-from hilbert_tf.texts.document_counts import count_matrix
 
 DTYPES = ("float32", "float16", "int8")
 
-MOST_PIECES = 12_000  # beside the single characters
-LEAST_WORDS_A_PIECE = 3
 RARE_SHARE = 0.1  # of the vocabulary, whose words stand for the unseen ones
 INT8_LIMIT = 127
 UNCLIPPED_SHARE = 0.9999  # of the numbers, or a few large ones would make all the others coarse
@@ -73,20 +69,21 @@ class Tokens(NamedTuple):
 
 def write_model2vec(folder: Path, model: WordVectors, compression: Compression) -> None:
     """Raises a HilbertError if the model has fewer dimensions than are asked for."""
-    require("model2vec", "--format=model2vec", "safetensors")
+    require("model2vec", "--format=model2vec", "safetensors", "tokenizers")
     from safetensors.numpy import save
 
     tokenizer = PortableTokenizer(model.tokenizer)
     words = _words(model, tokenizer)
-    if compression.dim is not None:
-        words = _reduced(words, compression.dim)
-    parts = [_marks(words), words, _pieces(words, tokenizer), _bytes(words)]
+    axes = _axes(words, compression.dim)
+    parts = [_marks(words), words, _pieces(model, words, tokenizer), _bytes(words)]
     surprisals = {
         name: -float(np.log(share))
         for part in parts
         for name, share in zip(part.names, part.shares, strict=True)
     }
     table = np.vstack([part.rows for part in parts], dtype=np.float32)
+    if axes is not None:
+        table = table @ axes
 
     (folder / "model.safetensors").write_bytes(save(_tensors(table, compression.dtype)))
     _write_json(folder / "tokenizer.json", tokenizer.as_json(surprisals))
@@ -122,17 +119,16 @@ def _words(model: WordVectors, tokenizer: PortableTokenizer) -> Tokens:
     return Tokens(list(rows), terms, word_shares(model.frequencies)[chosen])
 
 
-def _reduced(words: Tokens, dim: int) -> Tokens:
-    """On the principal axes of the terms, each counted by the root of its frequency."""
+def _axes(words: Tokens, dim: int | None) -> np.ndarray | None:
+    """The principal axes of the terms, weighted by the roots of their frequencies, or None."""
     width = words.rows.shape[1]
+    if dim is None or dim == width:
+        return None
     if dim > width:
         raise HilbertError(f"--dim={dim} is more than the model's {width}. Lower it.")
-    if dim == width:
-        return words
     weighted = words.rows * np.float32(words.shares[:, None] ** 0.25)
     _, rising_axes = np.linalg.eigh((weighted.T @ weighted).astype(np.float64))
-    axes = np.flip(rising_axes, axis=1)[:, :dim].astype(np.float32)
-    return words._replace(rows=words.rows @ axes)
+    return np.flip(rising_axes, axis=1)[:, :dim].astype(np.float32)
 
 
 def _marks(words: Tokens) -> Tokens:
@@ -140,28 +136,23 @@ def _marks(words: Tokens) -> Tokens:
     return Tokens(names, np.zeros((len(names), words.rows.shape[1])), np.ones(len(names)))
 
 
-def _pieces(words: Tokens, tokenizer: PortableTokenizer) -> Tokens:
-    """A piece points where the words that hold it do, and is as long as its share of a word."""
-    held = [tokenizer.pieces(name) for name in words.names]
-    holders = collections.Counter(itertools.chain.from_iterable(held))
-    names = _chosen_pieces(holders, taken={MARK, GAP, *words.names})
-    columns = {name: column for column, name in enumerate(names)}
-    kept = [[columns[piece] for piece in pieces if piece in columns] for pieces in held]
-    directions = unit(count_matrix(kept, len(names)).T @ unit(words.rows))
-
-    letters_a_word = np.mean([len(name.strip(MARK)) for name in words.names])
-    letters = np.array([len(name.strip(MARK)) for name in names])
-    lengths = _rare_length(words) * np.sqrt(np.minimum(1, letters / letters_a_word))
-    shares = words.shares.min() * np.array([holders[name] for name in names]) / len(held)
-    return Tokens(names, directions * lengths[:, None], shares)
+def _pieces(model: WordVectors, words: Tokens, tokenizer: PortableTokenizer) -> Tokens:
+    """Those that are not words themselves. Each is taken to be rarer than any word."""
+    pieces = fit_pieces(words.names, _terms_if_unknown(model, words), tokenizer)
+    taken = set(words.names)
+    free = [row for row, name in enumerate(pieces.names) if name not in taken]
+    names = [pieces.names[row] for row in free]
+    return Tokens(names, pieces.rows[free], words.shares.min() * pieces.shares[free])
 
 
-def _chosen_pieces(holders: collections.Counter[str], taken: set[str]) -> list[str]:
-    """Every character, and the longer pieces that most words hold."""
-    free = [piece for piece, _ in holders.most_common() if piece not in taken]
-    characters = [piece for piece in free if len(piece) == 1]
-    longer = [piece for piece in free if len(piece) > 1 and holders[piece] >= LEAST_WORDS_A_PIECE]
-    return characters + longer[:MOST_PIECES]
+def _terms_if_unknown(model: WordVectors, words: Tokens) -> np.ndarray:
+    """Their identities or, in a model that has none, their own terms at a rare word's length."""
+    identity = model.pooling.identity
+    if identity is None:
+        return _rare_length(words) * unit(words.rows)
+    spellings = [name.strip(MARK).replace(GAP, " ") for name in words.names]
+    width = words.rows.shape[1]
+    return identity.unseen_strength * identity.of_words(spellings, model.vocabulary, width)
 
 
 def _bytes(words: Tokens) -> Tokens:

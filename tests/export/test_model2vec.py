@@ -137,3 +137,16 @@ def test_the_command(hilbert, model, model_dir):
     apple, pear, fox = StaticModel.from_pretrained("small").encode(["apple", "pear", "fox"])
     assert apple.shape == (8,) and apple @ pear > apple @ fox
     assert "--overwrite" in hilbert(*flags)[2]
+
+
+def test_an_unknown_words_pieces_add_up_to_its_term(tmp_path):
+    syllables = [consonant + vowel for consonant in "bdklmnrs" for vowel in "aio"]
+    words = list(dict.fromkeys(map("".join, np.random.default_rng(0).choice(syllables, (3000, 3)))))
+    model = space(words[50:], Tokenizer("whitespace"))
+    theirs = exported(model, tmp_path)
+    found = np.array([theirs.embedding[rows].sum(axis=0) for rows in theirs.tokenize(words[:50])])
+    expected = model.text_terms(words[:50])
+    cosines = unit(found) @ unit(expected).T
+    assert cosines.diagonal().mean() > 0.5  # the n-grams that straddle two pieces are lost
+    assert cosines.mean() < 0.1
+    assert np.linalg.norm(found) == pytest.approx(np.linalg.norm(expected), rel=0.2)
