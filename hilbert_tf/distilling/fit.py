@@ -8,7 +8,7 @@ import numpy as np
 from scipy import optimize, sparse
 
 from hilbert_tf.arrays import unit
-from hilbert_tf.ridge import ridge_regression
+from hilbert_tf.distilling.ridge import ridge_regression
 
 COMMON_SHARE = 1e-3  # a word this frequent starts at half weight (Arora, Liang and Ma 2017)
 # How many passages' worth of trust each step puts in what it starts from.

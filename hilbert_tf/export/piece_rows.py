@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from hilbert_tf.distilling.pieces import tokenizer_from
+from hilbert_tf.distilling.ridge import ridge_regression
 from hilbert_tf.export.portable_tokenizer import GAP, MARK, UNKNOWN, PortableTokenizer
-from hilbert_tf.ridge import ridge_regression
 from hilbert_tf.texts.document_counts import count_matrix
 
 MOST_PIECES = 11_000  # beside the single characters

@@ -20,7 +20,7 @@ RANDOM = np.random.default_rng(0)
 WORDS = [f"w{n}" for n in range(60)]
 IN_TEXT = RANDOM.normal(size=(60, 12)) * RANDOM.uniform(0.3, 2, (60, 1))
 ALONE = unit(IN_TEXT) + RANDOM.normal(0, 0.3, IN_TEXT.shape)
-LINES = [" ".join(row) for row in RANDOM.choice(WORDS, (1600, 6))]
+LINES = [" ".join(RANDOM.choice(WORDS, 6, replace=False)) for _ in range(1600)]
 BAGS = sparse.csr_array(
     np.float32(RANDOM.poisson(0.1, (200, 60)) + np.eye(60)[np.arange(200) % 60])
 )
