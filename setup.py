@@ -4,12 +4,11 @@ from pathlib import Path
 
 from setuptools import find_packages, setup
 
-BENCHMARKS = ["conllu", "gensim>=4.4"]
+BENCHMARKS = ["conllu", "gensim>=4.4", "matplotlib>=3.7"]
 CLUSTER = ["dask[distributed]>=2024.1"]
 DISTIL = ["huggingface_hub>=0.34", "safetensors>=0.4", "tokenizers>=0.20"]
 MODEL2VEC = ["safetensors>=0.4", "tokenizers>=0.20"]
 TRANSPORT = ["pot>=0.9.3"]
-REPORT = ["jinja2>=3.1", "matplotlib>=3.7", *TRANSPORT]
 
 setup(
     name="hilbert-tf",
@@ -29,7 +28,7 @@ setup(
     packages=[*find_packages(include=["hilbert_tf", "hilbert_tf.*"]), "hilbert_tf.pipelines"],
     package_dir={"hilbert_tf": "hilbert_tf", "hilbert_tf.pipelines": "pipelines"},
     package_data={
-        "hilbert_tf": ["py.typed", "__init__.pyi", "report/page/*"],
+        "hilbert_tf": ["py.typed", "__init__.pyi", "report/page/*.*", "report/page/*/*"],
         "hilbert_tf.pipelines": ["configs/*.flags"],
     },
     install_requires=[
@@ -54,6 +53,7 @@ setup(
         "rich>=13.0",
         "scikit-learn>=1.6",
         "scipy>=1.13.1",  # 1.13.0 does not add up the repeated cells of a new matrix
+        "sentencex>=1.0.32",
         "smart_open[zst]>=7.3.1",
         "spacy>=3.8.3",
         "tensorflow>=2.18",
@@ -61,18 +61,19 @@ setup(
         "urllib3>=2.0",  # which notices a download that ends early
     ],
     extras_require={
-        "benchmarks": [*BENCHMARKS, *REPORT, "model2vec"],
+        "benchmarks": [*BENCHMARKS, *TRANSPORT, "playwright", "model2vec"],
         "cluster": CLUSTER,
         "distil": DISTIL,
         "gpu": ['tensorflow[and-cuda]>=2.18; sys_platform == "linux"'],
         "model2vec": MODEL2VEC,
-        "report": REPORT,
+        "report": TRANSPORT,  # for one measure of two models
         "transport": TRANSPORT,
         "test": [
             *BENCHMARKS,
             *CLUSTER,
             *DISTIL,
-            *REPORT,
+            *TRANSPORT,
+            "axe-playwright-python",
             "hypothesis",
             "jax",
             "model2vec",

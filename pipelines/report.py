@@ -7,7 +7,7 @@ from .command import Command
 
 COMMAND = Command(
     "report",
-    "Write one HTML page of what a model has learnt, or compare two.",
+    "Write one HTML page on which to explore a model, or compare two.",
     "hilbert report --model_dir=saved_models/news --counts=counts/news --output=news.html",
 )
 COMMAND.paths_flag("model_dir", "One or two model folders, or word2vec or GloVe files.")
@@ -18,8 +18,10 @@ COMMAND.paths_flag("similarity", "Files, folders or globs of rated word pairs.")
 COMMAND.paths_flag("analogy", "Files, folders or globs of analogies.")
 COMMAND.flag("table", None, "A CSV file to write as well, with figures for each word.", str)
 COMMAND.list_flag("groups", "Two groups of a grouped model. Default: the first and the last.")
-COMMAND.list_flag("words", "Words whose paths through its groups to draw.")
-COMMAND.corpus_flag("A grouped model's own, for example sentences.")
+COMMAND.list_flag("words", "Words whose paths through its groups come first.")
+COMMAND.corpus_flag(
+    "A grouped model's own. The page then quotes it, and its records' short fields."
+)
 
 
 def run(arguments: list[str]) -> None:

@@ -14,6 +14,8 @@ from hilbert_tf.model.transforms import plain_vectors
 from hilbert_tf.model.word_vectors import WordVectors
 
 WORDS_AN_ATOM = 20
+SAMPLED_AN_ATOM = 5  # words, among which the clusters' first centres are chosen
+MANY_WORDS = 5000  # one pass over so many learns nearly all that two would
 PENALTY = 0.12  # an atom is used if its cosine with what is left of a word is above this
 LEAST_WEIGHT = 0.08
 MOST_SENSES = 4
@@ -89,7 +91,7 @@ def discourse_atoms(
     Raises:
         HilbertError: If there are too few words for two atoms.
     """
-    from sklearn.cluster import KMeans
+    from sklearn.cluster import KMeans, kmeans_plusplus
     from sklearn.decomposition import MiniBatchDictionaryLearning
 
     space = plain_vectors(model)
@@ -103,11 +105,13 @@ def discourse_atoms(
         )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Objective did not converge|Number of distinct clusters")
-        clusters = KMeans(atoms, n_init=1, max_iter=10, random_state=seed).fit(table)
+        sample = table[:: max(1, len(table) // (SAMPLED_AN_ATOM * atoms))].astype(np.float64)
+        start, _ = kmeans_plusplus(sample, atoms, random_state=seed)
+        clusters = KMeans(atoms, init=start, n_init=1, max_iter=10).fit(table)
         coder = MiniBatchDictionaryLearning(
             atoms,
             alpha=PENALTY,
-            max_iter=2,
+            max_iter=1 if len(table) >= MANY_WORDS else 2,
             fit_algorithm="cd",
             dict_init=unit(clusters.cluster_centers_).astype(np.float64),
             transform_algorithm="lasso_cd",

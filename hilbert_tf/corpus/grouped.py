@@ -3,14 +3,22 @@
 import array
 import collections
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from hilbert_tf.corpus.bins import Bins
 from hilbert_tf.corpus.formats import objects, plain_text, records
 from hilbert_tf.corpus.labels import MOST_GROUPS, GroupOptions, as_label, group_number, label_key
-from hilbert_tf.corpus.sources import Corpus, Part, Source, read_records, read_texts, split_corpus
+from hilbert_tf.corpus.sources import (
+    Corpus,
+    Part,
+    Source,
+    has_fields,
+    read_records,
+    read_texts,
+    split_corpus,
+)
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files
 from hilbert_tf.io.finding import Paths
@@ -31,12 +39,14 @@ class Passage(NamedTuple):
     Attributes:
         place: Where it is, for a message.
         continues: Whether it is of the same document as the one before.
+        fields: Those of its record, if it is one.
     """
 
     text: str | list[str]
     label: str
     place: str
     continues: bool = False
+    fields: Mapping | None = None
 
 
 class GroupedCorpus:
@@ -103,7 +113,7 @@ class GroupedCorpus:
         for record in read_records(self._corpus, self._options, [field]):
             [value] = record.values
             if record.text or value:
-                yield Passage(record.text, as_label(value), record.place)
+                yield Passage(record.text, as_label(value), record.place, fields=record.fields)
 
     def _by_name(self, kind: str) -> Iterator[Passage]:
         """A file is one document, as its lines are too alike to be taken as independent.
@@ -117,8 +127,18 @@ class GroupedCorpus:
         for source in sources:
             label = as_label(_NAMES[kind](source.name))
             is_one_document = kind == "folder" or not self._is_table(source)
-            for number, text in enumerate(self._texts(Part([source]))):
-                yield Passage(text, label, source.name, continues=is_one_document and number > 0)
+            for number, passage in enumerate(self._of_file(source, label)):
+                yield passage._replace(continues=is_one_document and number > 0)
+
+    def _of_file(self, source: Source, label: str) -> Iterator[Passage]:
+        part = Part([source])
+        if not has_fields(source, self._options):
+            yield from (Passage(text, label, source.name) for text in self._texts(part))
+            return
+        with source.unchanged():
+            for record in part.records(self._options, ()):
+                text = records.as_string(record.text)
+                yield Passage(text, label, record.place, fields=record.fields)
 
     def _is_table(self, source: Source) -> bool:
         if source.is_dataset:

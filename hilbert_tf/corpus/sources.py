@@ -194,6 +194,14 @@ def read_records(
     return (record for part in parts for record in part.records(options, fields))
 
 
+def has_fields(source: Source, options: SourceOptions) -> bool:
+    """Whether it is a file of records. A stream is not looked at, as it cannot be opened twice."""
+    if source.is_dataset or source.mark is None:
+        return False
+    file = _open_corpus_file(source)
+    return _sentences(file) is None and records.holds_records(file, options.text_field)
+
+
 def text_pieces(texts: Iterable[Any]) -> Iterator[Piece]:
     """Pieces of strings, each of which ends a line; of lists of tokens; or of spaCy's objects."""
     for kind, run in itertools.groupby(texts, type):

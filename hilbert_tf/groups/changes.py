@@ -10,10 +10,10 @@ from hilbert_tf.corpus.labels import GroupBy, Label, group_number
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.groups.evidence import evidence_in
-from hilbert_tf.groups.examples import Examples, read_examples
+from hilbert_tf.groups.examples import cells_of, find_examples
 from hilbert_tf.groups.grouped_text import reading_options
 from hilbert_tf.groups.passages import FEWEST_DOCUMENTS
-from hilbert_tf.groups.paths import grouped_model, shifts_of
+from hilbert_tf.groups.paths import grouped_model, shifts_of, words_at
 from hilbert_tf.groups.significance import (
     FLAGGED,
     MEDIAN_OF_REAL_CHANGE,
@@ -93,13 +93,10 @@ def compare_groups(
     changes = _ranking(grouped, one, other, min_count)
     if explain <= 0:
         return changes
-    top = changes[:explain]
-    sentences: Examples = {}
+    top = list(_explained(grouped, one, other, changes[:explain]))
     if corpus is not None:
-        words = [change.word for change in top]
-        options = reading_options(grouped, group_by)
-        sentences = read_examples(grouped, corpus, words, options, [labels[one], labels[other]])
-    return [*_explained(grouped, one, other, top, sentences), *changes[explain:]]
+        top = list(_with_examples(grouped, one, other, top, corpus, group_by))
+    return [*top, *changes[explain:]]
 
 
 def verdict(changes: Sequence[Change]) -> str:
@@ -158,18 +155,37 @@ def _ranking(model: Embeddings, first: int, second: int, min_count: int) -> list
 
 
 def _explained(
-    model: Embeddings, first: int, second: int, changes: list[Change], sentences: Examples
+    model: Embeddings, first: int, second: int, changes: list[Change]
 ) -> Iterator[Change]:
-    words = [change.word for change in changes]
-    in_first = evidence_in(model, words, first, second, sentences)
-    in_second = evidence_in(model, words, second, first, sentences)
-    for change, before, after in zip(changes, in_first, in_second, strict=True):
+    rows = model.vocabulary.rows([change.word for change in changes])
+    before = evidence_in(model, rows, first, second)
+    after = evidence_in(model, rows, second, first)
+    for number, change in enumerate(changes):
         yield replace(
             change,
-            rose=after.contexts,
-            fell=before.contexts,
-            first_neighbours=before.neighbours,
-            second_neighbours=after.neighbours,
-            first_examples=before.examples,
-            second_examples=after.examples,
+            rose=words_at(model, after.contexts[number]),
+            fell=words_at(model, before.contexts[number]),
+            first_neighbours=words_at(model, before.neighbours[number]),
+            second_neighbours=words_at(model, after.neighbours[number]),
+        )
+
+
+def _with_examples(
+    model: Embeddings,
+    first: int,
+    second: int,
+    changes: list[Change],
+    corpus: Corpus,
+    group_by: GroupBy,
+) -> Iterator[Change]:
+    rows = model.vocabulary.rows([change.word for change in changes])
+    pair = [first, second]
+    cells = cells_of(model, np.repeat(rows, 2), np.tile(pair, len(rows)), pair)
+    labels = [model.groups[group] for group in pair]
+    found = find_examples(model, corpus, reading_options(model, group_by), cells, labels)
+    for change, before, after in zip(changes, found[::2], found[1::2], strict=True):
+        yield replace(
+            change,
+            first_examples=tuple(example.sentence for example in before),
+            second_examples=tuple(example.sentence for example in after),
         )

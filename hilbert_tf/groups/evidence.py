@@ -1,51 +1,39 @@
-"""Why a word is said to differ between two groups: its contexts, neighbours and sentences."""
+"""Why a word is said to differ between two groups: its contexts and its neighbours."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hilbert_tf.arrays import unit
-from hilbert_tf.groups.examples import Examples
-from hilbert_tf.groups.paths import best_words, shifts_of
+from hilbert_tf.arrays import row_blocks, unit
+from hilbert_tf.groups.paths import LISTED, WORDS_AT_ONCE, best_rows, shifts_of, usual_words
 from hilbert_tf.model.embeddings import Embeddings
-
-EXAMPLES = 2
 
 
 class Evidence(NamedTuple):
-    """Of a word in one group.
+    """Of some words in one group, as `best_rows` gives them.
 
     Attributes:
         contexts: Those that are more likely here than in the other group.
-        examples: The sentences that are most typical of the difference.
     """
 
-    contexts: tuple[str, ...]
-    neighbours: tuple[str, ...]
-    examples: tuple[str, ...]
+    contexts: np.ndarray
+    neighbours: np.ndarray
 
 
-def evidence_in(
-    model: Embeddings, words: list[str], group: int, other: int, sentences: Examples
-) -> list[Evidence]:
+def evidence_in(model: Embeddings, rows: np.ndarray, group: int, other: int) -> Evidence:
     """For each word, what sets its use in `group` apart from that in `other`."""
     shifts = shifts_of(model)
-    label = shifts.labels[group]
-    own = model.group(label)
-    directions = unit(own.word_vectors)
-    times = shifts.frequencies[:, group]
-    terms = model._inducer.terms()
-    found = []
-    for word, row in zip(words, model.vocabulary.rows(words), strict=True):
-        towards = shifts.departure(row, group) - shifts.departure(row, other)
-        pmi = own.tile_scores(slice(None), np.array([row]), 0)[:, 0]
-        likelihoods = times * np.exp(pmi)
-        texts = list(dict.fromkeys(sentences.get((word, label), ())))
-        most_typical = np.argsort(-model._inducer(texts, word) @ towards)[:EXAMPLES]
-        evidence = Evidence(
-            contexts=best_words(model, np.sqrt(likelihoods) * (terms @ towards), times, row),
-            neighbours=best_words(model, directions @ directions[row], times, row),
-            examples=tuple(texts[number] for number in most_typical),
-        )
-        found.append(evidence)
-    return found
+    own = model.group(shifts.labels[group])
+    candidates = usual_words(shifts, group)
+    times = shifts.frequencies[candidates, group].astype(np.float32)
+    terms = model._inducer.terms()[candidates]
+    directions = unit(own.word_vectors[candidates])
+    contexts = np.empty((len(rows), LISTED), int)
+    neighbours = np.empty((len(rows), LISTED), int)
+    for block in row_blocks(len(rows), WORDS_AT_ONCE):
+        some = rows[block]
+        towards = shifts.departure(some, group) - shifts.departure(some, other)
+        likelihoods = times * np.exp(own.tile_scores(candidates, some, 0).T)
+        contexts[block] = best_rows(np.sqrt(likelihoods) * (towards @ terms.T), candidates, some)
+        neighbours[block] = best_rows(own.word_vectors[some] @ directions.T, candidates, some)
+    return Evidence(contexts, neighbours)

@@ -76,7 +76,9 @@ class Shifts(Part):
     testable: np.ndarray
     places: list[float] | None
 
-    def distances(self, words: np.ndarray, first: int, second: np.ndarray | int) -> Distances:
+    def distances(
+        self, words: np.ndarray, first: np.ndarray | int, second: np.ndarray | int
+    ) -> Distances:
         """Between cells that exist."""
         one = self._cells[words, first]
         other = self._cells[words, second]

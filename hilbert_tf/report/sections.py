@@ -1,48 +1,104 @@
-"""What a section of the report is, and what it is made from."""
+"""What a section of the report is made of. The page's scripts draw these."""
 
-import dataclasses
-import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeVar
 
-from hilbert_tf.counts.table import Counts
+import numpy as np
+
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.evaluation.details import Answers
-from hilbert_tf.evaluation.suite import Suite
-from hilbert_tf.model.word_vectors import WordVectors
-from hilbert_tf.report.pictures import chart
+from hilbert_tf.report.subject import Subject
 
 Found = TypeVar("Found")
+Range = tuple[float, float]
+Kind = Literal["line", "bars", "dots", "marks", "cloud", "range"]
 
 
-class Table(NamedTuple):
-    """A table with a `summary` is folded under it."""
+class Words(tuple[str, ...]):
+    """A cell whose words each lead to their page."""
 
+
+Cell = str | int | float | Words | None
+
+
+@dataclass
+class Table:
+    """A table that `is_folded` shows only its title, until it is opened or printed."""
+
+    title: str
     heads: Sequence[str]
-    rows: Sequence[Sequence[Any]]
-    summary: str = ""
+    rows: Sequence[Sequence[Cell]]
+    is_folded: bool = False
+    kinds: list[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.kinds = [_kind([row[at] for row in self.rows]) for at in range(len(self.heads))]
+
+
+@dataclass
+class Series:
+    """A "range" joins each two points. "marks" are reference values, and "cloud" many dots."""
+
+    name: str
+    kind: Kind
+    points: list[list[float]]
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        kind: Kind,
+        x: Sequence[float] | np.ndarray,
+        y: Sequence[float] | np.ndarray,
+    ) -> "Series":
+        return cls(name, kind, np.column_stack([x, y]).astype(float).round(5).tolist())
+
+
+@dataclass
+class Figure:
+    """With `rows`, a point's y is the number of its row. `rules` name values of x."""
+
+    title: str
+    x: str
+    y: str = ""
+    series: list[Series] = field(default_factory=list)
+    rows: Sequence[str] = ()
+    rules: dict[str, float] = field(default_factory=dict)
+    x_range: Range | None = None
+    y_range: Range | None = None
+    is_logarithmic: bool = False
+
+
+class Check(NamedTuple):
+    """One line of the first screen."""
+
+    title: str
+    is_sound: bool
+    finding: str
 
 
 @dataclass
 class Section:
-    """`left_out` gives the reasons for whatever is missing."""
+    """`reading` holds for any model, and `verdicts` for these. `left_out` gives reasons."""
 
     title: str
     reading: str
-    pictures: list[str] = dataclasses.field(default_factory=list)
-    tables: list[Table] = dataclasses.field(default_factory=list)
-    left_out: list[str] = dataclasses.field(default_factory=list)
+    verdicts: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    checks: list[Check] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self.chart = functools.partial(chart, self.pictures)
+    def attempt(self, analyse: Callable[[], Found]) -> Found | None:
+        """If the analysis is refused, the section keeps the reason."""
+        try:
+            return analyse()
+        except HilbertError as error:
+            self.left_out.append(str(error))
+            return None
 
-    @property
-    def is_empty(self) -> bool:
-        return not self.pictures and not self.tables
 
-
-Fill = Callable[["Subject", Section], None]
+Fill = Callable[[Subject, Section], None]
 
 
 class Plan(NamedTuple):
@@ -52,6 +108,11 @@ class Plan(NamedTuple):
     title: str
     reading: str
 
+    def carried_out(self, subject: Subject) -> Section:
+        section = Section(self.title, self.reading)
+        section.attempt(lambda: self.fill(subject, section))
+        return section
+
 
 class Outline(list[Plan]):
     """Sections in their order. `add` decorates the function that fills the next one."""
@@ -60,45 +121,8 @@ class Outline(list[Plan]):
         return lambda fill: self.append(Plan(fill, title, reading))
 
 
-@dataclass(frozen=True)
-class Subject:
-    """The models of a report by name, and the data that the user gave."""
-
-    models: dict[str, WordVectors]
-    counts: Counts | None
-    held_out: Counts | None
-    suite: Suite | None
-
-    @property
-    def first(self) -> WordVectors:
-        return next(iter(self.models.values()))
-
-    @functools.cached_property
-    def answers(self) -> dict[str, Answers]:
-        suite = needed(self.suite, "benchmark files", "--similarity or --analogy")
-        return {name: Answers(model, suite) for name, model in self.models.items()}
-
-    @property
-    def analogies(self) -> dict[str, Any]:
-        categories = self.suite.categories if self.suite else {}
-        return needed(categories or None, "analogies", "--analogy")
-
-    def each(self, section: Section, analyse: Callable[[WordVectors], Found]) -> dict[str, Found]:
-        """The result for each model that has one. If none has, it raises the last reason."""
-        results = {}
-        reasons = {}
-        for name, model in self.models.items():
-            try:
-                results[name] = analyse(model)
-            except HilbertError as error:
-                reasons[name] = error
-        if not results:
-            raise list(reasons.values())[-1]
-        section.left_out += [f"{name}: {reason}" for name, reason in reasons.items()]
-        return results
-
-
-def needed(given: Found | None, what: str, flag: str) -> Found:
-    if given is None:
-        raise HilbertError(f"It needs {what}. Pass {flag}.")
-    return given
+def _kind(cells: list[Cell]) -> str:
+    for kind, name in (Words, "words"), (str, "text"), (float, "number"):
+        if any(isinstance(cell, kind) for cell in cells):
+            return name
+    return "count"

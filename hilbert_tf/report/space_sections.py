@@ -1,131 +1,82 @@
-"""The report's answer to "what shape is it, and can I trust it?"."""
+"""For experts: the shape of the space."""
 
 import numpy as np
 
-from hilbert_tf.analysis import alignment, comparison, shape
-from hilbert_tf.model.transforms import shared_words
-from hilbert_tf.model.word_vectors import WordVectors
-from hilbert_tf.report.sections import Outline, Section, Subject, Table
+from hilbert_tf.analysis import shape
+from hilbert_tf.report.sections import Cell, Figure, Outline, Section, Series, Table
+from hilbert_tf.report.subject import Subject
 
-MOST_POINTS = 5000
-LISTED_WORDS = 15
-TRANSPORTED_WORDS = 500
+MOST_POINTS = 1500
+NARROW_CONE = 0.5  # the mean cosine
+DOMINANT = 0.1  # a component's share of the variance, if it is also thrice an even share
+STRONG_CORRELATION = 0.5
+
 SECTIONS = Outline()
-COMPARISONS = Outline()  # for a report of two models
 
 
 @SECTIONS.add(
-    "Cone",
-    "A heap far from 0 means that the raw vectors all lean one way. In skip-gram the covectors "
-    "lean the other way.",
-)
-def cones(subject: Subject, section: Section) -> None:
-    rows = []
-    for model, found in subject.each(section, shape.cone).items():
-        with section.chart("cosine with the mean vector", "words", model) as axes:
-            for name, cosines in found._asdict().items():
-                if cosines is not None:
-                    axes.hist(cosines, np.linspace(-1, 1, 81), alpha=0.7, label=name)
-                    rows.append([model, name, float(cosines.mean())])
-    section.tables.append(Table(["model", "table", "mean cosine"], rows))
-
-
-@SECTIONS.add(
-    "Spectrum and isotropy",
-    "A flat line, and an isotropy near 1, mean that the word vectors use every direction. A few "
-    "large components sway every cosine; hilbert transform --remove_top takes them out.",
+    "Do the vectors use every direction?",
+    "The flatter the line, the more evenly they do. A few large directions would sway every "
+    "similarity. Evenness runs from 0 to 1, and is Mu and Viswanath's measure.",
 )
 def spectra(subject: Subject, section: Section) -> None:
-    rows = []
-    with section.chart("principal component", "share of the variance") as axes:
-        for model, values in subject.each(section, shape.spectrum).items():
-            shares = values**2 / max(np.sum(values**2), 1e-300)
-            axes.semilogx(np.arange(1, len(shares) + 1), shares, label=model)
-            half = int(np.searchsorted(np.cumsum(shares), 0.5)) + 1
-            rows.append([model, half, shape.isotropy(subject.models[model])])
-        axes.set_ylim(bottom=0)
-    section.tables.append(Table(["model", "components for half the variance", "isotropy"], rows))
+    figure = Figure(
+        "Variance by direction", "principal component", "share of the variance", is_logarithmic=True
+    )
+    rows: list[list[Cell]] = []
+    for name, values in subject.each(shape.spectrum, section.left_out).items():
+        shares = values**2 / max(np.sum(values**2), 1e-300)
+        figure.series.append(Series.of(name, "line", np.arange(1, len(shares) + 1), shares))
+        half = min(int(np.searchsorted(np.cumsum(shares), 0.5)) + 1, len(shares))
+        rows.append([name, half, shape.isotropy(subject.models[name])])
+        largest = f"The largest of {len(shares)} directions holds {shares[0]:.1%} of the variance."
+        if shares[0] > max(DOMINANT, 3 / len(shares)):
+            verdict = f"No. {largest} hilbert transform --remove_top takes it out."
+        else:
+            verdict = f"Yes. {largest}"
+        section.verdicts.append(subject.about(name, verdict))
+    section.figures.append(figure)
+    heads = ["Model", "Directions for half the variance", "Evenness"]
+    section.tables.append(Table("Use of directions", heads, rows))
 
 
 @SECTIONS.add(
-    "Length against frequency",
-    "A dot is a word. A slope means that raw dot products measure frequency as well as meaning, "
-    "so compare words by cosine.",
+    "Do the raw vectors all lean one way?",
+    "A heap far from 0 means that they lie in a narrow cone. A word has a second vector for when "
+    "it stands near others, its covector. In skip-gram, these lean the other way.",
+)
+def cones(subject: Subject, section: Section) -> None:
+    edges = np.linspace(-1, 1, 81)
+    for model, found in subject.each(shape.cone, section.left_out).items():
+        title = subject.about(model, "Lean of the raw vectors")
+        figure = Figure(title, "cosine with the mean vector", "words", x_range=(-1, 1))
+        for name, cosines in found._asdict().items():
+            if cosines is not None:
+                words, _ = np.histogram(cosines.clip(-1, 1), edges)
+                figure.series.append(Series.of(name, "line", (edges[1:] + edges[:-1]) / 2, words))
+        section.figures.append(figure)
+        mean = float(found.vectors.mean())
+        verdict = f"No. Their mean cosine with the mean vector is {mean:.2f}."
+        if mean > NARROW_CONE:
+            verdict = f"Yes: the mean cosine is {mean:.2f}. Centre them before you compare them."
+        section.verdicts.append(subject.about(model, verdict))
+
+
+@SECTIONS.add(
+    "Does a vector's length show frequency?",
+    "A dot is a word. Where it does, raw dot products measure frequency as well as meaning. This "
+    "page compares words by their cosine, which ignores length.",
 )
 def norms(subject: Subject, section: Section) -> None:
     label = "ln frequency" if subject.counts else "−ln rank of frequency"
-    found = subject.each(section, lambda m: shape.norm_against_frequency(m, subject.counts))
-    for model, (x, y, correlation) in found.items():
-        title = f"{model}: correlation {correlation:.2f}"
-        with section.chart(label, "squared length of the vector", title) as axes:
-            some = np.unique(np.geomspace(1, len(x), MOST_POINTS).astype(int) - 1)
-            axes.scatter(x[some], y[some], 5, alpha=0.4, lw=0, rasterized=True)
-
-
-@COMPARISONS.add(
-    "Stability of neighbours",
-    "How many of a word's nearest neighbours both models have. If they differ only in their seed, "
-    "do not interpret the neighbours of a word with a low share.",
-)
-def stability(subject: Subject, section: Section) -> None:
-    overlap = comparison.neighbour_overlap(*subject.models.values())
-    shares = np.array(list(overlap.values()))
-    title = f"Mean {shares.mean():.2f}"
-    with section.chart("share of 10 neighbours in common", "words", title) as axes:
-        axes.hist(shares, np.linspace(-0.05, 1.05, 12), rwidth=0.9)
-    with section.chart("rank of frequency", "mean share in common") as axes:
-        bands = np.array_split(np.arange(len(shares)), min(20, len(shares)))
-        axes.plot([band.mean() + 1 for band in bands], [shares[band].mean() for band in bands])
-        axes.set_ylim(0, 1.02)
-    least = sorted(overlap, key=overlap.__getitem__)[:LISTED_WORDS]
-    section.tables.append(
-        _neighbour_table(subject, {w: overlap[w] for w in least}, "share", "The least stable words")
+    found = subject.each(
+        lambda m: shape.norm_against_frequency(m, subject.counts), section.left_out
     )
-
-
-@COMPARISONS.add(
-    "Distance between the spaces",
-    "None of these depends on how either space is turned. Gromov–Wasserstein matches words by "
-    "their cosines alone, without their names.",
-)
-def distances(subject: Subject, section: Section) -> None:
-    first, second = subject.models.values()
-    shared = shared_words([first, second])
-    cosines = list(alignment.procrustes(first, second).cosines.values())
-    transport = alignment.gromov_wasserstein(first, second, TRANSPORTED_WORDS)
-    found = np.mean([word == match for word, match in transport.matches.items()])
-    rows = [
-        ["words in common", len(shared)],
-        ["PIP distance, from 0 to 1.41", comparison.pip_distance(first, second)],
-        ["mean cosine of a word with itself, after the best rotation", float(np.mean(cosines))],
-        ["Gromov–Wasserstein distance", transport.distance],
-        [f"share of {len(transport.matches)} words that it matches with themselves", float(found)],
-    ]
-    section.tables.append(Table(["measure", "value"], rows))
-
-
-@COMPARISONS.add(
-    "Words that moved most",
-    "After the best rotation, these are furthest from themselves. The baseline is how far "
-    "words of about that frequency move: a distance near it is noise. To find the words whose use "
-    "differs between two corpora, train one model with --group_by.",
-)
-def moved(subject: Subject, section: Section) -> None:
-    first, second = subject.models.values()
-    words = alignment.moved_words(first, second, LISTED_WORDS)
-    heads, rows, _ = _neighbour_table(subject, dict(words), "1 − cosine")
-    rows = [[*row[:2], word.baseline, *row[2:]] for row, word in zip(rows, words, strict=True)]
-    section.tables.append(Table([*heads[:2], "baseline", *heads[2:]], rows))
-
-
-def _neighbour_table(
-    subject: Subject, words: dict[str, float], head: str, summary: str = ""
-) -> Table:
-    def near(model: WordVectors, word: str) -> str:
-        return ", ".join(other for other, _ in model.most_similar(word, topn=4))
-
-    rows = [
-        [w, value, *(near(model, w) for model in subject.models.values())]
-        for w, value in words.items()
-    ]
-    return Table(["word", head, *(f"in {name}" for name in subject.models)], rows, summary)
+    for model, (x, y, correlation) in found.items():
+        some = np.unique(np.geomspace(1, len(x), MOST_POINTS).astype(int) - 1)
+        title = subject.about(model, "Length against frequency")
+        series = [Series.of("word", "cloud", x[some], y[some])]
+        section.figures.append(Figure(title, label, "squared length", series))
+        answer = "Yes" if abs(correlation) >= STRONG_CORRELATION else "Not along a straight line"
+        verdict = f"{answer}: the correlation is {correlation:.2f}."
+        section.verdicts.append(subject.about(model, verdict))

@@ -1,93 +1,133 @@
-"""The selection tables of many words at once, as numbers for the report's search box."""
-
-from collections.abc import Iterator
-from typing import Any
+"""What the page of each word shows of one model."""
 
 import numpy as np
 from scipy import special
 
 from hilbert_tf.analysis.inputs import top_rows
-from hilbert_tf.analysis.senses import Atoms, strongest
-from hilbert_tf.arrays import unit
-from hilbert_tf.model.embeddings import AMONG, TOPN, Embeddings
-from hilbert_tf.model.point_embeddings import GeometricEmbeddings
+from hilbert_tf.analysis.senses import LEAST_WEIGHT, MOST_SENSES, Atoms
+from hilbert_tf.arrays import row_blocks
+from hilbert_tf.model.embeddings import AMONG, Embeddings
 from hilbert_tf.model.queries.conditionals import ROLES, log_keep_rates
-from hilbert_tf.model.queries.selection import SMALLEST_SHARE, column_heads, selection_values
+from hilbert_tf.model.queries.selection import (
+    OFFSET_HEADS,
+    SMALLEST_SHARE,
+    column_heads,
+    selection_values,
+)
 from hilbert_tf.model.word_vectors import WordVectors
+from hilbert_tf.report.adjacent_words import adjacent_words
+from hilbert_tf.report.nearest_words import Nearest
+from hilbert_tf.report.packing import Data
+from hilbert_tf.report.word_list import WordList
 
-# A word of a typed model, or of a geometry, takes far more work and room than the others.
-MOST_WORDS, MOST_COSTLY_WORDS = 50_000, 3000
-CELLS_AT_ONCE = 1 << 23
+MOST_WORDS = 50_000
+MOST_COSTLY_WORDS = 3000  # one of a typed model, or of a geometry, takes far more work and room
+MOST_COSINES = 5e9  # so fewer words of a huge vocabulary have a page
+CELLS_AT_ONCE = 1 << 20
+LISTED = 6
 WORDS_AN_ATOM = 7
-MOST_COSINES = 5e9  # so fewer words of a huge vocabulary can be looked up
-SHORTLIST = 1000  # a geometry ranks so many words, those nearest in its plain vectors
+
+NEAR = "Words found near it"
+_PLAIN_HEADS = {
+    "comes before": "What comes before it",
+    "comes after": "What comes after it",
+    "its dependents": "Words that depend on it",
+    "its heads": "Words that it depends on",
+    "its contexts": "What it is found with",
+    "its focal words": "What is found with it",
+}
 
 
-def search_index(model: WordVectors, atoms: Atoms | None, share: float) -> dict[str, Any]:
-    """`rows[w]` lists [relation, *columns] for word w, with the relation -1 if there is none.
+def word_list(model: WordVectors, share: float) -> WordList:
+    """For a model that gets this share of the page's room."""
+    is_costly = model.geometry or (isinstance(model, Embeddings) and model.relations)
+    most = MOST_COSTLY_WORDS if is_costly else MOST_WORDS
+    affordable = max(MOST_COSTLY_WORDS, int(MOST_COSINES / len(model)))
+    return WordList(model, min(len(model), int(share * most), affordable))
 
-    A first column holds places in `contexts`, and any other, and `similar[w]`, places in `words`.
 
-    Args:
-        share: The part of the page's room that this model gets.
-    """
-    trained = model if isinstance(model, Embeddings) else None
-    relations = trained.relations if trained else []
+def word_index(model: WordVectors, listed: WordList, nearest: Nearest, atoms: Atoms | None) -> Data:
+    """Its arrays hold the numbers of `listed`, which must have every other word of the page."""
+    index: Data = {
+        "nearest": listed.numbers(nearest.rows),
+        "hundredths": None
+        if nearest.cosines is None
+        else np.rint(100 * nearest.cosines).astype("i1"),
+        "senses": None if atoms is None else _senses(model, listed, atoms),
+        "columns": [],
+    }
     # Every line of a document model is a candidate, and the page could not show the lines.
-    heads = column_heads(trained) if trained and trained.context != "document" else ()
-    size = min(
-        len(model), int(share * (MOST_COSTLY_WORDS if relations or model.geometry else MOST_WORDS))
-    )
-    size = min(size, max(MOST_COSTLY_WORDS, int(MOST_COSINES / len(model))))
-    rows: list[list[list[Any]]] = [[] for _ in range(size)]
-    if trained and heads:
-        shares = _shares(trained, size) if relations else np.ones((1, 2, size))
-        for relation, sides in enumerate(shares):
-            columns = [
-                _selected(trained, np.flatnonzero(sides[side] >= SMALLEST_SHARE), relation, side)
-                for side in range(len(heads))
-            ]
-            for word in set().union(*columns):
-                found = [column.get(word, []) for column in columns]
-                rows[word].append([relation if relations else -1, *found])
-        for word, found in enumerate(rows):
-            found.sort(key=lambda row: -shares[row[0], :, word].sum())  # noqa: B023
-    own_contexts = trained and heads and trained.context_vocabulary is not trained.vocabulary
-    # The page lists the frequent words, and then those others that are some word's neighbour.
-    similar = np.concatenate(list(_similar(model, size)))
-    listed = np.union1d(np.arange(min(len(model), max(size, AMONG))), similar)
-    return {
-        "words": [model.words[row] for row in listed],
-        "contexts": trained.contexts[:AMONG] if trained and own_contexts else None,
-        "lowercase": model.vocabulary.lowercase,
+    if isinstance(model, Embeddings) and column_heads(model) and model.context != "document":
+        if model.relations:
+            index["relations"] = _relations(model, listed)
+        else:
+            index["columns"] = _columns(model, listed)
+        if model.context_vocabulary is not model.vocabulary:
+            index["contexts"] = model.contexts[:AMONG]
+    return index | {
+        "size": listed.size,
         "vocabulary": len(model),
-        "relations": relations,
-        "heads": heads,
-        "rows": rows,
-        "similar": np.searchsorted(listed, similar).tolist(),
-        **(_senses(model, atoms, size) if atoms else {"atoms": [], "senses": []}),
+        "words": [model.words[row] for row in listed.rows],
+        "times": model.frequencies[listed.rows].astype(float) if model.knows_frequencies else None,
     }
 
 
-def _parts(words: np.ndarray, width: int) -> list[np.ndarray]:
-    step = max(1, CELLS_AT_ONCE // width)
-    return [words[at : at + step] for at in range(0, len(words), step)]
+def _columns(model: Embeddings, listed: WordList) -> list[Data]:
+    """As in the selection table. The two sides of a symmetric model are one."""
+    heads = [NEAR] if model.symmetric else list(map(_plain_head, column_heads(model)))
+    columns: list[Data] = []
+    for side, head in enumerate(heads):
+        rows = _selected(model, np.arange(listed.size), 0, side)
+        of_contexts = side == 0 and model.context_vocabulary is not model.vocabulary
+        numbers = (rows + 1).astype(np.uint16) if of_contexts else listed.numbers(rows)
+        columns.append({"head": head, "numbers": numbers, "of_contexts": of_contexts})
+    if model.symmetric and model.order is not None:
+        for offset, head in OFFSET_HEADS.items():
+            numbers = listed.numbers(adjacent_words(model.order, listed.size, offset, LISTED))
+            columns.insert(0, {"head": _plain_head(head), "numbers": numbers})
+    return sorted(columns, key=lambda column: column["head"] != _plain_head("comes before"))
 
 
-def _selected(model: Embeddings, words: np.ndarray, relation: int, side: int) -> dict[int, list]:
-    own = side or model.context_vocabulary is model.vocabulary
+def _relations(model: Embeddings, listed: WordList) -> Data:
+    """`rows[w]` has a relation's name and its two lists of numbers, the commonest first."""
+    shares = _shares(model, listed.size)
+    found = {}
+    for relation, name in enumerate(model.relations):
+        sides = []
+        for side in range(len(ROLES)):
+            words = np.flatnonzero(shares[relation, side] >= SMALLEST_SHARE)
+            numbers = listed.numbers(_selected(model, words, relation, side))
+            sides.append(dict(zip(words.tolist(), numbers.tolist(), strict=True)))
+        dependents, heads = sides
+        for word in dependents.keys() | heads.keys():
+            found[word, relation] = name, dependents.get(word, []), heads.get(word, [])
+    rows = [
+        [found[word, relation] for relation in order if (word, relation) in found]
+        for word, order in enumerate(np.argsort(-shares.sum(axis=1).T, kind="stable").tolist())
+    ]
+    return {"heads": list(map(_plain_head, column_heads(model))), "rows": rows}
+
+
+def _plain_head(head: str) -> str:
+    return _PLAIN_HEADS.get(head, head.capitalize())
+
+
+def _selected(model: Embeddings, words: np.ndarray, relation: int, side: int) -> np.ndarray:
+    is_own_kind = side == 1 or model.context_vocabulary is model.vocabulary
     width = len(model) if model.relations else AMONG * (model.dim if model.geometry else 1)
-    found: dict[int, list] = {}
-    for part in _parts(words, width):
-        values = np.ascontiguousarray(selection_values(model, part, [relation], ROLES[side], AMONG))
-        best = top_rows(values, TOPN, part if own else None)
-        found.update(zip(part.tolist(), best.tolist(), strict=True))
-    return found
+    found = []
+    for block in row_blocks(len(words), max(1, CELLS_AT_ONCE // width)):
+        values = selection_values(model, words[block], [relation], ROLES[side], AMONG)
+        without = words[block] if is_own_kind else None
+        found.append(top_rows(np.ascontiguousarray(values), LISTED, without))
+    return np.vstack(found) if found else np.zeros((0, LISTED), int)
 
 
 def _shares(model: Embeddings, size: int) -> np.ndarray:
     """How each word's arcs with frequent words divide, [relations, 2, size]."""
-    tables, some, top = model.tables, slice(size), slice(AMONG)
+    tables = model.tables
+    some = slice(size)
+    top = slice(AMONG)
     assert tables.relation_log_prior is not None
     masses = []
     for relation, log_prior in enumerate(tables.relation_log_prior):
@@ -100,39 +140,12 @@ def _shares(model: Embeddings, size: int) -> np.ndarray:
     return special.softmax(np.array(masses), axis=(0, 1))
 
 
-def _similar(model: WordVectors, size: int) -> Iterator[np.ndarray]:
-    """The rows of each word's neighbours in the whole vocabulary, for some words at a time."""
-    if isinstance(model, GeometricEmbeddings):
-        yield from _similar_points(model, size)
-        return
-    directions = unit(model.word_vectors)
-    hidden = list(model.twins)
-    count = min(TOPN, len(model) - len(hidden) - 1)
-    for part in _parts(np.arange(size), len(model)):
-        cosines = directions[part] @ directions.T
-        queries = np.arange(len(part))
-        cosines[:, hidden] = -np.inf
-        cosines[queries, [model.twins.get(row, row) for row in part.tolist()]] = -np.inf
-        nearest = np.empty((len(part), count), int)
-        for place in range(count):  # a few maxima are found far faster than a partition
-            nearest[:, place] = cosines.argmax(axis=1)
-            cosines[queries, nearest[:, place]] = -np.inf
-        yield nearest
-
-
-def _similar_points(model: GeometricEmbeddings, size: int) -> Iterator[np.ndarray]:
-    points = model.points()
-    plain = model.geometry.flattened(points).astype(np.float32)
-    half_squares = np.sum(plain**2, axis=1) / 2
-    for part in _parts(np.arange(size), max(len(model), SHORTLIST * points.shape[1])):
-        shortlist = top_rows(plain[part] @ plain.T - half_squares, SHORTLIST, part)
-        near = model.geometry.similarity(points[part, None], points[shortlist])
-        yield np.take_along_axis(shortlist, top_rows(near, TOPN), axis=1)
-
-
-def _senses(model: WordVectors, atoms: Atoms, size: int) -> dict[str, Any]:
-    words = model.words[: min(size, atoms.closeness.shape[1])]
+def _senses(model: WordVectors, listed: WordList, atoms: Atoms) -> Data:
+    """The words of each atom, and the atoms of each word. Those too count from 1."""
+    weights = atoms.weights(model.words[: min(listed.size, atoms.closeness.shape[1])])
+    strongest = top_rows(weights, MOST_SENSES)
+    is_sense = np.take_along_axis(weights, strongest, axis=1) >= LEAST_WEIGHT
     return {
-        "atoms": [atoms.nearest(atom, WORDS_AN_ATOM) for atom in range(len(atoms.directions))],
-        "senses": list(map(strongest, atoms.weights(words))),
+        "atoms": listed.numbers(top_rows(atoms.closeness, WORDS_AN_ATOM)),
+        "of_words": np.where(is_sense, strongest + 1, 0).astype(np.uint16),
     }

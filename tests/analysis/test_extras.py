@@ -1,21 +1,18 @@
 """A feature whose extra is not installed gives the command that installs it."""
 
 import sys
-from pathlib import Path
 
 import pytest
 
 import hilbert_tf as ht
 
 
-@pytest.mark.parametrize("absent", ["jinja2", "matplotlib"])
-def test_the_report_names_its_extra_in_one_line(hilbert, checkout, monkeypatch, absent):
-    monkeypatch.setitem(sys.modules, absent, None)
-    status, _, errors = hilbert("report", f"--model_dir={checkout}/saved_models/wiki-small")
-    assert status == 1
-    (line,) = errors.splitlines()
-    assert line.endswith('run: pip install ".[report]"')
-    assert not Path("report.html").exists()
+def test_a_report_of_two_models_lacks_only_what_needs_an_extra(random_model, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "ot", None)
+    models = [random_model(["a", "b", "c"], dim=dim) for dim in (2, 3)]
+    ht.analysis.write_report(models, tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "PIP distance" in page and 'run: pip install \\".[transport]' in page
 
 
 def test_optimal_transport_names_its_extra(checkout, monkeypatch):

@@ -4,7 +4,6 @@ import tensorflow as tf
 from gensim.models import KeyedVectors, Word2Vec
 
 import hilbert_tf as ht
-from hilbert_tf.report.word_index import search_index
 
 WORDS = ["tea", "coffee", "milk", "stone", "sand", "clay"]
 
@@ -22,14 +21,6 @@ def test_similar_words_come_from_the_whole_vocabulary(rare_neighbour):
     assert nearest[0] == "w2499"
     assert rare_neighbour.selection_table("w0")["w0"]["similar"] == nearest
     assert "w2499" not in rare_neighbour.selection_table("w0", among=2000)["w0"]["similar"]
-
-
-def test_the_report_finds_neighbours_that_cannot_be_looked_up(rare_neighbour):
-    index = search_index(rare_neighbour, None, share=0.001)
-    assert len(index["similar"]) == 50
-    for word, places in zip(index["words"], index["similar"], strict=False):
-        nearest = [other for other, _ in rare_neighbour.most_similar(word, topn=5)]
-        assert [index["words"][place] for place in places] == nearest
 
 
 def test_rows_of_zeros_are_unknown_words(tmp_path):

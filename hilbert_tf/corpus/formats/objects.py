@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from hilbert_tf.corpus.formats.docs import Parsed
 
 SPACES_IN_A_TEXT = 3  # a phrase seldom has as many
+CITED_COLUMNS = 20  # the first of a table, which may say where a record is from
 
 
 class ObjectRows(NamedTuple):
@@ -105,6 +106,9 @@ def _items(corpus: object, field: str | None, others: Sequence[str]) -> Iterator
     asked = [named_fields(name, list(by_name)) for name in [field or DEFAULT_FIELD, *others]]
     # A wide table is slow to go through, so only what is asked for is read, if that is all there.
     names = list(more_itertools.flatten(asked)) if all(asked) else list(by_name)
+    if others:
+        cited = (str(column) for column in columns[:CITED_COLUMNS] if columns.count(column) == 1)
+        names = list(dict.fromkeys([*cited, *names]))
     rows = _zipped(corpus, [by_name[name] for name in names])
     return (dict(zip(names, row, strict=True)) for row in rows)
 

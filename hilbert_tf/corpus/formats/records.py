@@ -23,11 +23,15 @@ _SENTENCE_END = re.compile(r"\w\w[.!?。！？]+\W?\s*\Z")
 
 
 class TextRecord(NamedTuple):
-    """Its text, the other fields that were asked for ("" where empty), and where it is."""
+    """Its text, the other fields that were asked for ("" where empty), and where it is.
+
+    `fields` is the whole record, as it was read.
+    """
 
     text: Text
     values: tuple[str, ...]
     place: str
+    fields: Mapping
 
 
 class TextFields:
@@ -71,7 +75,7 @@ class TextFields:
         texts = [self._text(record, name) for name in self.text_names]
         text = texts[0] if len(texts) == 1 else " ".join(filter(None, map(as_string, texts)))
         values = (plain(field_value(record.fields, name)) for name in self.other_names)
-        return TextRecord(text, tuple(map(cell_label, values)), record.place)
+        return TextRecord(text, tuple(map(cell_label, values)), record.place, record.fields)
 
     def _text(self, record: Record, name: str) -> Text:
         value = plain(field_value(record.fields, name))
