@@ -99,7 +99,6 @@ OURS = {
     **{preset: [f"--preset={preset}"] for preset in ("fast", "default", "best")},
     "no-order": ["--noorder"],
     "no-spelling": ["--spelling=0"],
-    "subwords": ["--subwords"],
     "sgns": ["--objective=sgns"],
     "our-cbow": ["--objective=cbow"],
     "our-glove": ["--objective=glove"],

@@ -28,7 +28,7 @@ def run(arguments: list[str]) -> None:
     options = COMMAND.options(SourceOptions)
     flags = COMMAND.flags
     texts, empty = encode_corpus(model, corpus, output, flags.overwrite, flags.id_field, **options)
-    print(f"Saved {texts:,} vectors to {output}; {empty:,} are zero, for want of a known word.")
+    print(f"Saved {texts:,} vectors to {output}; {empty:,} are zero, for want of a word.")
 
 
 main = functools.partial(COMMAND.main, run)

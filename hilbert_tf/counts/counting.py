@@ -13,6 +13,7 @@ from hilbert_tf.corpus.labels import GIVEN_LABELS
 from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
 from hilbert_tf.counts.contexts.window import Window
+from hilbert_tf.counts.documents import sample_documents
 from hilbert_tf.counts.grouping import Grouping
 from hilbert_tf.counts.growing import add_counts
 from hilbert_tf.counts.offset_counting import count_offsets
@@ -204,6 +205,7 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
         lemmas=source.lemmas if options.lemmas else {},
         offsets=count_offsets(source, work) if options.keeps_order else None,
         unthinned=count_unthinned(source, context) if isinstance(context, Window) else None,
+        documents=sample_documents(source) if isinstance(source, Text) else None,
     )
 
 

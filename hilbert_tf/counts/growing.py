@@ -81,6 +81,7 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
         offsets=offsets,
         relations=relations,
         tokens=tokens,
+        documents=_documents(parts, words),
         lemmas=dict(collections.ChainMap(*(part.lemmas for part in parts))),
         unthinned=summed_unthinned(parts, words),
         nearby={name: _uses(parts, name, words) for name in COMPOSED if name in composed} or None,
@@ -138,9 +139,20 @@ def _tokens(parts: Sequence[Counts], words: list[str]) -> TokenIds | None:
         if kept:
             logger.warning("Only some of the counts keep their tokens, so the sum keeps none.")
         return None
+    return _joined(kept, len(words))
+
+
+def _documents(parts: Sequence[Counts], words: list[str]) -> TokenIds | None:
+    """Those of the corpora that have any."""
+    kept = [(part.documents, ranks_of(part.words, words)) for part in parts if part.documents]
+    return _joined(kept, len(words)) if kept else None
+
+
+def _joined(kept: list[tuple[TokenIds, np.ndarray]], words: int) -> TokenIds:
+    """Lines of ranks, each lot with the new rank of each of its own."""
     blocks = (np.where(b < 0, b, moved[b.clip(0)]) for ids, moved in kept for b in ids.blocks())
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
-        return TokenIds.write(Path(work, "tokens"), blocks, len(words))
+        return TokenIds.write(Path(work, "tokens"), blocks, words)
 
 
 def _uses(parts: Sequence[Counts], relation: str, words: list[str]) -> np.ndarray:

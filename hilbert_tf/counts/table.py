@@ -26,6 +26,7 @@ from hilbert_tf.text.vocabulary import Vocabulary
 COUNTS_FORMAT = storage.FolderFormat("counts", version=4)
 
 _SHARD_ARRAYS = ("data", "indices", "indptr")
+_DOCUMENTS = "documents.npy"
 _LEMMAS = "lemmas.json"
 # The values that these options had in the formats that lack them.
 _BEFORE_THEY_WERE_STORED = {"dotless_i": False, "token_rules": FIRST_RULES, "order": False}
@@ -49,6 +50,7 @@ class Counts:
         nearby: The uses of phrases under each relation, if it was counted with `composition`.
         lemmas: The word that each form stands for, if it was counted with `lemmas`.
         offsets: The pairs one and two places apart, if a window was counted with `order`.
+        documents: A sample of the lines, if they are long documents.
         unthinned: What a window that was subsampled would have counted otherwise.
     """
 
@@ -66,6 +68,7 @@ class Counts:
     lemmas: dict[str, str] = dataclasses.field(default_factory=dict)
     offsets: OffsetCounts | None = None
     unthinned: Unthinned | None = None
+    documents: TokenIds | None = None
 
     @property
     def groups(self) -> list[str]:
@@ -168,6 +171,8 @@ class Counts:
                 storage.write_json(folder / _LEMMAS, self.lemmas)
             if self.tokens:
                 storage.write_array(folder / "tokens.npy", self.tokens.codes)
+            if self.documents:
+                storage.write_array(folder / _DOCUMENTS, self.documents.codes)
             if self.offsets:
                 self.offsets.write(folder)
             if self.unthinned:
@@ -191,6 +196,8 @@ class Counts:
             array_files.verify(shard.data, shard.indices)
         if self.tokens:
             array_files.verify(self.tokens.codes)
+        if self.documents:
+            array_files.verify(self.documents.codes)
         if self.offsets:
             self.offsets.verify()
         if self.unthinned:
@@ -278,6 +285,7 @@ def _read_counts(folder: storage.StoredFolder) -> Counts:
         lemmas=folder.json(_LEMMAS) if _LEMMAS in folder.files else {},
         offsets=OffsetCounts.read(folder),
         unthinned=Unthinned.read(folder),
+        documents=TokenIds(folder.array(_DOCUMENTS)) if _DOCUMENTS in folder.files else None,
     )
 
 

@@ -12,7 +12,7 @@ from hilbert_tf.export.stored_arrays import Arrays
 from hilbert_tf.graph.identity import identities
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.relations import by_relation
-from hilbert_tf.graph.splitting import can_split, splitter
+from hilbert_tf.graph.segmenting import can_find_tokens, find_tokens
 from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.graph.texts import join_phrases, text_sums
 from hilbert_tf.model.modes import mode_map
@@ -41,7 +41,7 @@ class Signatures:
             # Not a third input of `score`: Python cannot call a loaded signature without one.
             signatures["score_at"] = self.score_at
         tokenizer = self.model.tokenizer
-        if can_split(tokenizer.kind, tokenizer.language, tokenizer.rules):
+        if can_find_tokens(tokenizer.kind, tokenizer.language, tokenizer.rules):
             signatures["encode"] = self.encode
             if self.model.offsets and self.model.gives_pmi:
                 signatures["fill"] = self.fill
@@ -164,8 +164,9 @@ class Signatures:
     def _words_of(self, texts: tf.Tensor) -> tf.RaggedTensor:
         """As the corpus would have given them."""
         tokenizer = self.model.tokenizer
-        split = splitter(tokenizer.kind, tokenizer.language, tokenizer.rules)
-        return join_phrases(self.served.lemmatise(split(texts)), self.served.words)
+        lookup = self.served.words
+        tokens = find_tokens(texts, tokenizer.kind, tokenizer.language, tokenizer.rules, lookup)
+        return join_phrases(self.served.lemmatise(tokens), lookup)
 
     def _window(self) -> order_graph.Window:
         arrays = self.served.arrays
@@ -190,6 +191,8 @@ class Signatures:
             weights = tf.where(rows == UNKNOWN, pooling.unseen_weight, weights)
             vectors += spelt_vectors(arrays["subword_vectors"], forms, rows == UNKNOWN)
         terms = (weights[:, None] * (vectors - arrays["text_centre"])) @ arrays["text_map"]
+        if pooling.shifts is not None:
+            terms += served.take("text_shifts", tf.where(rows < len(pooling.shifts), rows, UNKNOWN))
         if pooling.identity is None:
             return terms
         places = tf.where(rows == UNKNOWN, len(self.model), rows)

@@ -1,6 +1,6 @@
 """The words of texts inside a TensorFlow graph: joining phrases, and adding up vectors."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import tensorflow as tf
 
@@ -15,7 +15,15 @@ def join_phrases(tokens: tf.RaggedTensor, lookup: WordLookup) -> tf.RaggedTensor
     """As `Tokenizer.join`: from the left, the longest run that is one of the look-up's words."""
     if not lookup.phrase_lengths:
         return tokens
-    forms = lookup.forms(tokens.values)
+    forms = tokens.with_values(lookup.forms(tokens.values))
+    return longest_runs(forms, lookup, lookup.phrase_lengths, separator=" ")
+
+
+def longest_runs(
+    tokens: tf.RaggedTensor, lookup: WordLookup, lengths: Iterable[int], separator: str
+) -> tf.RaggedTensor:
+    """Joins forms, from the left, into the longest words of these rising lengths."""
+    forms = tokens.values
     size = tf.size(forms, tf.int64)
     owners = tokens.value_rowids()
     places = tf.range(size)
@@ -24,9 +32,9 @@ def join_phrases(tokens: tf.RaggedTensor, lookup: WordLookup) -> tf.RaggedTensor
     # The longest word that starts at each place, and where it ends.
     words = forms
     ends = places + 1
-    for length in lookup.phrase_lengths:
+    for length in lengths:
         spans = tf.minimum(places[:, None] + tf.range(length, dtype=tf.int64), size - 1)
-        runs = tf.strings.reduce_join(tf.gather(forms, spans), 1, separator=" ")
+        runs = tf.strings.reduce_join(tf.gather(forms, spans), 1, separator=separator)
         is_phrase = (length <= room) & (lookup.rows(runs) != UNKNOWN)
         words = tf.where(is_phrase, runs, words)
         ends = tf.where(is_phrase, places + length, ends)

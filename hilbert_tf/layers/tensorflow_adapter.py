@@ -11,7 +11,8 @@ from hilbert_tf.graph.lemmas import Lemmatiser as Lemmatiser
 from hilbert_tf.graph.lookup import UNKNOWN
 from hilbert_tf.graph.lookup import WordLookup as WordLookup
 from hilbert_tf.graph.relations import by_relation as by_relation
-from hilbert_tf.graph.splitting import can_split as can_split
+from hilbert_tf.graph.segmenting import can_find_tokens as can_find_tokens
+from hilbert_tf.graph.segmenting import find_tokens as find_tokens
 from hilbert_tf.graph.splitting import splitter as splitter
 from hilbert_tf.graph.subwords import spelt_rows as spelt_rows
 from hilbert_tf.graph.subwords import spelt_vectors as spelt_vectors

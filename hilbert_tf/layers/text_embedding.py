@@ -30,14 +30,15 @@ from hilbert_tf.text.splitters import SPLITTERS
 class TextEmbedding(TokenLayer):
     """Turns [batch] raw strings into a vector a text, or into a masked vector a word.
 
-    Texts are split in TensorFlow's own ops, and the phrases among the words are joined.
+    Texts are split in TensorFlow's own ops, and the phrases among the words are joined. Chinese
+    and Japanese are split into the longest words of the embedding.
 
     Args:
         embedding: Gives each word its vector.
         pooled: Whether to add up a text's vectors and scale the sum to length 1, for an output of
             [batch, dim]. Otherwise it is [batch, time, dim], and a blank text has one step of
             padding that is not masked.
-        tokenizer: "spacy" or "whitespace", as in counting.
+        tokenizer: "spacy", "jieba" or "whitespace", as in counting.
         language: The code of the texts' language.
         max_tokens: Read only this many words of a text.
         lemmas: The word that takes the place of each of these forms.
@@ -47,7 +48,7 @@ class TextEmbedding(TokenLayer):
         identity_strength: What that identity is multiplied by.
 
     Raises:
-        HilbertError: A graph cannot find the words of the language, as for Chinese.
+        HilbertError: A graph cannot find the words of the language, as for Thai.
 
     Example:
         >>> texts = ["A red apple.", "The fox's dog"]
@@ -76,7 +77,7 @@ class TextEmbedding(TokenLayer):
             raise ValueError(f"max_tokens must be at least 1, but got {max_tokens}.")
         embedding.reads_unknown_words = identity_buckets > 0
         embedding.lookup()  # fails at once if there are no words, or the backend has no strings
-        if not adapter.can_split(tokenizer, language, embedding.token_rules):
+        if not adapter.can_find_tokens(tokenizer, language, embedding.token_rules):
             raise HilbertError(
                 f"A graph cannot find the words of language {language!r}. Join those of "
                 "model.tokenize(text) with spaces, and pass tokenizer='whitespace'."
@@ -156,9 +157,11 @@ class TextEmbedding(TokenLayer):
                 f"TextEmbedding takes one string a text, but got {texts.dtype.name} of shape "
                 f"{texts.shape}. For tokens or ids, use DualEmbedding."
             )
-        split = adapter.splitter(self.tokenizer, self.language, self.embedding.token_rules)
-        tokens = self._lemmatise(split(ops.reshape(texts, [-1])))
-        words = adapter.join_phrases(tokens, self.embedding.lookup())
+        lookup = self.embedding.lookup()
+        rules = self.embedding.token_rules
+        flat = ops.reshape(texts, [-1])
+        tokens = adapter.find_tokens(flat, self.tokenizer, self.language, rules, lookup)
+        words = adapter.join_phrases(self._lemmatise(tokens), lookup)
         return words[:, : self.max_tokens] if self.max_tokens else words
 
     def build(self, input_shape: Shape | None = None) -> None:

@@ -34,6 +34,7 @@ class Pooling(NamedTuple):
     centre: np.ndarray
     map: np.ndarray
     identity: Identity | None = None
+    shifts: np.ndarray | None = None  # what tuning on documents adds to the first words' terms
 
     @property
     def unseen_weight(self) -> float:
@@ -56,6 +57,8 @@ class Pooling(NamedTuple):
         terms = self.terms(vectors, self.weights)
         if self.identity is not None:
             self.identity.add_to(terms, vocabulary)
+        if self.shifts is not None:
+            terms[: len(self.shifts)] += self.shifts
         return terms
 
     def resized(self, words: int) -> "Pooling":
@@ -63,7 +66,8 @@ class Pooling(NamedTuple):
         weights = self.weights[:words]
         weights = np.pad(weights, (0, words - len(weights)), constant_values=self.unseen_weight)
         identity = None if self.identity is None else self.identity.resized(words)
-        return self._replace(weights=weights, identity=identity)
+        shifts = None if self.shifts is None else self.shifts[:words]
+        return self._replace(weights=weights, identity=identity, shifts=shifts)
 
 
 class Whitening(NamedTuple):

@@ -12,7 +12,7 @@ from hilbert_tf.model.pooling import Pooling
 Rows = np.ndarray | slice
 
 _INTEGER_ARRAYS = ("frequencies", "counted_relations", "counted_contexts", "counted_words")
-_HALF_ARRAYS = ("word_vectors", "subword_vectors")  # these may be float16
+_HALF_ARRAYS = ("word_vectors", "subword_vectors", "text_shifts")  # these may be float16
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +105,7 @@ class TextTables:
     text_map: np.ndarray | None = None  # [dim, dim]
     text_strengths: np.ndarray | None = None  # of the identities, [words + 1]
     text_ngram_weights: np.ndarray | None = None  # [buckets]
+    text_shifts: np.ndarray | None = None  # [some of the first words, dim]
 
     @property
     def pooling(self) -> Pooling | None:
@@ -114,7 +115,9 @@ class TextTables:
         identity = None
         if self.text_strengths is not None and self.text_ngram_weights is not None:
             identity = Identity(self.text_strengths, self.text_ngram_weights)
-        return Pooling(self.text_weights, self.text_centre, self.text_map, identity)
+        return Pooling(
+            self.text_weights, self.text_centre, self.text_map, identity, self.text_shifts
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,4 +195,6 @@ def pooling_arrays(pooling: Pooling) -> dict[str, np.ndarray]:
     if pooling.identity is not None:
         arrays["text_strengths"] = pooling.identity.strengths
         arrays["text_ngram_weights"] = pooling.identity.ngram_weights
+    if pooling.shifts is not None:
+        arrays["text_shifts"] = pooling.shifts
     return arrays

@@ -16,7 +16,7 @@ from hilbert_tf.texts.kept_texts import read_named_texts
 
 
 class Encoded(NamedTuple):
-    """How many rows were written, and how many of them are zero, for want of a known word."""
+    """How many rows were written, and how many of them are zero, as that of a blank text is."""
 
     texts: int
     empty: int

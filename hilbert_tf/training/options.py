@@ -11,10 +11,11 @@ from hilbert_tf.runtime.memory import parse_size
 from hilbert_tf.training.anchoring import Anchoring
 from hilbert_tf.training.methods import ALL_METHODS, GEOMETRIES, METHODS, trainer_of
 from hilbert_tf.training.run import Stage
+from hilbert_tf.training.text_tuning import TextTuning
 from hilbert_tf.training.word_vector.recipe import WordVectorOptions
 
 # In the order in which they run. Anchoring moves the word vectors, so it comes before the parts.
-STAGES: list[type[Stage]] = [Anchoring, *part_stages()]
+STAGES: list[type[Stage]] = [Anchoring, TextTuning, *part_stages()]
 
 # The values of --model that add a stage, each with the score that it is built on.
 STAGED_MODELS = {name: score for stage in STAGES for name, score in stage.models.items()}

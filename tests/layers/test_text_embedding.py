@@ -47,8 +47,8 @@ def test_mistakes_are_named(models):
     for tokens in [["a", "dog"]], np.array([2, 3]):
         with pytest.raises(ValueError, match="one string a text"):
             layer(tokens)
-    with pytest.raises(ValueError, match="cannot find the words of language 'zh'"):
-        TextEmbedding.from_pretrained(models["dual"], language="zh")
+    with pytest.raises(ValueError, match="cannot find the words of language 'th'"):
+        TextEmbedding.from_pretrained(models["dual"], language="th")
     with pytest.raises(ValueError, match="pass pooled=False"):
         TextEmbedding.from_pretrained(models["dual"], mode="concat")
 

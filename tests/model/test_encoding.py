@@ -28,7 +28,7 @@ def toy():
 
 
 def by_the_formula(model, text):
-    weights, centre, to, identity = model.pooling
+    weights, centre, to, identity, _ = model.pooling
     total = np.zeros(model.dim)
     counted = collections.Counter(text.split())
     for token, times in counted.items():
@@ -108,7 +108,7 @@ def test_large_and_small_batches_split_untidy_text_alike(monkeypatch, phrase):
 def test_the_fitted_pooling_is_as_documented(toy):
     words = ["1990s", "...", "😀", *WORDS[3:]]
     names = [word if at < 3 else "a" * at for at, word in enumerate(words)]
-    weights, centre, to, _ = pooling.fit_pooling(names, toy.word_vectors, toy.frequencies)
+    weights, centre, to, *_ = pooling.fit_pooling(names, toy.word_vectors, toy.frequencies)
     idf = np.log(1 + toy.frequencies.sum() / (10 * toy.frequencies))
     np.testing.assert_allclose(weights / idf, [2, 0.25, *[1] * 58], rtol=1e-5)
     np.testing.assert_allclose(centre, toy.word_vectors.mean(axis=0), atol=1e-5)

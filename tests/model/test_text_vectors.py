@@ -10,6 +10,9 @@ import tensorflow as tf
 
 import hilbert_tf as ht
 from hilbert_tf.layers import TextEmbedding
+from hilbert_tf.model.stored import plain_model
+from hilbert_tf.text.splitters import usual_splitter
+from hilbert_tf.text.tokenizer import Tokenizer
 
 
 def everywhere(model, texts, folder):
@@ -81,6 +84,20 @@ def test_ids_that_are_spelt_alike_are_not_alike():
     model = ht.WordVectors(ids, np.random.default_rng(0).normal(size=(len(ids), 100)))
     vectors = model.encode(ids)
     assert abs(np.sum(vectors[1:] * vectors[:-1], axis=1).mean()) < 0.02
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [("zh", "我们喜欢北京大学，iPhone15 很贵。<br>茶"), ("ja", "私はコーヒーが好きです。")],
+)
+def test_the_graph_splits_text_without_spaces(language, text, tmp_path):
+    tokenizer = Tokenizer(usual_splitter(language), language)
+    words = list(dict.fromkeys([*tokenizer(text), "北京", "大学", "好"]))
+    vectors = np.random.default_rng(0).normal(size=(len(words), 20))
+    model = plain_model(words, {"vectors": vectors}, tokenizer)
+    (found,) = TextEmbedding.from_pretrained(model).tokenize([text]).to_list()
+    assert [model.vocabulary.normalise(word.decode()) for word in found] == model.tokenize(text)
+    everywhere(model, [text, "", "猫"], tmp_path)
 
 
 def test_a_model_of_lemmas_knows_their_forms(tmp_path):
