@@ -88,6 +88,11 @@ def _sketches(
 
 
 def _ngrams(words: Sequence[str], vocabulary: Vocabulary) -> SketchNgrams:
-    forms = [decomposed(word, vocabulary.lowercase, vocabulary.rules) for word in words]
+    case = vocabulary.lowercase
+    rules = vocabulary.rules
+    forms = [
+        word if word.isascii() and word.islower() else decomposed(word, case, rules)
+        for word in words
+    ]
     by_length = sketch_ngrams(*code_points(forms, before=START))
     return SketchNgrams(*map(np.concatenate, zip(*by_length, strict=True)))

@@ -43,4 +43,4 @@ FIRST_TEXT_RULES = TextRules(repeats=None, mark_weight=1.0, identity=False)
 
 def is_mark(token: str) -> bool:
     """Whether it is all punctuation and symbols other than emoji."""
-    return _WORDLIKE.search(token) is None
+    return not token.isalnum() and _WORDLIKE.search(token) is None

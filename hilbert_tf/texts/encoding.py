@@ -39,13 +39,13 @@ class Batch(NamedTuple):
     """Texts that have been split.
 
     Attributes:
-        rows: Each token's row, or UNKNOWN, with END after each text.
-        unknown: The word of each UNKNOWN in turn.
+        rows: Each token's row, with END after each text.
+        unknown: The distinct unknown words, whose rows follow the vocabulary's.
         sums: Zeros, [texts, dim], to be filled.
     """
 
     rows: np.ndarray
-    unknown: Iterable[str]
+    unknown: list[str]
     is_small: bool
     sums: np.ndarray
 
@@ -101,9 +101,7 @@ class Encoder:
 
     def terms(self, words: Sequence[str]) -> np.ndarray:
         """[words, dim]: the sum of a text that has only that word."""
-        rows = np.full(2 * len(words), END, np.int32)
-        rows[::2] = self._rows_of(list(words))
-        unknown = itertools.compress(words, rows[::2] == UNKNOWN)
+        rows, unknown = self._numbered([token for word in words for token in (word, "")])
         sums = np.zeros((len(words), self._dim), np.float32)
         return self._add_words(Batch(rows, unknown, is_small=True, sums=sums))
 
@@ -120,8 +118,7 @@ class Encoder:
         is_small = sum(map(len, texts)) < SMALL_BATCH
         if is_small or self._tokenizer.joins:
             tokens = [token for words in self._tokenizer.split(texts) for token in (*words, "")]
-            rows = self._rows_of(tokens)
-            return Batch(rows, itertools.compress(tokens, rows == UNKNOWN), is_small, sums)
+            return Batch(*self._numbered(tokens), is_small, sums)
 
         lines = _as_lines(texts).encode(errors="replace")
         with self._one_at_a_time:
@@ -134,8 +131,24 @@ class Encoder:
             self._type_rows = with_room(self._type_rows, len(types))
             self._type_rows[seen : len(types)] = self._rows_of(new_words)
             rows = self._type_rows.take(ids)
-        unknown = self._tokenizer.lemmatised([types[n] for n in ids[rows == UNKNOWN].tolist()])
-        return Batch(rows, unknown, is_small, sums)
+        places = np.flatnonzero(rows == UNKNOWN)
+        unknown_ids, slots = np.unique(ids[places], return_inverse=True)
+        words = self._tokenizer.lemmatised([types[n] for n in unknown_ids.tolist()])
+        if self._tokenizer.lemmas:  # several forms may have one lemma
+            word_rows, words = self._numbered(words)
+            rows[places] = word_rows[slots]
+        else:
+            rows[places] = len(self._terms) + slots
+        return Batch(rows, words, is_small, sums)
+
+    def _numbered(self, tokens: list[str]) -> tuple[np.ndarray, list[str]]:
+        """The `rows` and the `unknown` of a batch."""
+        rows = self._rows_of(tokens)
+        slots: dict[str, int] = {}
+        unknown = itertools.compress(tokens, rows == UNKNOWN)
+        numbers = [slots.setdefault(word, len(slots)) for word in unknown]
+        rows[rows == UNKNOWN] = len(self._terms) + np.array(numbers, np.int32)
+        return rows, list(slots)
 
     @no_fork()
     def _fill(self, batch: Batch) -> np.ndarray:
@@ -145,15 +158,11 @@ class Encoder:
         return sums
 
     def _add_words(self, batch: Batch) -> np.ndarray:
-        """Unknown words are numbered on from the known, and get a table for this batch."""
-        slots: dict[str, int] = {}
-        numbered = [slots.setdefault(word, len(slots)) for word in batch.unknown]
         rows = batch.rows
-        rows[rows == UNKNOWN] = len(self._terms) + np.array(numbered, np.int32)
         longest = np.diff(np.flatnonzero(rows == END), prepend=-1).max(initial=0)
         limits = self._rules.most_repeats(np.arange(longest))
         add_up = _add_up if batch.is_small else _compiled_add_up
-        add_up(self._terms, self._unknown_terms(list(slots)), rows, limits, batch.sums)
+        add_up(self._terms, self._unknown_terms(batch.unknown), rows, limits, batch.sums)
         return batch.sums
 
     def _unknown_terms(self, words: list[str]) -> np.ndarray:
