@@ -49,7 +49,9 @@ PARTS_A_THREAD = 2
 READER_BYTES = 150_000_000  # the blocks that one thread decompresses ahead
 
 _TFDS_OPTIONS = ("tfds_split", "tfds_feature", "tfds_data_dir")
-_ENCODING_REMEDY = "Pass the encoding that it was saved in as --encoding, or leave it out."
+_ENCODING_REMEDY = (
+    "Pass the --encoding that it was saved in (on Windows, often cp1252), or leave the file out."
+)
 
 
 class ListedParses(NamedTuple):

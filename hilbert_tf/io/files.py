@@ -17,6 +17,7 @@ from typing import IO, AnyStr, NamedTuple
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import finding, web
+from hilbert_tf.io.binary_formats import binary_format
 
 BLOCK_BYTES = 1 << 20
 HEAD_BYTES = 1 << 18  # enough to tell a file's format
@@ -104,13 +105,16 @@ class InputFile:
             yield str(copy)
 
     def not_text(self, line: int) -> HilbertError:
-        return HilbertError(f"{self.name}, line {line}: not {self.encoding} text. {self._remedy}")
+        return self._unreadable(line, f"not {self.encoding} text")
 
     def holds_nul(self, line: int) -> HilbertError:
-        return HilbertError(
-            f"{self.name}, line {line}: a NUL byte, so this is not {self.encoding} text. "
-            f"{self._remedy}"
-        )
+        return self._unreadable(line, f"a NUL byte, so this is not {self.encoding} text")
+
+    def _unreadable(self, line: int, cause: str) -> HilbertError:
+        format = binary_format(self.head)
+        if format is not None:
+            return HilbertError(f"{self.name} is {format.name}, not text. {format.remedy}")
+        return HilbertError(f"{self.name}, line {line}: {cause}. {self._remedy}")
 
 
 def read_blocks(file: str) -> Iterator[str]:

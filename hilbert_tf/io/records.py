@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 import more_itertools
 
 from hilbert_tf.errors import HilbertError
-from hilbert_tf.io.files import InputFile
+from hilbert_tf.io.files import HEAD_BYTES, InputFile, Line
 from hilbert_tf.io.tables import delimited, headers, json_values, parquet, workbooks
 from hilbert_tf.io.tables.cells import Record, Row, filled, name_key
 
 SAMPLE_RECORDS = 100
+SAMPLE_LINES = 1000
 SEPARATORS = "\t;,|"
 
 Format = Literal["delimited", "workbook", "json lines", "json array", "parquet"]
@@ -59,6 +60,25 @@ def format_of(file: InputFile) -> Format:
     if json_values.is_json(file):
         return "json array" if json_values.is_array(file) else "json lines"
     return "delimited"
+
+
+def is_plainly_table(file: InputFile) -> bool:
+    """Whether a file of text starts with a header and its rows, whatever its name."""
+    is_whole = len(file.head) < HEAD_BYTES
+    texts = file.start.split("\n", SAMPLE_LINES)
+    if len(texts) > SAMPLE_LINES or not is_whole:
+        del texts[-1]  # the rest, or a line that is cut short
+    lines = [Line(number, text) for number, text in enumerate(texts, 1) if text.strip()]
+    first = lines[0].text if lines else ""
+    for separator in SEPARATORS:
+        # Prose has a space after a comma, and a program that writes a header puts none.
+        if separator in first and f"{separator} " not in first:
+            rows = delimited.lenient_rows(lines, separator)
+            numbered = [Row(number, cells) for number, cells in enumerate(rows, 1)]
+            # The lines may end inside a quoted cell, and so leave the last row short.
+            if headers.is_plainly_table(numbered) or headers.is_plainly_table(numbered[:-1]):
+                return True
+    return False
 
 
 def read_table(file: InputFile, expected: Iterable[str] = (), guess_header: bool = True) -> Table:

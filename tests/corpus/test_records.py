@@ -1,9 +1,13 @@
 """Tables of every format give the same texts, and what is not a corpus is refused by name."""
 
+import contextlib
 import datetime
 import gzip
 import http.server
 import json
+import shutil
+import sqlite3
+import tarfile
 import threading
 import zipfile
 
@@ -30,6 +34,7 @@ WRITERS = {
     "a.csv": lambda frame, path: frame.to_csv(path),
     "a.tsv": lambda frame, path: frame.to_csv(path, sep="\t", index=False),
     "unicode.txt": lambda frame, path: frame.to_csv(path, sep="\t", encoding="utf-16"),
+    "export": lambda frame, path: frame.to_csv(path, sep=";", index=False),
     "a.jsonl": lambda frame, path: frame.to_json(
         path, orient="records", lines=True, date_format="iso"
     ),
@@ -77,7 +82,7 @@ def test_every_format_gives_its_texts_and_fields(tmp_path, name):
     assert [datetime.datetime.fromisoformat(record.values[1]) for record in found] == DAYS
 
 
-@pytest.mark.parametrize("name", [name for name in WRITERS if not name.endswith(".txt")])
+@pytest.mark.parametrize("name", WRITERS)
 def test_the_one_column_of_text_is_found_and_two_are_refused(tmp_path, name):
     WRITERS[name](FRAME, tmp_path / name)
     assert texts(tmp_path / name) == TEXTS
@@ -86,6 +91,70 @@ def test_the_one_column_of_text_is_found_and_two_are_refused(tmp_path, name):
         ht.HilbertError, match="--text_field with one of: .*id, day, comment, reply"
     ):
         texts(tmp_path / name)
+
+
+def test_names_and_places_are_not_taken_for_a_second_text(tmp_path):
+    reviews = [f"{text}, and so it went on for the rest of the day" for text in TEXTS]
+    frame = pd.DataFrame({"by": ["Big Shop", "Tea House", "Old Mill"], "review": reviews})
+    frame.assign(day="Wed Mar 01 10:00:00 +0000 2012").to_csv(tmp_path / "a.csv")
+    assert texts(tmp_path / "a.csv") == texts(frame) == reviews
+    with pytest.raises(ht.HilbertError, match="cannot tell which field"):
+        texts(frame.assign(title=reviews, review=[review * 9 for review in reviews]))
+
+
+def test_a_table_named_txt_may_have_texts_of_many_lines(tmp_path):
+    essays = ["one more line\n" * 300 + text for text in TEXTS * 2]
+    pd.DataFrame({"essay": essays, "mark": range(6)}).to_csv(tmp_path / "a.txt", index=False)
+    assert texts(tmp_path / "a.txt") == essays
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Well, yes", "the fox runs, the dog sleeps", "it rains, it pours"],
+        ["Go.\tVa !", "I see you\tJe te vois", "We ran off\tOn a fui"],
+        ["ham\tsee you", "spam\twin big now", "ham\ton my way"],
+        ["milk,tea", "item1,item2", "item3,item4"],
+        ["\tPreface", "\tIt was late", "\tWe went home"],
+        ["first,second", "a line with no comma", "and another one"],
+    ],
+)
+def test_plain_text_with_separators_is_no_table(tmp_path, lines):
+    assert texts(written(tmp_path, "a.txt", "\n".join(lines))) == lines
+
+
+@pytest.mark.parametrize("write", [str, json.dumps, lambda tokens: str(np.array(tokens))])
+@pytest.mark.parametrize(
+    "lists",
+    [
+        [["it", "'s", '"', "😀", ","] * 9, [], ["a\\b", "café", "[", "new york"]],
+        [[17, 4, 9], [4, 17]],
+        [TEXTS],
+    ],
+)
+def test_lists_that_were_saved_in_a_csv_file_are_lists(tmp_path, write, lists):
+    pd.DataFrame({"tokens": map(write, lists)}).to_csv(tmp_path / "a.csv")
+    expected = cells([{"text": items} for items in lists])
+    assert cells(tmp_path / "a.csv") == cells(pd.read_csv(tmp_path / "a.csv")) == expected
+
+
+def test_a_text_in_brackets_is_no_list():
+    given = ["[deleted]", "[1] and [2]", "['tis so]", "[1.5]", r"['\x']"]
+    assert texts([{"text": text} for text in given]) == given
+
+
+def test_a_file_that_is_no_text_is_refused_by_name(tmp_path):
+    with tarfile.open(tmp_path / "a.tar.gz", "w:gz") as archive:
+        archive.add(written(tmp_path, "a.txt", "red fox"), "a.txt")
+    shutil.copy(tmp_path / "a.tar.gz", tmp_path / "a.tgz")
+    FRAME.to_pickle(tmp_path / "a.pkl")
+    with contextlib.closing(sqlite3.connect(tmp_path / "a.db")) as database:
+        FRAME.to_sql("notes", database)
+    messages = {"a.tar.gz": "tar.*Unpack", "a.tgz": "gzip", "a.pkl": "pickle", "a.db": "SQLite"}
+    for name, message in messages.items():
+        for read in texts, cells:
+            with pytest.raises(ht.HilbertError, match=f"{name} is .*{message}"):
+                read(tmp_path / name)
 
 
 def test_a_first_row_is_a_header_only_if_it_differs_from_the_rest(tmp_path):

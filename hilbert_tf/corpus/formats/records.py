@@ -12,11 +12,14 @@ from hilbert_tf.io.files import InputFile
 from hilbert_tf.io.records import field_value, find_name
 from hilbert_tf.io.tables.cells import Record, cell_label, cell_text, is_prose, name_key
 from hilbert_tf.io.tables.delimited import ROWS_ABOVE_A_HEADER
+from hilbert_tf.io.tables.written_lists import written_list
 from hilbert_tf.log import logger
 from hilbert_tf.text.values import Text, as_text, plain
 
 DEFAULT_FIELD = "text"
 WORDS_OF_A_SENTENCE = 2.5  # on average; tokens and the names of items have fewer
+LETTERS_OF_A_NAME = 25  # on average, at most
+NAMES_IN_A_TEXT = 3  # a text is at least so many times as long
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".psv")
 _SENTENCE_END = re.compile(r"\w\w[.!?。！？]+\W?\s*\Z")
@@ -78,7 +81,7 @@ class TextFields:
         return TextRecord(text, tuple(map(cell_label, values)), record.place, record.fields)
 
     def _text(self, record: Record, name: str) -> Text:
-        value = plain(field_value(record.fields, name))
+        value = _value(record.fields, name)
         if isinstance(value, str | int | float | None):
             return cell_text(value)
         if isinstance(value, list | tuple):
@@ -97,7 +100,7 @@ def holds_records(file: InputFile, field: str | None) -> bool:
     if records.format_of(file) != "delimited" or file.suffix in _TABLE_SUFFIXES:
         return True
     if not field:
-        return False
+        return records.is_plainly_table(file)
     # Plain text may lie in one folder with tables.
     return file.suffix != ".txt" or _starts_as_table(file.start, field)
 
@@ -137,6 +140,13 @@ def named_fields(field: str, names: Sequence[str]) -> list[str]:
 
 def as_string(text: Text) -> str:
     return text if isinstance(text, str) else " ".join(text)
+
+
+def _value(fields: Mapping, name: str) -> object:
+    """That of a field, in which a list that was written as text is a list again."""
+    value = plain(field_value(fields, name))
+    items = written_list(value) if isinstance(value, str) else None
+    return value if items is None else items
 
 
 def _spellings(field: str) -> list[str]:
@@ -182,6 +192,8 @@ def _other_name(source: str, names: Sequence[str], wanted: str) -> str:
 
 def _only_text_field(source: str, names: Sequence[str], sample: Sequence[Mapping]) -> str:
     candidates = names if len(names) == 1 else [n for n in names if _holds_text(sample, n)]
+    if len(candidates) > 1:
+        candidates = _without_names(sample, candidates)
     if len(candidates) != 1:
         raise HilbertError(
             f"{source}: cannot tell which field has the text. Pass --text_field with one of: "
@@ -191,10 +203,25 @@ def _only_text_field(source: str, names: Sequence[str], sample: Sequence[Mapping
     return candidates[0]
 
 
+def _without_names(sample: Sequence[Mapping], fields: Sequence[str]) -> list[str]:
+    """Leaves out fields such as an author or a city, whose values are short beside a text."""
+    letters = {name: _mean_letters(sample, name) for name in fields}
+    longest = max(letters.values())
+    if longest < LETTERS_OF_A_NAME:
+        return list(fields)
+    least = min(LETTERS_OF_A_NAME, longest / NAMES_IN_A_TEXT)
+    return [name for name in fields if letters[name] >= least]
+
+
+def _mean_letters(sample: Sequence[Mapping], name: str) -> float:
+    values = filter(None, (_value(fields, name) for fields in sample))
+    return statistics.fmean(sum(map(str.isalpha, str(value)[:1000])) for value in values)
+
+
 def _holds_text(sample: Sequence[Mapping], name: str) -> bool:
     """Whether a fair share of its values are running text or lists of strings."""
-    values = (field_value(fields, name) for fields in sample)
-    shown = [plain(value) for value in values if not isinstance(value, bytes)]
+    readable = (fields for fields in sample if not isinstance(field_value(fields, name), bytes))
+    shown = [_value(fields, name) for fields in readable]
     is_text = [
         is_prose(value) if isinstance(value, str) else isinstance(value[0], str)
         for value in shown
@@ -204,7 +231,7 @@ def _holds_text(sample: Sequence[Mapping], name: str) -> bool:
 
 
 def _listed_strings(sample: Sequence[Mapping], name: str) -> list[str]:
-    values = (plain(field_value(fields, name)) for fields in sample)
+    values = (_value(fields, name) for fields in sample)
     lists = (value for value in values if isinstance(value, list | tuple))
     return [item for items in lists for item in items if isinstance(item, str)]
 

@@ -72,7 +72,7 @@ def _separators_of_header(sample: list[Line], separators: str, known: Collection
     found = ""
     for separator in separators:
         for line in top:
-            names = [name_key(cell) for row in _lenient_rows([line], separator) for cell in row]
+            names = [name_key(cell) for row in lenient_rows([line], separator) for cell in row]
             if len(names) > 1 and any(name in known for name in names):
                 found += separator
                 break
@@ -82,13 +82,14 @@ def _separators_of_header(sample: list[Line], separators: str, known: Collection
 
 
 def _shape(sample: list[Line], separator: str) -> _Shape:
-    rows = _lenient_rows(sample, separator)
+    rows = lenient_rows(sample, separator)
     widths = collections.Counter(len(cells) for cells in rows if filled(cells))
     usual = max((width for width in widths if width > 1), key=widths.__getitem__, default=2)
     return _Shape(usual, widths[usual] / max(widths.total(), 1))
 
 
-def _lenient_rows(lines: list[Line], separator: str) -> Iterator[list[str]]:
+def lenient_rows(lines: list[Line], separator: str) -> Iterator[list[str]]:
+    """The cells of a sample of lines, as far as they can be split."""
     texts = (f"{line.text}\n" for line in lines)
     with contextlib.suppress(csv.Error):
         yield from csv.reader(texts, delimiter=separator, skipinitialspace=_skips_space(separator))

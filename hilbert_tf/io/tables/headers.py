@@ -8,6 +8,8 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.tables.cells import Row, filled, is_prose, name_key
 from hilbert_tf.io.tables.delimited import ROWS_ABOVE_A_HEADER
 
+FEWEST_TELLING_ROWS = 3
+
 _NAME = re.compile(r"(?=.{0,40}\Z)\W?[^\W\d]\S*( \S+){0,3}(?<![.!。])|_\w+|")
 
 
@@ -49,19 +51,42 @@ def starts_with_header(rows: list[Row], file: str) -> bool:
     rows = [row for row in rows if filled(row.cells)]
     if not rows:
         return False
-    first = rows[0]
-    body = [row for row in rows if row.cells != first.cells]  # joined files repeat their header
-    names = [cell.strip() for cell in first.cells]
-    if not all(map(_NAME.fullmatch, names)) or _recurs(first, body):
+    first, *below = rows
+    if not _may_be_header(first, below):
         return False
-    for at, name in enumerate(names):
-        column = filled([row.cells[at] for row in body if at < len(row.cells)])
-        if column and _stands_out(name, column):
-            return True
+    if _differs_from_data(first, below):
+        return True
+    names = ", ".join(cell.strip() for cell in filled(first.cells))
     raise HilbertError(
         f"{file}, line {first.line} may be a header or data. If it is a header, pass --text_field "
-        f"with one of: {', '.join(filled(names)):.200}. If not, add a header with a column `text`."
+        f"with one of: {names:.200}. If not, add a header with a column `text`."
     )
+
+
+def is_plainly_table(rows: list[Row]) -> bool:
+    """Whether a header stands above rows of its width with running text, as in no plain text."""
+    if len(rows) < FEWEST_TELLING_ROWS:
+        return False
+    first, *below = rows
+    if len(filled(first.cells)) < 2:
+        return False
+    if any(len(row.cells) != len(first.cells) for row in below):
+        return False
+    has_text = any(is_prose(cell) for row in below for cell in row.cells)
+    return has_text and _may_be_header(first, below) and _differs_from_data(first, below)
+
+
+def _may_be_header(row: Row, below: list[Row]) -> bool:
+    return all(_NAME.fullmatch(cell.strip()) for cell in row.cells) and not _recurs(row, below)
+
+
+def _differs_from_data(header: Row, below: list[Row]) -> bool:
+    body = [row for row in below if row.cells != header.cells]  # joined files repeat their header
+    for at, name in enumerate(header.cells):
+        column = filled([row.cells[at] for row in body if at < len(row.cells)])
+        if column and _stands_out(name.strip(), column):
+            return True
+    return False
 
 
 def _known_names(row: Row, known: Collection[str]) -> set[str]:
