@@ -36,7 +36,9 @@ class Side(NamedTuple):
         """Some of its words. One past the end is padding, and has no weight."""
         is_padding = words >= len(self.words)
         words = words.copy()
-        words[is_padding] = np.setdiff1d(self.words, words)[: is_padding.sum()]  # none may repeat
+        is_held = np.zeros(len(self.words), bool)
+        is_held[words[~is_padding]] = True
+        words[is_padding] = self.words[~is_held][: is_padding.sum()]  # none may repeat
         return Side(
             words=words,
             prior=self.prior[:, words],
