@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable
-from typing import Any
+from typing import overload
 
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.queries.ranking import check_ranking
@@ -11,7 +11,9 @@ from hilbert_tf.model.word_vectors import Values, Words
 from hilbert_tf.options import check_choice
 from hilbert_tf.order import filling, fluency, substituting
 from hilbert_tf.order.blanks import Blanks
-from hilbert_tf.order.reading import as_batch, candidate_lists
+from hilbert_tf.order.filling import Ranked
+from hilbert_tf.order.reading import as_batch, candidate_lists, with_blanks
+from hilbert_tf.order.stand_ins import StandIns
 
 Texts = Iterable[str | Iterable[str | int]]  # each yet to be split, or its tokens
 Candidates = Iterable[str | int] | Iterable[Iterable[str | int]] | None
@@ -22,6 +24,26 @@ FILL_RANKINGS = ("probability", "score")
 class TextScores(ScoredVectors):
     """The part of `Embeddings` that fills blanks and scores texts. Unknown words never raise."""
 
+    @overload
+    def fill(  # type: ignore[overload-overlap]
+        self,
+        texts: str,
+        topn: int | None = ...,
+        candidates: Candidates = ...,
+        order: bool = ...,
+        rank_by: str = ...,
+    ) -> Ranked: ...
+
+    @overload
+    def fill(
+        self,
+        texts: Texts,
+        topn: int | None = ...,
+        candidates: Candidates = ...,
+        order: bool = ...,
+        rank_by: str = ...,
+    ) -> list[Ranked]: ...
+
     def fill(
         self,
         texts: str | Texts,
@@ -29,7 +51,7 @@ class TextScores(ScoredVectors):
         candidates: Candidates = None,
         order: bool = True,
         rank_by: str = "probability",
-    ) -> Any:
+    ) -> Ranked | list[Ranked]:
         """The words that best fill a text's blank, which is written ___.
 
         >>> model = ht.load("saved_models/news")
@@ -37,10 +59,10 @@ class TextScores(ScoredVectors):
         ['red', 'fox']
 
         Args:
-            texts: A text, or a list of texts or of token lists.
+            texts: A text or its tokens, or a list of those.
             topn: How many words to give. None gives them all.
             candidates: Rank only these words: one list, or a list for each text. Probabilities
-                are then among them. An unknown one ranks last, unless the model has subwords.
+                are then among them. An unknown one is scored by its subwords, or else ranks last.
             order: If false, rank by topic alone. That is better where every candidate suits the
                 grammar, and works for a model without word order too.
             rank_by: "score" leaves a word's frequency aside, and gives its score as the value.
@@ -60,7 +82,7 @@ class TextScores(ScoredVectors):
                 f"fill needs a model of windows, but this one is of --context={self.context}."
             )
         self.check_pmi("fill")
-        batch = as_batch(texts)
+        batch = with_blanks(texts)
         results = filling.fill(
             self,
             self._blanks,
@@ -72,9 +94,19 @@ class TextScores(ScoredVectors):
         )
         return results[0] if batch.is_single else results
 
+    @overload
+    def predict_next(  # type: ignore[overload-overlap]
+        self, histories: str, topn: int | None = ..., exclude_seen: bool = ...
+    ) -> Ranked: ...
+
+    @overload
+    def predict_next(
+        self, histories: Texts, topn: int | None = ..., exclude_seen: bool = ...
+    ) -> list[Ranked]: ...
+
     def predict_next(
         self, histories: str | Texts, topn: int | None = 10, exclude_seen: bool = False
-    ) -> Any:
+    ) -> Ranked | list[Ranked]:
         """The words or items that are likeliest to come next.
 
         >>> model = ht.load("saved_models/news")
@@ -101,6 +133,26 @@ class TextScores(ScoredVectors):
         )
         return results[0] if batch.is_single else results
 
+    @overload
+    def substitutes(  # type: ignore[overload-overlap]
+        self,
+        texts: str,
+        word: Words | None = ...,
+        at: int | Iterable[int] | None = ...,
+        topn: int | None = ...,
+        candidates: Candidates = ...,
+    ) -> Ranked: ...
+
+    @overload
+    def substitutes(
+        self,
+        texts: Texts,
+        word: Words | None = ...,
+        at: int | Iterable[int] | None = ...,
+        topn: int | None = ...,
+        candidates: Candidates = ...,
+    ) -> list[Ranked]: ...
+
     def substitutes(
         self,
         texts: str | Texts,
@@ -108,7 +160,7 @@ class TextScores(ScoredVectors):
         at: int | Iterable[int] | None = None,
         topn: int | None = 10,
         candidates: Candidates = None,
-    ) -> Any:
+    ) -> Ranked | list[Ranked]:
         """The words that best replace one word of a text: they are like it, and fit its place.
 
         >>> model = ht.load("saved_models/news")
@@ -153,9 +205,13 @@ class TextScores(ScoredVectors):
         """
         order = self.required_order("score_text")
         batch = as_batch(texts)
-        scores = fluency.score_texts(self, order, batch.texts)
+        scores = fluency.score_texts(self, order, self._stand_ins, batch.texts)
         return float(scores[0]) if batch.is_single else scores
 
     @functools.cached_property
     def _blanks(self) -> Blanks:
         return Blanks(self, self.order)
+
+    @functools.cached_property
+    def _stand_ins(self) -> StandIns:
+        return StandIns(self.words)

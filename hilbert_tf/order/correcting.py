@@ -17,7 +17,7 @@ from hilbert_tf.counts.offsets import OffsetCounts
 from hilbert_tf.order.part import Order
 
 LEAST_COUNT = 2  # a model keeps no pair that was seen once: a chain of them would spell the text
-SHAPE = 0.4
+SHAPE = 0.1
 PAIRS_A_WORD = 10  # at each distance
 FEWEST_PAIRS = 100_000
 JUDGED_SHARE = 3  # so many times the pairs that are kept are looked at, the most frequent first

@@ -17,11 +17,12 @@ from hilbert_tf.training.method import PRESETS, diverged
 from hilbert_tf.training.run import Run
 from hilbert_tf.training.target import Side, Target
 from hilbert_tf.training.tiles.objectives.hilbert import HilbertMLE
-from hilbert_tf.training.tiles.trainer import L2, TileTrainer
+from hilbert_tf.training.tiles.trainer import TileTrainer
 
 MOST_DIRECT_CODES = 300  # their SVD takes less time than tracing the step would
 PSEUDOCOUNT = 0.5
 
+L2 = 5e-3  # more than a window's, since pairs at one offset are far sparser
 THINNING = 1e-3  # milder than a window's, since frequent words carry the grammar
 DRAW_POWER = 0.5  # of a word's weight, so that rare words get updates too
 

@@ -13,6 +13,7 @@ from hilbert_tf.order.reading import Gap, at_blank, codes_of, passages_of, words
 from hilbert_tf.text.values import Text
 
 CELLS_AT_ONCE = 1 << 22
+UNSEEN_RARITY = 2.0  # in nats, below the rarest known word
 
 Ranked = list[tuple[str, float]]
 
@@ -76,22 +77,30 @@ def vocabulary_logits(
 def candidate_logits(
     model: ScoredVectors, blanks: Blanks, passage: np.ndarray, weights: np.ndarray, words: list[str]
 ) -> np.ndarray:
-    """An unknown word gets -inf or, with subwords, is the rarest word that acts as its nearest."""
+    """An unknown word gets -inf, unless it has subwords.
+
+    Then it is rarer than any known word, and fits as its nearest does, as far as the two are alike.
+    """
     rows = np.zeros(len(words), int)
-    shifts = np.zeros(len(words), np.float32)
+    log_prior = np.full(len(words), blanks.log_prior.min() - UNSEEN_RARITY)
+    likeness = np.ones(len(words))
+    has_score = np.ones(len(words), bool)
     for place, word in enumerate(words):
         row = known_row(model, word)
         if row is not None:
             rows[place] = row
+            log_prior[place] = blanks.log_prior[row]
         elif model.subwords and model[word].any():
-            ((nearest, _),) = model.most_similar(word, topn=1)
+            ((nearest, cosine),) = model.most_similar(word, topn=1)
             rows[place] = model.vocabulary.row(nearest)
-            shifts[place] = weights[PRIOR] * (
-                blanks.log_prior.min() - blanks.log_prior[rows[place]]
-            )
+            likeness[place] = max(cosine, 0) ** 2
         else:
-            shifts[place] = -np.inf
-    return blanks.logits(passage[None], weights[None], rows)[0] + shifts
+            has_score[place] = False
+    of_context = weights.copy()
+    of_context[PRIOR] = 0
+    (fits,) = blanks.logits(passage[None], of_context[None], rows)
+    logits = weights[PRIOR] * log_prior + np.minimum(fits, likeness * fits)
+    return np.where(has_score, logits, -np.inf)
 
 
 def known_row(model: ScoredVectors, word: str) -> int | None:

@@ -1,6 +1,7 @@
 """From the counts at each offset to the part, in named steps."""
 
 import dataclasses
+import gc
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from hilbert_tf.order.correcting import corrected
 from hilbert_tf.order.factorising import Factors, fit_factors
 from hilbert_tf.order.part import Order
 from hilbert_tf.order.weighing import fit_weights, tempered
+from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.training.run import Run
 
 NEGLIGIBLE_SHARE = 1e-3  # of the tokens; if fewer are held out, their pairs are not put back
@@ -23,14 +25,20 @@ WORDS_AT_ONCE = 1000
 
 def fit_order(model: Embeddings, offsets: OffsetCounts, run: Run, dim: int, steps: int) -> Order:
     """The tables never see the pairs of the passages' middle words, which then set the weights."""
+    run.counts.release()
+    return_freed_memory()
     times, _ = margins(offsets.matrices()[0], triangular=False)
     prior = np.maximum(times, 0.5) / times.sum()
     training = offsets.without_passages()
     passages = training.passages
 
     order = _as_part(fit_factors(training, prior, run, dim, steps), prior)
-    order = corrected(tempered(order, passages), training)
+    gc.collect()  # the traced step holds its tables and counts in cycles
+    return_freed_memory()
+    order = tempered(order, passages)
+    order = corrected(order, training)
     del training
+    return_freed_memory()
     weights = fit_weights(model, order, passages)
     if len(passages) > NEGLIGIBLE_SHARE * times.sum():
         order = corrected(order, offsets)

@@ -10,21 +10,28 @@ from hilbert_tf.model.scored_vectors import ScoredVectors
 from hilbert_tf.order.blanks import TERMS
 from hilbert_tf.order.part import Order
 from hilbert_tf.order.reading import codes_of, words_of
+from hilbert_tf.order.stand_ins import StandIns
 from hilbert_tf.text.values import Text
 
 TEXTS_AT_ONCE = 1 << 10
 
 # Of the weights that predict the next word. Some of what a word says of the next but one, it says
 # through the word between them, and a sum over all pairs would count that twice.
-DISTANCE_SHARES = {1: 1.0, 2: 0.6}
+DISTANCE_SHARES = {1: 1.0, 2: 0.4}
 UNKNOWN_COST = 2.0  # unknown words come in runs, so without it gibberish would look natural
 
 
-def score_texts(model: ScoredVectors, order: Order, texts: Sequence[Text]) -> np.ndarray:
+def score_texts(
+    model: ScoredVectors, order: Order, stand_ins: StandIns, texts: Sequence[Text]
+) -> np.ndarray:
     """See `Embeddings.score_text`."""
+    known = model.vocabulary.index
     scores = np.zeros(len(texts), np.float32)
     for block in row_blocks(len(texts), TEXTS_AT_ONCE):
-        lines = [codes_of(model, words) for words in words_of(model, texts[block])]
+        lines = [
+            codes_of(model, (word if word in known else stand_ins(word) for word in words))
+            for words in words_of(model, texts[block])
+        ]
         scores[block] = _mean_scores(order, lines)
     return scores
 

@@ -42,6 +42,16 @@ def as_batch(given: object) -> Batch:
     return Batch(texts, is_single=False)
 
 
+def with_blanks(given: object) -> Batch:
+    """The same. Strings among which only one holds a blank, and nothing else, are tokens."""
+    batch = as_batch(given)
+    strings = [text for text in batch.texts if isinstance(text, str)]
+    marked = list(filter(BLANK.search, strings))
+    if len(strings) == len(batch.texts) > 1 and len(marked) == 1 and BLANK.fullmatch(marked[0]):
+        return Batch([strings], is_single=True)
+    return batch
+
+
 def candidate_lists(candidates: object, texts: int) -> list[list[str]] | None:
     """For each text, its distinct candidates: from one list for all, or from a list for each."""
     if candidates is None:

@@ -1,6 +1,6 @@
 """Words that can stand in for a word where it is used: they are like it, and fit its place."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -76,13 +76,8 @@ def substitutes(
 
     results = []
     if candidates is None:
-        lengths = row_lengths(model.word_vectors)[:, 0]
         rows = vocabulary_logits(blanks, passages, weights)
-        cosines = (
-            row
-            for block in row_blocks(len(uses), max(1, CELLS_AT_ONCE // len(model)))
-            for row in targets[block] @ model.word_vectors.T / lengths
-        )
+        cosines = _cosines(model, targets)
         for use, passage, likeness, fits in zip(uses, passages, cosines, rows, strict=True):
             left_out = {*model.twins, *(passage[passage >= FIRST_WORD] - FIRST_WORD).tolist()}
             itself = known_row(model, use.word)
@@ -94,6 +89,13 @@ def substitutes(
         fits = candidate_logits(model, blanks, passage, weight, words)
         results.append(best_words(words, _directions(model, words) @ target + fits, topn))
     return results
+
+
+def _cosines(model: ScoredVectors, directions: np.ndarray) -> Iterator[np.ndarray]:
+    """Those of every word, with each direction in turn."""
+    lengths = row_lengths(model.word_vectors)[:, 0]
+    for block in row_blocks(len(directions), max(1, CELLS_AT_ONCE // len(model))):
+        yield from directions[block] @ model.word_vectors.T / lengths
 
 
 def _directions(model: ScoredVectors, words: Sequence[str]) -> np.ndarray:

@@ -24,10 +24,11 @@ FIRMNESS = 5.0  # of the pull towards the usual weights, which decides where the
 # for each dimension of a word. So the topic's weight has a ceiling, which is near what unseen text
 # gives it: the full one for a large corpus, and half of it at HALVING_TOKENS.
 MOST_TOPIC = {"both": 1.05, "before": 1.05, "after": 1.05, "topic": 1.55}
-HALVING_TOKENS = 1 / 12
+HALVING_TOKENS = 1 / 16
 
 LEAST_TRUST = 0.1
 NORMALISING_CODES = 1000
+NORMALISING_SAMPLES = 5
 
 Bounds = list[tuple[float | None, float | None]]
 
@@ -129,11 +130,17 @@ def _pair_scores(order: Order, passages: np.ndarray, distance: int) -> np.ndarra
 
 
 def _log_total(order: Order, distance: int, trust: float) -> float:
-    """ln of the sum of p_i p_j exp(trust * score), from a sample of the codes."""
+    """ln of the sum of p_i p_j exp(trust * score), from samples of the codes.
+
+    It is their median, since one rare pair with a wild score can swamp a sample.
+    """
     prior = np.exp(order.log_prior, dtype=float)
     sampler = Sampler(prior, NORMALISING_CODES, seed=[distance])
-    later = sampler(0).ids
-    earlier = sampler(1).ids
     shares = prior / sampler.chances
-    scores = order.scores_near(earlier, distance, later).astype(float)
-    return math.log(shares[earlier] @ np.exp(trust * scores) @ shares[later])
+    totals = []
+    for sample in range(NORMALISING_SAMPLES):
+        later = sampler(2 * sample).ids
+        earlier = sampler(2 * sample + 1).ids
+        scores = order.scores_near(earlier, distance, later).astype(float)
+        totals.append(shares[earlier] @ np.exp(trust * scores) @ shares[later])
+    return math.log(np.median(totals))

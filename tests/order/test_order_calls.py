@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.model.subwords import subword_table
 from hilbert_tf.order.blanks import TERMS
+from hilbert_tf.order.stand_ins import StandIns
 
 FRUIT = {"apple", "pear", "plum"}
 
@@ -69,6 +71,7 @@ def test_fill_heeds_order_and_topic_and_takes_batches(ordered):
     assert set(words(results[2])[:2]) == {"the", "a"}
     assert sum(value for _, value in results[0]) > 0.9
     assert dict(ordered.fill(texts[0], topn=3)) == pytest.approx(dict(results[0]), abs=1e-5)
+    assert ordered.fill(["a", "___", "fox"]) == ordered.fill("a ___ fox")
     assert ordered.fill([]) == []
     assert set(words(ordered.fill("___", topn=2))) == {"the", "a"}
 
@@ -80,6 +83,13 @@ def test_candidates_keep_their_spelling_and_unknown_ones_come_last(ordered):
     assert ordered.fill("the ___", candidates=["zork"]) == [("zork", 0)]
     each = ordered.fill(["the ___", "red ___"], candidates=[["fox", "red"], ["a", "plum"]])
     assert [words(ranked)[0] for ranked in each] == ["red", "plum"]
+
+
+def test_with_subwords_an_unknown_candidate_is_scored_by_its_spelling(ordered):
+    buckets = subword_table(ordered.word_vectors, ordered.vocabulary, 500, 1)
+    tables = dataclasses.replace(ordered.tables, subword_vectors=buckets)
+    spelt = ht.Embeddings(ordered.words, tables, ordered.metadata, parts=[ordered.order])
+    assert words(spelt.fill("the red ___", candidates=["hungry", "apples"]))[0] == "apples"
 
 
 def test_by_topic_alone_the_place_of_the_blank_is_no_matter(ordered):
@@ -115,9 +125,16 @@ def test_score_text_prefers_the_order_of_the_corpus(ordered):
     texts = ["the red apple falls", "the zork apple falls", "red the apple falls", "", ["zork"]]
     scores = ordered.score_text(texts)
     assert scores[0] > scores[1] > scores[2]
-    assert scores[3] == 0
+    assert scores[3] == 0 > scores[4]
     np.testing.assert_allclose(scores, [ordered.score_text([text])[0] for text in texts], atol=1e-6)
     assert ordered.score_text("the red apple") > ordered.score_text("red the apple")
+
+
+def test_an_unknown_number_or_symbol_is_read_as_a_known_one_of_its_shape():
+    stand_ins = StandIns(["the", "!", "fox", "9:30", "red", "12", "2nd", "ran", "7"])
+    unknown = ["10:45:00", "10:45", "345", "!!!", "21st", "zork", "e-mail", "¤"]
+    assert list(map(stand_ins, unknown)) == ["12", "9:30", "7", "!", "2nd", "zork", "e-mail", "¤"]
+    assert StandIns(["17", "4", "9"])("23") == "23"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """The stage of word order, on a chain of items whose true probabilities are known."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax
@@ -84,6 +86,18 @@ def test_held_out_items_show_that_only_the_last_one_matters(tiled):
     *_, last, last_but_one = tiled.order.weights["before"]
     assert last == pytest.approx(1, abs=0.15)
     assert last_but_one < 0.25
+
+
+def test_overfitted_scores_are_shrunk_and_still_add_up(tiled, counts):
+    order = tiled.order
+    wild = dataclasses.replace(
+        order, maps=3 * order.maps, pair_corrections=0 * order.pair_corrections
+    )
+    mended = weighing.tempered(wild, counts.offsets.passages)
+    assert np.abs(mended.maps[0]).sum() == pytest.approx(np.abs(order.maps[0]).sum(), rel=0.35)
+    shares = np.exp(order.log_prior)
+    pmi = mended.scores_near(np.arange(len(shares)), 1, slice(None))
+    assert shares @ np.exp(pmi) @ shares == pytest.approx(1, abs=0.01)
 
 
 def test_order_changes_no_word_vector(counts, tiled):
