@@ -116,7 +116,7 @@ def addresses_file(addresses, tmp_path_factory):
 def eras_dir(addresses_file, tmp_path_factory):
     folder = tmp_path_factory.mktemp("models") / "eras"
     options = {"group_by": "year", "group_width": 40, "subsample": 0, "spelling": 0}
-    ht.train(addresses_file, dim=12, steps=300, output=folder, **options)
+    ht.train(addresses_file, dim=12, steps=300, subwords=False, output=folder, **options)
     return folder
 
 

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 import tensorflow as tf
 
 from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
-from hilbert_tf.model.text_rules import TextRules
+from hilbert_tf.model.text_rules import ADDRESS, TextRules
 from hilbert_tf.text.normal_form import EMOJI
 
-_WORDLIKE = rf"(?s).*[\pL\pN{EMOJI}].*"  # what `text_rules.is_mark` is false of
+_WORDLIKE = rf"(?s).*[\pL\pN{EMOJI}].*"  # as in `text_rules.is_mark`
+_ADDRESS = rf"(?s).*(?:{ADDRESS}).*"
 
 
 def join_phrases(tokens: tf.RaggedTensor, lookup: WordLookup) -> tf.RaggedTensor:
@@ -54,6 +55,7 @@ def text_sums(
     """[texts, dim], in memory that grows only with the distinct words. `embed` gets their forms."""
     distinct, slots = tf.unique(lookup.forms(words.values), out_idx=tf.int64)
     is_wordlike = tf.strings.regex_full_match(distinct, _WORDLIKE)
+    is_wordlike &= ~tf.strings.regex_full_match(distinct, _ADDRESS)
     emphasis = tf.where(is_wordlike, 1.0, float(rules.mark_weight))
     vectors = tf.cast(embed(distinct), tf.float32) * emphasis[:, None]
 

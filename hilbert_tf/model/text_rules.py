@@ -8,6 +8,8 @@ import numpy as np
 from hilbert_tf.text.normal_form import EMOJI
 
 _WORDLIKE = re.compile(rf"[^\W_]|[{EMOJI}]")
+ADDRESS = r"://|^www\."  # any two have much the same n-grams, and seldom say what a text is about
+_ADDRESS = re.compile(ADDRESS)
 
 
 class TextRules(NamedTuple):
@@ -17,7 +19,8 @@ class TextRules(NamedTuple):
         repeats: In a text of d distinct tokens, each counts as often as it occurs, up to
             max(1, repeats * sqrt(d) - 1) times. The others add up to a length of about sqrt(d), so
             no token can outweigh them. None is no limit.
-        mark_weight: What a token with no letter, digit or emoji counts, where a word counts 1.
+        mark_weight: What a web address, or a token with no letter, digit or emoji, counts, where
+            a word counts 1.
         identity: Whether a pooling that is fitted to the model gives each token an identity.
     """
 
@@ -42,5 +45,7 @@ FIRST_TEXT_RULES = TextRules(repeats=None, mark_weight=1.0, identity=False)
 
 
 def is_mark(token: str) -> bool:
-    """Whether it is all punctuation and symbols other than emoji."""
-    return not token.isalnum() and _WORDLIKE.search(token) is None
+    """Whether it is a web address, or all punctuation and symbols other than emoji."""
+    if token.isalnum():
+        return False
+    return _WORDLIKE.search(token) is None or _ADDRESS.search(token) is not None

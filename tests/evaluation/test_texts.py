@@ -28,7 +28,12 @@ def test_rated_sentences_as_they_are_released(tmp_path, text):
 
 
 def test_sentences_are_scored_where_both_have_a_vector(tmp_path, model):
-    rows = ["red apple\tapple red\t1", "red apple\tred pear\t5", "red apple\tfox\t0", "fox\t?\t3"]
+    rows = [
+        "red apple\tapple red\t1",
+        "red apple\tred pear\t5",
+        "red apple\tfox\t0",
+        "fox\t\u200b\t3",
+    ]
     (tmp_path / "sts.tsv").write_text("\n".join(rows))
     assert ht.evaluate(model, sentences=tmp_path) == {
         "sentences": {"sts": Result(pytest.approx(0.5), 3, 4)}
@@ -70,7 +75,8 @@ def test_a_missing_title_or_text_as_pandas_writes_it(collection):
 
 
 def test_retrieval_by_hand(hilbert, model_dir, collection):
-    flags = f"--model_dir={model_dir}", "--retrieval=toy,toy/qrels/dev.tsv", "--json"
+    hilbert("export", f"--model_dir={model_dir}", "--format=word2vec-binary", "--output=v.bin")
+    flags = "--model_dir=v.bin", "--retrieval=toy,toy/qrels/dev.tsv", "--json"  # with no subwords
     (report,) = json.loads(hilbert("evaluate", *flags)[1]).values()
     scores = {name: result["score"] for name, result in report["retrieval"].items()}
     second = pytest.approx(1 / np.log2(3))

@@ -12,6 +12,7 @@ import pytest
 import tensorflow as tf
 
 import hilbert_tf as ht
+from hilbert_tf.model.modes import unseen_rows
 
 ALONE = """
 import json, sys
@@ -34,24 +35,25 @@ print(json.dumps(results, default=bytes.decode))
 def test_the_signatures_need_only_tensorflow_and_agree_with_load(model, model_dir, python):
     embed, score, similar = json.loads(python("-c", ALONE, model_dir).stdout).values()
     row, zeros = model.words.index("red"), np.zeros(model.dim)
-    tables = {"embeddings": model.word_vectors, "vectors": model.vectors}
-    for name, table in {**tables, "covectors": model.covectors}.items():
-        np.testing.assert_allclose(embed[name], [[table[row], zeros, zeros]], atol=1e-6)
+    for name, mode in {"embeddings": "word", "vectors": "vector", "covectors": "covector"}.items():
+        (guess,) = unseen_rows(model, ["zebra"], mode)
+        np.testing.assert_allclose(embed[name], [[model.table(mode)[row], guess, zeros]], atol=1e-3)
     assert (embed["mask"], embed["known"]) == ([[True, True, False]], [[True, False, False]])
 
     assert score["score"] == pytest.approx([model.score("apple", "red"), 0], abs=1e-5)
     assert score["known"] == [True, False]
 
-    words, cosines = zip(*model.most_similar("fox", topn=3), strict=True)
-    assert similar["words"] == [list(words), [""] * 3]
-    np.testing.assert_allclose(similar["cosines"], [cosines, [0] * 3], atol=1e-5)
+    nearest = [dict(pairs) for pairs in model.neighbours(["fox", "zebra"], topn=3)]
+    assert similar["words"] == [list(pairs) for pairs in nearest]
+    cosines = [list(pairs.values()) for pairs in nearest]
+    np.testing.assert_allclose(similar["cosines"], cosines, atol=1e-5)
 
 
 def test_each_table_is_stored_once(random_model, tmp_path):
     model = random_model([f"w{number}" for number in range(2000)], dim=300)
     model.save(tmp_path / "m")
     outside = [f for f in (tmp_path / "m").rglob("*") if f.parent.name != "assets.extra"]
-    assert sum(file.stat().st_size for file in outside) < 0.2 * model.vectors.nbytes
+    assert sum(file.stat().st_size for file in outside) < 0.5 * model.vectors.nbytes
 
 
 def test_int8_takes_a_quarter_of_the_space_and_is_served_as_it_is_loaded(random_model, tmp_path):
@@ -126,6 +128,7 @@ def test_saving_needs_no_tensorflow(checkout, python, tmp_path):
 import sys
 sys.modules.update(dict.fromkeys(["tensorflow", "spacy", "numba"]))
 import hilbert_tf as ht
+from hilbert_tf.model.modes import unseen_rows
 ht.load({str(model_dir)!r}).save("bare")
 try:
     ht.export_vectors("bare", format="savedmodel")

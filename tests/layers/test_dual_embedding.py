@@ -12,7 +12,7 @@ def test_modes_of_a_pretrained_layer(model, model_dir):
     expected = {"word": model["red"], "vector": vector, "covector": covector}
     expected |= {"sum": vector + covector, "concat": np.concatenate([vector, covector])}
     for mode, values in expected.items():
-        layer = DualEmbedding.from_pretrained(model_dir, mode=mode)
+        layer = DualEmbedding.from_pretrained(model_dir, mode=mode, subword_buckets=0)
         for inputs in tf.constant([["RED", "zebra", ""]]), np.array([[row + 2, 1, 0]]):
             np.testing.assert_allclose(layer(inputs)[0], [values, 0 * values, 0 * values])
             assert layer.compute_mask(inputs).numpy().tolist() == [[True, True, False]]
@@ -20,7 +20,7 @@ def test_modes_of_a_pretrained_layer(model, model_dir):
 
 
 def test_the_vocabulary_fits_text_vectorization(model):
-    layer = DualEmbedding.from_pretrained(model)
+    layer = DualEmbedding.from_pretrained(model, subword_buckets=0)
     ids = keras.layers.TextVectorization(vocabulary=layer.get_vocabulary())(["red zebra apple"])
     np.testing.assert_array_equal(layer(ids), layer(tf.constant([["red", "zebra", "apple"]])))
 
@@ -30,9 +30,9 @@ def test_ids_can_follow_the_users_text_vectorization(model, caplog):
     to_ids.adapt(["zebra zebra zebra Fox Fox apple red"])
     for vocabulary in to_ids, to_ids.get_vocabulary():
         layer = DualEmbedding.from_pretrained(model, vocabulary=vocabulary)
-        expected = [model["fox"], np.zeros(model.dim), model["red"]]
-        np.testing.assert_allclose(layer(to_ids(["Fox zebra red"]))[0], expected)
-        np.testing.assert_allclose(layer(tf.constant(["Fox", "zebra", "red"])), expected)
+        expected = model[["fox", "zebra", "red"]]
+        np.testing.assert_allclose(layer(to_ids(["Fox zebra red"]))[0], expected, atol=1e-6)
+        np.testing.assert_allclose(layer(tf.constant(["Fox", "zebra", "red"])), expected, atol=1e-6)
         assert (layer.get_vocabulary(), layer.coverage) == (to_ids.get_vocabulary(), 0.75)
     assert "3 of the vocabulary's 4 words (75.0%). The others, such as 'zebra'" in caplog.text
     with pytest.raises(ValueError, match="starts \\['red'"):

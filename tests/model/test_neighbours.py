@@ -31,7 +31,7 @@ def test_rows_of_zeros_are_unknown_words(tmp_path):
     for model in ht.load_vectors(file), ht.load_vectors(keyed), given:
         assert model.words == ["tea", "coffee"]
         assert model["coffee"].tolist() == [1, 1]
-        assert not model.encode("radio").any()
+        assert "radio" not in model
     assert given.frequencies.tolist() == [9, 7]
 
 

@@ -188,14 +188,14 @@ def test_the_search_command(hilbert, model_dir, records):
         (2, records[2]),
         (3, "zebra"),
     ]
-    shown = hilbert(*flags, "--nobm25", "plum", "zebra")[1]
+    shown = hilbert(*flags, "--nobm25", "plum", "")[1]
     assert "rots \\x1b[2J [red]" in shown and "Nothing matches" in shown
     assert "at least one query" in hilbert(*flags)[2]
 
 
 def test_the_encode_command_writes_a_row_a_record(hilbert, model, model_dir, records):
     flags = "encode", f"--model_dir={model_dir}", "--corpus=a.jsonl", "--text_field=body"
-    assert "4 vectors to a.npy; 2 are zero" in hilbert(*flags, "--output=a.npy")[1]
+    assert "4 vectors to a.npy; 1 are zero" in hilbert(*flags, "--output=a.npy")[1]
     np.testing.assert_allclose(np.load("a.npy"), model.encode(records), atol=1e-6)
     assert "--overwrite" in hilbert(*flags, "--output=a.npy")[2]
     assert hilbert(*flags, "--output=a.npy", "--overwrite")[0] == 0

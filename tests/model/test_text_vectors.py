@@ -49,6 +49,7 @@ def test_rules_symbols_and_repeats_do_not_outweigh_words(tmp_path):
     )
     one, other = " ".join(words[:15]), " ".join(words[15:])
     marks = [*(mark * 72 for mark in "=*_-─"), "=-" * 36, "* " * 36, " ".join(symbols * 5)]
+    marks += ["https://www.example.com/a/b?source=feed&id=11", "www.example.org"]
     repeats = ["Spam spam SPAM " * 70, "😀" * 50, "unheard " * 99]
     texts = [f"{text}\n{tail}" for tail in ["", *marks, *repeats] for text in (one, other)]
     vectors = everywhere(model, texts, tmp_path)
