@@ -1,6 +1,7 @@
 """The best words for a blank, or for the end of a history."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,18 @@ CELLS_AT_ONCE = 1 << 22
 UNSEEN_RARITY = 2.0  # in nats, below the rarest known word
 
 Ranked = list[tuple[str, float]]
+
+# Of each of `blanks.TERMS`. The prior is that of the whole candidate.
+FIRST_WORD_SHARES = np.array([0, 0.5, 0.5, 0, 0, 1, 1], np.float32)
+LAST_WORD_SHARES = np.array([0, 0.5, 0.5, 1, 1, 0, 0], np.float32)
+
+
+class Reading(NamedTuple):
+    """The words that stand for a candidate. A good fit of theirs counts by their `likeness`."""
+
+    rows: list[int]
+    log_prior: float
+    likeness: float
 
 
 def fill(
@@ -77,30 +90,45 @@ def vocabulary_logits(
 def candidate_logits(
     model: ScoredVectors, blanks: Blanks, passage: np.ndarray, weights: np.ndarray, words: list[str]
 ) -> np.ndarray:
-    """An unknown word gets -inf, unless it has subwords.
+    """A candidate's first word meets what stands before the blank, and its last what is after."""
+    readings = [_reading(model, blanks, word) for word in words]
+    found = [reading for reading in readings if reading is not None]
+    firsts = np.array([reading.rows[0] for reading in found], int)
+    lasts = np.array([reading.rows[-1] for reading in found], int)
+    fits = blanks.logits(passage[None], (weights * FIRST_WORD_SHARES)[None], firsts)[0]
+    fits += blanks.logits(passage[None], (weights * LAST_WORD_SHARES)[None], lasts)[0]
+    fits = np.minimum(fits, fits * [reading.likeness for reading in found])
 
-    Then it is rarer than any known word, and fits as its nearest does, as far as the two are alike.
-    """
-    rows = np.zeros(len(words), int)
-    log_prior = np.full(len(words), blanks.log_prior.min() - UNSEEN_RARITY)
-    likeness = np.ones(len(words))
-    has_score = np.ones(len(words), bool)
-    for place, word in enumerate(words):
-        row = known_row(model, word)
-        if row is not None:
-            rows[place] = row
-            log_prior[place] = blanks.log_prior[row]
-        elif model.subwords and model[word].any():
-            ((nearest, cosine),) = model.most_similar(word, topn=1)
-            rows[place] = model.vocabulary.row(nearest)
-            likeness[place] = max(cosine, 0) ** 2
-        else:
-            has_score[place] = False
-    of_context = weights.copy()
-    of_context[PRIOR] = 0
-    (fits,) = blanks.logits(passage[None], of_context[None], rows)
-    logits = weights[PRIOR] * log_prior + np.minimum(fits, likeness * fits)
-    return np.where(has_score, logits, -np.inf)
+    logits = np.full(len(words), -np.inf)
+    log_prior = np.array([reading.log_prior for reading in found])
+    logits[[reading is not None for reading in readings]] = weights[PRIOR] * log_prior + fits
+    return logits
+
+
+def _reading(model: ScoredVectors, blanks: Blanks, word: str) -> Reading | None:
+    """With subwords, an unknown word is rarer than any known, and is read as its nearest."""
+    rows = known_rows(model, word)
+    if rows:
+        log_prior = float(blanks.log_prior[rows].sum())
+        if model.order is not None and len(rows) > 1:
+            inner = model.order.word_scores(np.array(rows[1:]), np.array(rows[:-1]), offset=1)
+            log_prior += float(inner.sum())
+        return Reading(rows, log_prior, likeness=1.0)
+    if model.subwords and model[word].any():
+        ((nearest, cosine),) = model.most_similar(word, topn=1)
+        log_prior = float(blanks.log_prior.min()) - UNSEEN_RARITY
+        return Reading([model.vocabulary.row(nearest)], log_prior, likeness=max(cosine, 0) ** 2)
+    return None
+
+
+def known_rows(model: ScoredVectors, word: str) -> list[int]:
+    """That of a word, or those of its tokens, as for "New York". Empty unless all are known."""
+    row = known_row(model, word)
+    if row is not None:
+        return [row]
+    rows = [model.vocabulary.find(token) for token in model.tokenize(word)]
+    known = [row for row in rows if row is not None]
+    return known if len(known) == len(rows) else []
 
 
 def known_row(model: ScoredVectors, word: str) -> int | None:

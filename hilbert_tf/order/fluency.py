@@ -50,5 +50,7 @@ def _mean_scores(order: Order, lines: list[list[int]]) -> np.ndarray:
         later = 1 + np.flatnonzero(places >= distance)
         later = later[(codes[later] != EDGE) | (codes[later - distance] != EDGE)]
         scores = order.pair_scores(codes[later], codes[later - distance], distance)
+        is_repeat = codes[later] == codes[later - distance]
+        scores[is_repeat] = scores[is_repeat].clip(max=0)  # or "! ! ! !" would beat any sentence
         totals += weight * np.bincount(owners[later - 1], scores, len(lines))
     return totals / sizes

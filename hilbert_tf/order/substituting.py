@@ -15,7 +15,7 @@ from hilbert_tf.order.filling import (
     Ranked,
     best_words,
     candidate_logits,
-    known_row,
+    known_rows,
     vocabulary_logits,
 )
 from hilbert_tf.order.reading import Batch, Gap, as_batch, passages_of, words_of
@@ -80,9 +80,7 @@ def substitutes(
         cosines = _cosines(model, targets)
         for use, passage, likeness, fits in zip(uses, passages, cosines, rows, strict=True):
             left_out = {*model.twins, *(passage[passage >= FIRST_WORD] - FIRST_WORD).tolist()}
-            itself = known_row(model, use.word)
-            if itself is not None:
-                left_out.add(itself)
+            left_out.update(known_rows(model, use.word))
             results.append(best_words(model.words, likeness + fits, topn, left_out))
         return results
     for target, passage, weight, words in zip(targets, passages, weights, candidates, strict=True):
@@ -102,9 +100,9 @@ def _directions(model: ScoredVectors, words: Sequence[str]) -> np.ndarray:
     """Unit vectors, with zeros for a word that has none."""
     vectors = np.zeros((len(words), model.dim), np.float32)
     for place, word in enumerate(words):
-        row = known_row(model, word)
-        if row is not None:
-            vectors[place] = model.word_vectors[row]
+        rows = known_rows(model, word)
+        if rows:
+            vectors[place] = unit(model.word_vectors[rows]).sum(axis=0)
         elif model.subwords:
             vectors[place] = model[word]
     return unit(vectors)

@@ -85,6 +85,13 @@ def test_candidates_keep_their_spelling_and_unknown_ones_come_last(ordered):
     assert [words(ranked)[0] for ranked in each] == ["red", "plum"]
 
 
+def test_a_candidate_may_be_several_words(ordered):
+    ranked = ordered.fill("the ___ falls", candidates=["apple red", "red zork", "Red apple"])
+    assert words(ranked) == ["Red apple", "apple red", "red zork"]
+    replaced = ordered.substitutes("a wild fox runs", word="wild fox", candidates=["plum", "dog"])
+    assert words(replaced)[0] == "dog"
+
+
 def test_with_subwords_an_unknown_candidate_is_scored_by_its_spelling(ordered):
     buckets = subword_table(ordered.word_vectors, ordered.vocabulary, 500, 1)
     tables = dataclasses.replace(ordered.tables, subword_vectors=buckets)
