@@ -17,6 +17,7 @@ from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.graph.texts import join_phrases, text_sums
 from hilbert_tf.model.modes import mode_map
 from hilbert_tf.order.blanks import Blanks
+from hilbert_tf.text.elision import FINAL_ELISION, WITH_STAND_IN, elides
 
 # Its parameters are the inputs, by name, and it returns the outputs.
 Signature = Callable[..., Arrays]
@@ -123,7 +124,7 @@ class Signatures:
         A text is `known` if it has exactly one blank.
         """
         sides, has_blank = order_graph.sides_of(texts)
-        words = self._words_of(sides)
+        words = self._words_of_fragments(sides)
         codes = self.served.words(words.values) + FIRST_WORD
         window = self._window()
         logits = order_graph.blank_logits(self.served.order, window, codes, words.row_splits)
@@ -167,6 +168,19 @@ class Signatures:
         lookup = self.served.words
         tokens = find_tokens(texts, tokenizer.kind, tokenizer.language, tokenizer.rules, lookup)
         return join_phrases(self.served.lemmatise(tokens), lookup)
+
+    def _words_of_fragments(self, fragments: tf.Tensor) -> tf.RaggedTensor:
+        """As `order.reading.words_of`: a fragment may stop after an elided word."""
+        if not elides(self.model.tokenizer.kind, self.model.tokenizer.language):
+            return self._words_of(fragments)
+        completed = tf.strings.regex_replace(fragments, FINAL_ELISION, WITH_STAND_IN)
+        words = self._words_of(completed)
+        ends = words.row_limits() - tf.cast(completed != fragments, tf.int64)
+        places = tf.range(tf.size(words.values, tf.int64))
+        is_kept = places < tf.gather(ends, words.value_rowids())
+        return tf.RaggedTensor.from_value_rowids(
+            words.values[is_kept], words.value_rowids()[is_kept], words.nrows(), validate=False
+        )
 
     def _window(self) -> order_graph.Window:
         arrays = self.served.arrays

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from hilbert_tf.graph.lookup import STRINGS, rewritten
+from hilbert_tf.text.elision import ELIDERS
 from hilbert_tf.text.normal_form import (
     AFTER_SPLITTING,
     BEFORE_SPLITTING,
@@ -24,7 +25,6 @@ from hilbert_tf.text.splitters import LONGEST_SPLIT_CHUNK, SEGMENTED, splitting_
 from hilbert_tf.text.ungluing import GLUED, MARKUP, WEB_ADDRESS
 
 HYPHEN_KEEPERS = {"ca", "da", "de", "el", "es", "fi", "hu", "nb", "nl", "pt", "ro", "sv"}
-ELIDERS = {"fr", "it", "ca"}
 
 _LETTER = r"\pL\pM"
 _SMALL = r"\p{Ll}\p{Lo}\pM"

@@ -9,6 +9,8 @@ import numpy as np
 from hilbert_tf.counts.codes import EDGE, FIRST_WORD, OTHER, REACH
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.scored_vectors import ScoredVectors
+from hilbert_tf.text.elision import FINAL_ELISION, WITH_STAND_IN, elides
+from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import Text, as_text, as_word, is_id, listed_words, plain
 
 BLANK = re.compile("_{3,}")
@@ -86,7 +88,7 @@ def at_blank(text: Text) -> Gap:
 def words_of(model: ScoredVectors, texts: Sequence[Text]) -> list[list[str]]:
     """Each text as the corpus would have given it. Tokens are not split again."""
     tokenizer = model.tokenizer
-    split = iter(tokenizer.split(text for text in texts if isinstance(text, str)))
+    split = iter(_split(tokenizer, [text for text in texts if isinstance(text, str)]))
     has_phrases = model.metadata["counts"].get("phrases") or "transforms" in model.metadata
 
     def of_tokens(tokens: list[str]) -> list[str]:
@@ -94,6 +96,19 @@ def words_of(model: ScoredVectors, texts: Sequence[Text]) -> list[list[str]]:
         return tokenizer.join(words) if has_phrases else words
 
     return [next(split) if isinstance(text, str) else of_tokens(text) for text in texts]
+
+
+def _split(tokenizer: Tokenizer, fragments: list[str]) -> Iterable[list[str]]:
+    """A fragment may stop after an elided word, as "Il a perdu l'" does."""
+    if not elides(tokenizer.kind, tokenizer.language):
+        return tokenizer.split(fragments)
+    completed = [re.sub(FINAL_ELISION, WITH_STAND_IN, fragment) for fragment in fragments]
+    return (
+        words if text == fragment else words[:-1]
+        for words, text, fragment in zip(
+            tokenizer.split(completed), completed, fragments, strict=True
+        )
+    )
 
 
 def codes_of(model: ScoredVectors, words: Iterable[str]) -> list[int]:

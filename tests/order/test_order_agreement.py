@@ -11,6 +11,7 @@ import hilbert_tf as ht
 from hilbert_tf import layers
 from hilbert_tf.model.modes import unseen_rows
 from hilbert_tf.order.blanks import TERMS, USUAL_WEIGHTS
+from hilbert_tf.text.tokenizer import Tokenizer
 
 TEXTS = [
     "The red ___ falls",
@@ -95,6 +96,34 @@ def test_filled_blanks(uneven, serve):
         answers = dict(zip(map(bytes.decode, words), probabilities, strict=True))
         assert answers == pytest.approx(dict(expected), rel=1e-3)
         assert (np.diff(probabilities) <= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("language", "elided"), [("fr", ["l'", "d'", "jusqu'"]), ("it", ["l'", "un'", "dell'"])]
+)
+def test_an_elided_word_before_a_blank_stays_whole(ordered, language, elided):
+    model = with_elided_words(ordered, language, elided)
+    for word in elided:
+        expected = model.fill([["red", word, "___", "falls"]])
+        assert expected != model.fill([["red", word[:-1], "'", "___", "falls"]])
+        for text in f"red {word}___ falls", f"red {word.title()[:-1]}’ ___ falls":
+            assert model.fill([text]) == expected
+        assert model.predict_next([f"red {word}"]) == model.predict_next([["red", word]])
+    assert model.fill(["'red' ___"]) == model.fill([["'", "red", "'", "___"]])
+
+
+def test_the_graph_keeps_an_elided_word_too(ordered, tmp_path):
+    model = with_elided_words(ordered, "fr", ["l'", "d'"])
+    texts = ["red l'___ falls", "___", "D’ ___ fox", "'red' ___ d'", "fox ___"]
+    found = served(model, tmp_path / "model")("fill", texts=texts, topn=3)
+    expected = [[probability for _, probability in best] for best in model.fill(texts, topn=3)]
+    np.testing.assert_allclose(found["probabilities"], expected, rtol=1e-3)
+
+
+def with_elided_words(model, language, elided):
+    grown = model.with_words(dict(zip(elided, model.word_vectors, strict=False)))
+    grown.tokenizer = Tokenizer(language=language)
+    return grown
 
 
 def test_a_text_without_one_blank_does_not_spoil_its_batch(uneven, serve):
