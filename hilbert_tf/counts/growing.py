@@ -104,14 +104,17 @@ def _checked(parts: Sequence[Counts]) -> Counts:
         # A context's own options may differ, unless they change the unit of its counts.
         own = CONTEXT_FIELDS if part.denominator != first.denominator else ()
         for name in [n for n in (*_SHARED_OPTIONS, *own) if n not in first.options.unused]:
-            if (one := getattr(first.options, name)) != (other := getattr(part.options, name)):
+            one = getattr(first.options, name)
+            other = getattr(part.options, name)
+            if one != other:
                 raise HilbertError(
                     f"Counts made with --{name}={one} and --{name}={other} cannot be added. "
                     "Count one of them again."
                 )
         if bool(first.relations) != bool(part.relations):
             raise HilbertError("Only some of the counts have relations. Give all of them some.")
-        if odd := set(first.words) ^ set(part.words):
+        odd = set(first.words) ^ set(part.words)
+        if odd:
             raise HilbertError(
                 f"The counts have different vocabularies: only one has {min(odd)!r}. Count the "
                 "second corpus with --vocabulary set to the first counts."

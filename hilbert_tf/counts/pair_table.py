@@ -3,6 +3,7 @@
 import array
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +21,12 @@ from hilbert_tf.text.vocabulary import check_frequencies
 
 BYTES_A_ROW = 80
 MOST_RELATIONS = 1000
+
+
+class _Columns(NamedTuple):
+    sides: np.ndarray  # [2, rows]: the ids of the context and of the focal word
+    kinds: np.ndarray  # [rows]: the id of the relation; 0 for none
+    times: np.ndarray
 
 
 class PairTable:
@@ -40,20 +47,23 @@ class PairTable:
     ) -> None:
         lexicon = Lexicon(options.case, options.token_rules)
         labels = Lexicon(lowercase=True)
-        ids, times = _read(corpus, options, lexicon, labels)
-        totals = np.ceil(sum(np.bincount(side, times, len(lexicon.types)) for side in ids[:2]))
+        sides, kinds, times = _read(corpus, options, lexicon, labels)
+        totals = np.ceil(sum(np.bincount(side, times, len(lexicon.types)) for side in sides))
         frequency = dict(zip(lexicon.types, totals.astype(np.int64).tolist(), strict=True))
         frequency[""] = 0  # of names that cannot be seen
         check_frequencies(max(frequency.values()), 1 if vocabulary else options.min_count)
         common = (word for word, total in frequency.items() if total >= options.min_count)
         wanted = {word: frequency.get(word, 0) for word in vocabulary or common}
         self.words, self.frequencies = ranked(wanted, None if vocabulary else options.vocab_size)
-        ranks = ranks_of(lexicon.types, self.words)[ids[:2]]
+        ranks = ranks_of(lexicon.types, self.words)[sides]
         kept = (ranks >= 0).all(axis=0) & (times > 0)
-        if left_out := np.count_nonzero(times) - np.count_nonzero(kept):
+        left_out = np.count_nonzero(times) - np.count_nonzero(kept)
+        if left_out:
             logger.warning("Left out %d pairs that have a word outside the vocabulary.", left_out)
         self.times = (times.astype(np.int64) if np.all(times % 1 == 0) else times)[kept]
-        self._ranks, self.kinds, self.labels = ranks[:, kept], ids[2, kept], labels.types
+        self._ranks = ranks[:, kept]
+        self.kinds = kinds[kept]
+        self.labels = labels.types
         self.options = options
 
     def matrix(self, chosen: np.ndarray) -> sparse.csr_array:
@@ -62,20 +72,22 @@ class PairTable:
         return sparse.csr_array(cells, (len(self.words),) * 2)
 
 
-def _read(
-    corpus: Corpus, options: TokenOptions, lexicon: Lexicon, labels: Lexicon
-) -> tuple[np.ndarray, np.ndarray]:
-    """[3, rows] ids of context, focal word and relation, and [rows] counts."""
-    ids, times, most = array.array("i"), array.array("d"), options.spare_bytes // BYTES_A_ROW
+def _read(corpus: Corpus, options: TokenOptions, lexicon: Lexicon, labels: Lexicon) -> _Columns:
+    sides = array.array("i")
+    kinds = array.array("i")
+    times = array.array("d")
+    most = options.spare_bytes // BYTES_A_ROW
     for pair in read_pairs(corpus, options):
-        ids.extend((lexicon[pair.context], lexicon[pair.focal], labels[pair.relation]))
+        kind = labels[pair.relation]
+        sides.extend((lexicon[pair.context], lexicon[pair.focal]))
+        kinds.append(kind)
         times.append(pair.times)
-        if bool(ids[-1]) != bool(ids[2]):
+        if bool(kind) != bool(kinds[0]):
             raise HilbertError(
-                f"{pair.place} has {'a' if ids[-1] else 'no'} relation, unlike the first pair. "
+                f"{pair.place} has {'a' if kind else 'no'} relation, unlike the first pair. "
                 "Give every row one, or none."
             )
-        if ids[-1] > MOST_RELATIONS:
+        if kind > MOST_RELATIONS:
             raise HilbertError(
                 f"{pair.place} brings the relations past {MOST_RELATIONS:,}, which is the limit. "
                 "Check that the fourth column is a relation."
@@ -85,4 +97,8 @@ def _read(
                 f"Given pairs are held in memory, and those up to {pair.place} fill "
                 f"{size_text(options.spare_bytes)}. Raise --memory, or merge repeated pairs."
             )
-    return np.array(ids, np.int32).reshape(-1, 3).T, np.array(times)
+    return _Columns(
+        sides=np.array(sides, np.int32).reshape(-1, 2).T,
+        kinds=np.array(kinds, np.int32),
+        times=np.array(times),
+    )

@@ -28,6 +28,17 @@ COUNTS_FORMAT = storage.FolderFormat("counts", version=4)
 _SHARD_ARRAYS = ("data", "indices", "indptr")
 _DOCUMENTS = "documents.npy"
 _LEMMAS = "lemmas.json"
+_OPTIONS_OF_A_GROUP = (
+    "context",
+    "window",
+    "subsample",
+    "seed",
+    "lowercase",
+    "dotless_i",
+    "tokenizer",
+    "language",
+    "token_rules",
+)
 # The values that these options had in the formats that lack them.
 _BEFORE_THEY_WERE_STORED = {"dotless_i": False, "token_rules": FIRST_RULES, "order": False}
 
@@ -76,18 +87,21 @@ class Counts:
         return list(self.grouping.labels) if self.grouping else []
 
     def group(self, label: str | float) -> "Counts":
-        """The counts of one group's text, over the same words."""
+        """The counts of one group's text, over the same words. It is counted from `tokens`.
+
+        Raises:
+            KeyError: There is no such group.
+        """
         from hilbert_tf.counts.counting import count
 
-        number, words = group_number(self.groups, label), np.array(self.words, object)
+        number = group_number(self.groups, label)
         assert self.grouping and self.tokens
         array_files.verify(self.tokens.codes)
+        words = np.array(self.words, object)
         lines = (
             words[line[line >= 0]].tolist() for line in self.grouping.lines(self.tokens, number)
         )
-        names = ["context", "window", "subsample", "seed"]
-        names += "lowercase", "dotless_i", "tokenizer", "language", "token_rules"
-        options = {name: getattr(self.options, name) for name in names}
+        options = {name: getattr(self.options, name) for name in _OPTIONS_OF_A_GROUP}
         return count(lines, vocabulary=self.words, order=False, **options)
 
     @property
@@ -142,7 +156,8 @@ class Counts:
     def pmi(self, context: str, focal: str, relation: str | None = None) -> float:
         """ln p_ij / (p_i p_j), within the relation if one is given; -inf for an unseen pair."""
         shard, row, column = self._locate(context, focal, relation)
-        if not (together := self._cell(shard, row, column)):
+        together = self._cell(shard, row, column)
+        if not together:
             return -math.inf
         rows, columns = (side[shard] for side in self.margins)
         return math.log(together * rows.sum() / (rows[row] * columns[column]))

@@ -271,9 +271,10 @@ class ScoredVectors(WordVectors):
         else:
             relations = np.array(list(relation), object)
         if len({contexts.size, words.size, relations.size} - {1}) > 1:
+            under = f", under {relations.size} relations" if relations.size != 1 else ""
             raise HilbertError(
-                f"Got {contexts.size} context words and {words.size} focal words, under "
-                f"{relations.size} relations. Give lists of one length, or single values."
+                f"Got {contexts.size} context words and {words.size} focal words{under}. Give "
+                "lists of one length, or single values."
             )
         names = dict.fromkeys(relations.flat)
         contexts, words, relations = np.broadcast_arrays(contexts, words, relations)

@@ -14,8 +14,8 @@ class kernel:  # noqa: N801 (a decorator)
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self._dispatcher(*arguments)
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self._dispatcher(*arguments, **keywords)
 
     @property
     def _numba_type_(self) -> Any:

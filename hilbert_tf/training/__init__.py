@@ -1,1 +1,1 @@
-"""Tiles, objectives, the optimiser, and the loop that joins them."""
+"""From counts to a model. Start at `run_training` in `train.py`; each trainer has a folder."""

@@ -75,18 +75,26 @@ def inherited_options(
                 f"--start_from has --{name}={value}, so --{name}={given[name]} cannot apply. "
                 "Leave it out."
             )
-    names = earlier.words, counts.words, counts.options.case
-    if not (known := len(matched_rows(*names)[0])):
+    _check_words(earlier, counts, keep_words=given.get("keep_words", False))
+    return settled
+
+
+def _check_words(earlier: Embeddings, counts: Counts, keep_words: bool) -> None:
+    """Raises if the two share no word, and says how many they do."""
+    shared, _ = matched_rows(earlier.words, counts.words, counts.options.case)
+    if not len(shared):
         raise HilbertError("--start_from knows no word of the counts. Check both, or leave it out.")
-    new = len(counts.words) - known
-    logger.info("Training: %d words start as they were, and %d are new.", known, new)
-    if not given.get("keep_words") and (dropped := len(other_words(*names))):
+    new = len(counts.words) - len(shared)
+    logger.info("Training: %d words start as they were, and %d are new.", len(shared), new)
+    if keep_words:
+        return
+    dropped = len(other_words(earlier.words, counts.words, counts.options.case))
+    if dropped:
         logger.warning(
             "%d words of --start_from are not in the counts, and are dropped. To keep them, pass "
             "--keep_words.",
             dropped,
         )
-    return settled
 
 
 def matched_rows(before: Sequence[str], now: Sequence[str], lowercase: Case) -> np.ndarray:

@@ -34,7 +34,8 @@ class Dependency(Context):
 
     def dropped_labels(self, labels: Sequence[str]) -> list[str]:
         dropped = listed_names(self.drop_relations)
-        if absent := set(dropped) - {*labels, Dependency.drop_relations}:
+        absent = set(dropped) - {*labels, Dependency.drop_relations}
+        if absent:
             logger.warning("--drop_relations: the corpus has no %s.", ", ".join(sorted(absent)))
         return dropped
 
@@ -60,14 +61,18 @@ class Typed(Dependency):
     def count(self, treebank: "Treebank") -> Cells:
         from hilbert_tf.counts.cells import margins, row_range
 
-        size, paths = len(treebank.words), self._path_labels(treebank.labels)
+        size = len(treebank.words)
+        paths = self._path_labels(treebank.labels)
         names = [*treebank.labels, *paths]
         pairs = functools.partial(_pairs, treebank, True, paths)
         stacked = treebank.add_pairs(pairs, len(names) * size, made_of=names)
-        arcs = margins(stacked, triangular=False)[0].reshape(-1, size).sum(axis=1)
+        row_sums, _ = margins(stacked, triangular=False)
+        arcs = row_sums.reshape(-1, size).sum(axis=1)
         seen = sorted(np.flatnonzero(arcs).tolist(), key=lambda kind: (-arcs[kind], names[kind]))
-        kept = [k for k in seen if arcs[k] >= min(self.min_relation_share * sum(arcs), max(arcs))]
-        if rare := [names[kind] for kind in seen[len(kept) :]]:
+        fewest = min(self.min_relation_share * arcs.sum(), arcs.max())
+        kept = [kind for kind in seen if arcs[kind] >= fewest]
+        rare = [names[kind] for kind in seen if arcs[kind] < fewest]
+        if rare:
             logger.info("Counting: left out under --min_relation_share: %s", ", ".join(rare))
         shards = [row_range(stacked, kind * size, (kind + 1) * size) for kind in kept]
         return Cells(shards, slices=[names[kind] for kind in kept])
@@ -98,7 +103,8 @@ def _pairs(
 ) -> Pairs:
     """Rows are relation * words + dependent, and columns are heads."""
     size = len(treebank.words)
-    for _, heads, labels, ranks, _ in treebank.trees(shard):
+    for trees in treebank.trees(shard):
+        heads, labels, ranks = trees.heads, trees.labels, trees.ranks
         links = [(heads, labels if typed else np.zeros_like(labels))]
         for kind, (first, second) in enumerate(paths.values(), len(treebank.labels)):
             ends = (heads != NO_HEAD) & (labels == second) & (labels[heads] == first)

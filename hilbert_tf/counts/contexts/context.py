@@ -2,11 +2,14 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from hilbert_tf.options import Options
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 Pairs = Iterator[tuple[np.ndarray, np.ndarray]]  # rows, and their columns
 
@@ -14,7 +17,7 @@ Pairs = Iterator[tuple[np.ndarray, np.ndarray]]  # rows, and their columns
 class Cells(NamedTuple):
     """What a context finds. The fields are those of `Counts`."""
 
-    shards: list[Any]
+    shards: "list[sparse.csr_array]"
     denominator: int = 1
     triangular: bool = False
     slices: Sequence[str] = ()

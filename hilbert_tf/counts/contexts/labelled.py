@@ -39,21 +39,25 @@ class Labelled(Dependency):
         return word
 
     def count(self, treebank: "Treebank") -> Cells:
-        size, options = len(treebank.words), treebank.options
+        size = len(treebank.words)
+        options = treebank.options
         roles: dict[str, int] = {}
         found = (_occurrences(treebank, roles, shard) for shard in treebank.shards)
         keys, times = _tally(context for pairs in found for context, _ in pairs)
-        if not (common := times >= options.min_count).any():
+        common = times >= options.min_count
+        if not common.any():
             raise HilbertError(
                 f"No labelled context reaches --min_count={options.min_count}. Lower it, or give "
                 "more text."
             )
-        keys, role_names = keys[common], list(roles)
+        keys = keys[common]
+        role_names = list(roles)
         names = [f"{treebank.words[k % size]}/{role_names[k // size]}" for k in keys.tolist()]
         entries = list(zip(names, times[common].tolist(), strict=True))
         order = sorted(range(len(names)), key=lambda at: by_frequency(entries[at]))
         kept = order[: CONTEXTS_A_WORD * options.vocab_size]
-        contexts, rows = [names[at] for at in kept], np.full(len(keys), -1)
+        contexts = [names[at] for at in kept]
+        rows = np.full(len(keys), -1)
         rows[kept] = np.arange(len(kept))
         pairs = functools.partial(_pairs, treebank, roles, keys, rows)
         return Cells([treebank.add_pairs(pairs, len(contexts), contexts)], own_contexts=contexts)
@@ -93,9 +97,11 @@ def _collapsed(
         chosen = np.array([name.partition(":")[0] in wanted for name in label_names])
         return chosen[labels] & attached
 
-    new_heads, preposition = heads.copy(), np.full(len(types), -1)
+    new_heads = heads.copy()
+    preposition = np.full(len(types), -1)
     objects = np.flatnonzero(labelled("pobj") & labelled(*_PREPOSITIONS)[heads])
-    preposition[objects], new_heads[objects] = heads[objects], heads[heads[objects]]
+    preposition[objects] = heads[objects]
+    new_heads[objects] = heads[heads[objects]]
     # Only a marker before its noun is a preposition: English 's comes after.
     marks = np.flatnonzero(labelled("case") & labelled(*_OBLIQUES)[heads])
     marks = marks[marks < heads[marks]]

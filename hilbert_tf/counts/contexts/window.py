@@ -3,9 +3,10 @@
 import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hilbert_tf.counts.contexts.context import Cells, Context
 from hilbert_tf.counts.token_ids import UNKNOWN
@@ -13,6 +14,8 @@ from hilbert_tf.options import option
 from hilbert_tf.runtime.kernels import kernel, lowest_bit, prefetch
 
 if TYPE_CHECKING:
+    from scipy import sparse
+
     from hilbert_tf.corpus.token_store import TokenShard
     from hilbert_tf.counts.text import Text
 
@@ -21,6 +24,8 @@ BYTES_A_TOKEN = 20  # of a segment; half is for its tokens and places, half for 
 STRIP_PAIRS = 1 << 22
 
 PLACES_AHEAD = 16
+
+Strips = Iterator["sparse.csr_array"]  # runs of rows, from the first to the last
 
 
 @dataclass(frozen=True)
@@ -51,21 +56,23 @@ class Window(Context):
         segment = np.array([1, 0, 1], np.uint16)
         self._rows(segment, 1, *_places_by_word(segment, 1), np.uint32, 0, 1)
 
-    def _terms(self, text: "Text", dtype: Any, shard: "TokenShard") -> Iterator[Iterator[Any]]:
+    def _terms(self, text: "Text", dtype: DTypeLike, shard: "TokenShard") -> Iterator[Strips]:
         """The counts of each segment. One starts with the last tokens of the one before."""
         most = min(SEGMENT_TOKENS, text.options.spare_bytes // BYTES_A_TOKEN)
         stop = len(text.words)  # stands for a line's end, and at both ends of a segment
         held: np.ndarray = np.full(1, stop, text.rank_type)
-        size = repeated = 1
+        size = 1
+        repeated = 1
 
-        def segment() -> Iterator[Any]:
+        def segment() -> Strips:
             held[size] = stop
             return self._strips(text, dtype, held[: size + 1], repeated)
 
         for block in text.thinned(shard):
             if size + len(block) >= len(held):  # pages that are never written take no memory
-                held, before = np.empty(max(most, size) + 2 * len(block) + 1, held.dtype), held
-                held[:size] = before[:size]
+                longer = np.empty(max(most, size) + 2 * len(block) + 1, held.dtype)
+                longer[:size] = held[:size]
+                held = longer
             size = _append_known(block, held, size, stop)
             if size - repeated >= most:
                 yield segment()
@@ -75,15 +82,17 @@ class Window(Context):
         if size > repeated:
             yield segment()
 
-    def _strips(self, text: "Text", dtype: Any, segment: np.ndarray, counted: int) -> Iterator[Any]:
+    def _strips(self, text: "Text", dtype: DTypeLike, segment: np.ndarray, counted: int) -> Strips:
         """Counts a row at a time, from each word's list of places, so threads share nothing."""
         from hilbert_tf.counts.cells import as_csr, strip_bounds
         from hilbert_tf.runtime.workers import map_in_threads
 
-        size, reach, cores = len(text.words), self.window * len(self.sides), text.task_cores
+        size = len(text.words)
+        reach = self.window * len(self.sides)
+        cores = text.task_cores
         starts, places = _places_by_word(segment, size)
 
-        def strip(bounds: tuple[int, int]) -> Any:
+        def strip(bounds: tuple[int, int]) -> "sparse.csr_array":
             return as_csr(*self._rows(segment, counted, starts, places, dtype, *bounds), size)
 
         pairs = min(STRIP_PAIRS, text.options.spare_bytes // 2 // (2 * cores + 2) // 12)
@@ -95,19 +104,32 @@ class Window(Context):
         counted: int,
         starts: np.ndarray,
         places: np.ndarray,
-        dtype: Any,
+        dtype: DTypeLike,
         first: int,
         last: int,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The values, columns and offsets of the rows from `first` to `last`."""
-        size, sides = len(starts) - 2, np.array(self.sides)
-        pairs = (starts[last] - starts[first]) * self.window * len(sides)
+        size = len(starts) - 2
+        pairs = (starts[last] - starts[first]) * self.window * len(self.sides)
         room = min((last - first) * size, pairs) + 1
-        values, columns = np.empty(room, dtype), np.empty(room, segment.dtype)
-        offsets, totals = np.zeros(last - first + 1, np.int64), np.zeros(size + 1, dtype)
-        marks = np.zeros(size // 64 + 1, np.uint64), np.zeros(size // 4096 + 1, np.uint64)
-        lists = segment, counted, starts, places, first
-        filled = _count_rows(*lists, sides, self.window, totals, *marks, offsets, columns, values)
+        values = np.empty(room, dtype)
+        columns = np.empty(room, segment.dtype)
+        offsets = np.zeros(last - first + 1, np.int64)
+        filled = _count_rows(
+            segment,
+            counted,
+            starts,
+            places,
+            first_row=first,
+            sides=np.array(self.sides),
+            window=self.window,
+            totals=np.zeros(size + 1, dtype),
+            marks=np.zeros(size // 64 + 1, np.uint64),
+            marks_of_marks=np.zeros(size // 4096 + 1, np.uint64),
+            offsets=offsets,
+            columns=columns,
+            values=values,
+        )
         return values[:filled], columns[:filled], offsets
 
 
@@ -132,7 +154,8 @@ class Right(Window):
 
 def _places_by_word(segment: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Word w stands at places[starts[w] : starts[w + 1]]."""
-    starts, places = np.zeros(size + 2, np.int64), np.empty(len(segment), np.uint32)
+    starts = np.zeros(size + 2, np.int64)
+    places = np.empty(len(segment), np.uint32)
     _sort_places(segment, starts, places)
     return starts, places
 
