@@ -71,7 +71,7 @@ def add_counts(*terms: Counts | PathLike, memory: str | None = None) -> Counts:
     offsets = summed_offsets(parts, words, spare)
     options = dataclasses.replace(first.options, subsample=subsample, keep_tokens=bool(tokens))
     if options.keeps_order and offsets is None:
-        options = dataclasses.replace(options, order=False)
+        options = dataclasses.replace(options, order=False)  # type: ignore[call-arg]
     return dataclasses.replace(
         first,
         words=words,

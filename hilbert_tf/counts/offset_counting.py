@@ -44,7 +44,7 @@ def _terms(text: Text, shard: TokenShard) -> Iterator[adding_up.Strips]:
     codes = len(text.words) + FIRST_WORD
     most = min(SEGMENT_TOKENS, text.options.spare_bytes // BYTES_A_TOKEN)
     overlap = max(DISTANCES)
-    held = [np.full(overlap, EDGE, index_type(codes))]
+    held: list[np.ndarray] = [np.full(overlap, EDGE, index_type(codes))]
 
     def term() -> adding_up.Strips:
         segment = np.concatenate(held)
@@ -69,10 +69,12 @@ def _pairs(segment: np.ndarray, distance: int, codes: int) -> sparse.csr_array:
     is_pair = (later != EDGE) | (earlier != EDGE)
     for between in range(1, distance):
         is_pair &= segment[between : between + len(later)] != EDGE
-    key_type = np.uint32 if codes**2 < 2**32 else np.uint64
-    keys = later.astype(key_type) * key_type(codes) + earlier.astype(key_type)
+    key_type: type = np.uint32 if codes**2 < 2**32 else np.uint64
+    keys: np.ndarray = later.astype(key_type) * key_type(codes) + earlier.astype(key_type)
     keys, times = np.unique(keys[is_pair], return_counts=True)
-    starts = np.searchsorted(keys, np.arange(codes + 1, dtype=key_type) * key_type(codes))
+    starts: np.ndarray = np.searchsorted(
+        keys, np.arange(codes + 1, dtype=key_type) * key_type(codes)
+    )
     return as_csr(times, (keys % key_type(codes)).astype(segment.dtype), starts, codes)
 
 

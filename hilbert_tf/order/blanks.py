@@ -45,8 +45,8 @@ class Blanks:
         """Those that suit each blank, [blanks, terms]."""
         table = USUAL_WEIGHTS if self._order is None else self._order.weights
         if not by_order:
-            return np.tile(np.float32(table["topic"]), (len(passages), 1))
-        weights = np.tile(np.float32(table["both"]), (len(passages), 1))
+            return np.tile(np.array(table["topic"], np.float32), (len(passages), 1))
+        weights = np.tile(np.array(table["both"], np.float32), (len(passages), 1))
         weights[passages[:, REACH - 1] == EDGE] = table["after"]
         weights[passages[:, REACH + 1] == EDGE] = table["before"]
         return weights
@@ -54,7 +54,7 @@ class Blanks:
     def logits(self, passages: np.ndarray, weights: np.ndarray, words: Rows) -> np.ndarray:
         """[blanks, words], for some rows of the vocabulary."""
         logits = np.zeros((len(passages), len(self.log_prior[words])), np.float32)
-        for term in np.flatnonzero(weights.any(axis=0)):
+        for term in np.flatnonzero(weights.any(axis=0)).tolist():
             logits += weights[:, [term]] * self.term(term, passages, words)
         return logits
 

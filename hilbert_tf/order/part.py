@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -168,7 +168,7 @@ class Order(Part):
         if not added:
             return self
         neighbours = nearest + FIRST_WORD
-        changes = {}
+        changes: dict[str, Any] = {}
         for name, side in ("later", self.later_side), ("earlier", self.earlier_side):
             rows, scales = quantised(side.table[neighbours].mean(axis=1))
             changes[name] = np.vstack([getattr(self, name), rows])

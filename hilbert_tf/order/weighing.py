@@ -76,7 +76,7 @@ def fit_weights(model: ScoredVectors, order: Order, passages: np.ndarray) -> dic
 
         ceiling = MOST_TOPIC[kind] * tokens / (tokens + HALVING_TOKENS)
         limits = {TOPIC: (0.0, ceiling), REPEAT: (None, None)}
-        bounds = [limits.get(term, (0.0, None)) for term in terms]
+        bounds = [limits.get(term, (0.0, None)) for term in terms.tolist()]
         batches = [_terms(blanks, batch, terms) for batch in in_batches(view)]
         fitted[terms] = likeliest_weights(batches, fitted[terms], bounds)
         weights[kind] = fitted.round(4).tolist()
