@@ -18,7 +18,7 @@ NAMES = json.loads((RELEASE / "names.json").read_bytes())
 FLAGS = json.loads((RELEASE / "flags.json").read_bytes())
 
 # What the changelog says is gone, as "module:name", "module:name(argument)" or "command --flag".
-REMOVED = set()
+REMOVED = {"count --resume"}
 
 
 @pytest.mark.parametrize("name", [name for name in NAMES if name not in REMOVED])

@@ -152,6 +152,8 @@ def split_corpus(corpus: Corpus, options: SourceOptions, threads: int = 0) -> li
         options.warn_unused(_TFDS_OPTIONS, "without a tfds: corpus")
     if all(source.is_dataset for source in sources):
         options.warn_unused({"text_field", "unwrap"}, "on a tfds: corpus")
+    elif options.text_field and not any(_may_have_fields(source, options) for source in sources):
+        options.warn_unused({"text_field"}, "on a corpus that has no fields")
     part_bytes = PART_BYTES
     if threads:
         total_bytes = sum(source.size for source in sources)
@@ -202,6 +204,10 @@ def has_fields(source: Source, options: SourceOptions) -> bool:
         return False
     file = _open_corpus_file(source)
     return _sentences(file) is None and records.holds_records(file, options.text_field)
+
+
+def _may_have_fields(source: Source, options: SourceOptions) -> bool:
+    return source.mark is None or has_fields(source, options)
 
 
 def text_pieces(texts: Iterable[Any]) -> Iterator[Piece]:

@@ -49,7 +49,7 @@ def search(
     below 1. It does not depend on how well the other documents match, so it can be thresholded.
 
     >>> documents = ["The wild dog barks", "Invoices from Zanzibar"]
-    >>> (hits,) = ht.search("saved_models/news", documents, "invoice")
+    >>> (hits,) = ht.search("saved_models/news", documents, "invoice", topn=1)
     >>> [index for index, score in hits]
     [1]
 

@@ -36,7 +36,8 @@ def few():
 
 def uses_of(model, records):
     """Each document's weight and mean induced vector."""
-    found = [[unit(model.induce(s, "x")) for s in r["text"].split("\n")] for r in records]
+    blanked = [record["text"].replace("X", "___").split("\n") for record in records]
+    found = [[unit(model.induce(line)) for line in lines] for lines in blanked]
     return [(len(own) / (0.75 + 0.25 * len(own)), np.mean(own, 0, float)) for own in found]
 
 

@@ -40,6 +40,7 @@ def test_every_export_reads_back_exactly(tmp_path, monkeypatch, words, format, d
     table = data.draw(
         arrays.arrays("f4", (len(words), data.draw(st.integers(2, 9))), elements=values)
     )
+    table[~table.any(axis=1), 0] = 1  # a row of zeros stands for an unknown word
     with (tmp_path / "v").open("wb") as stream:
         FILE_WRITERS[format](stream, words, table)
     assert (loaded := ht.load_vectors(tmp_path / "v")).words == words

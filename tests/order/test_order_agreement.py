@@ -136,10 +136,11 @@ def test_a_text_without_one_blank_does_not_spoil_its_batch(uneven, serve):
 
 
 def test_the_order_vector(uneven):
-    layer = ht.DualEmbedding.from_pretrained(uneven, mode="order")
-    unseen = unseen_rows(uneven, ["apples"], "order")
-    expected = np.vstack([uneven.table("order"), unseen, 0 * unseen])
-    np.testing.assert_allclose(layer([[*uneven.words, "apples", ""]])[0], expected, atol=1e-3)
+    spelt = ht.transform(uneven, subwords=True)
+    layer = ht.DualEmbedding.from_pretrained(spelt, mode="order")
+    unseen = unseen_rows(spelt, ["apples"], "order")
+    expected = np.vstack([spelt.table("order"), unseen, 0 * unseen])
+    np.testing.assert_allclose(layer([[*spelt.words, "apples", ""]])[0], expected, atol=1e-3)
     assert layer.compute_output_shape((1,)) == (1, expected.shape[1])
 
 

@@ -19,7 +19,7 @@ import hilbert_tf as ht
 from hilbert_tf import errors
 from hilbert_tf.corpus import token_store
 from hilbert_tf.corpus.options import SourceOptions
-from hilbert_tf.counts import adding_up
+from hilbert_tf.counts import adding_up, offset_counting
 from hilbert_tf.counts.spill import Spill
 from hilbert_tf.io import storage
 from hilbert_tf.runtime import memory, workers
@@ -36,7 +36,7 @@ def cluster(monkeypatch):
             return [run(function, task) for task in tasks]
 
         monkeypatch.setattr(token_store, "cluster_threads", lambda scheduler: 1)
-        for module in token_store, adding_up:
+        for module in token_store, adding_up, offset_counting:
             monkeypatch.setattr(module, "map_on_cluster", map_on_cluster)
 
     return install
@@ -59,7 +59,9 @@ def test_a_task_may_run_twice_at_once(cluster, story_file, stored_bytes, tmp_pat
 
     cluster(twice)
     assert stored_bytes(ht.count(story_file, scheduler="-", work_dir=tmp_path, **PLAIN)) == expected
-    assert [one == other for one, other in outcomes] == [True, True]
+    assert len(outcomes) >= 3  # reading, counting the window, and counting the offsets
+    for one, other in outcomes:
+        assert pickle.dumps(one) == pickle.dumps(other)
     assert not list(tmp_path.glob(".*"))
 
 

@@ -58,8 +58,10 @@ def test_python_and_the_graph_find_the_plain_words(plain, tmp_path):
     loaded = tf.saved_model.load(str(tmp_path / "m"))
     texts = list(HOLDS)
     served = loaded.signatures["encode"](texts=tf.constant(texts))["embeddings"]
-    for found in plain.encode(texts), TextEmbedding.from_pretrained(plain)(texts), served:
-        np.testing.assert_allclose(found, plain.encode(HOLDS.values()), atol=1e-5)
+    for text, expected in HOLDS.items():
+        assert [word for word in plain.tokenize(text) if word in WORDS] == expected.split()
+    for found in TextEmbedding.from_pretrained(plain)(texts), served:
+        np.testing.assert_allclose(found, plain.encode(texts), atol=1e-5)
     assert plain.similarity("O’Brien", "o'brien") == pytest.approx(1)
 
 

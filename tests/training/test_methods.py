@@ -174,5 +174,5 @@ def test_an_option_that_the_method_lacks_is_refused(story_counts, options):
 
 
 def test_buckets_without_subwords_are_named(story_counts, caplog):
-    ht.train(story_counts, dim=2, steps=1, subword_buckets=9)
+    ht.train(story_counts, dim=2, steps=1, subwords=False, subword_buckets=9)
     assert "--subword_buckets does nothing" in caplog.text

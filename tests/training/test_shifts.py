@@ -54,7 +54,7 @@ def test_a_use_is_the_mean_of_the_vectors_that_induce_gives(model, story, monkey
     terms = model._inducer.terms()[None, rows]
     found = [concordance.uses(batch, terms).vectors for batch in concordance.occurrences()]
     expected = [
-        np.mean([unit(model.induce(line, word)) for line in lines], axis=0)
+        np.mean([unit(model.induce(line.replace(word, "___"))) for line in lines], axis=0)
         for word in words
         for text in texts[::2] + texts[1::2]
         if (lines := [line for line in text.split("\n") if word in line.split()])

@@ -85,7 +85,7 @@ class WordVectorOptions(Options):
                 message = "--%s does nothing with fewer than %d words a dimension. Lower --dim."
                 logger.warning(message, name, WORDS_A_DIMENSION)
         if "subword_buckets" in given and not self.subwords:
-            logger.warning("--subword_buckets does nothing without --subwords.")
+            logger.warning("--subword_buckets does nothing without subwords.")
 
     def bytes(self, dim: int) -> float:
         """Of the n-grams' table as it is fitted, and in float16."""
