@@ -76,12 +76,12 @@ def test_fill_heeds_order_and_topic_and_takes_batches(ordered):
     assert set(words(ordered.fill("___", topn=2))) == {"the", "a"}
 
 
-def test_candidates_keep_their_spelling_and_unknown_ones_come_last(ordered):
-    ranked = ordered.fill("the red ___ falls", candidates=["zork", "the", "Pear", "zork"])
+def test_candidates_keep_their_spelling_and_unknown_ones_come_last(unspelt):
+    ranked = unspelt.fill("the red ___ falls", candidates=["zork", "the", "Pear", "zork"])
     assert words(ranked) == ["Pear", "the", "zork"]
     assert (sum(dict(ranked).values()), ranked[-1][1]) == (pytest.approx(1), 0)
-    assert ordered.fill("the ___", candidates=["zork"]) == [("zork", 0)]
-    each = ordered.fill(["the ___", "red ___"], candidates=[["fox", "red"], ["a", "plum"]])
+    assert unspelt.fill("the ___", candidates=["zork"]) == [("zork", 0)]
+    each = unspelt.fill(["the ___", "red ___"], candidates=[["fox", "red"], ["a", "plum"]])
     assert [words(ranked)[0] for ranked in each] == ["red", "plum"]
 
 
@@ -118,12 +118,12 @@ def test_predict_next_takes_histories_and_can_leave_out_what_they_hold(ordered):
     assert ordered.predict_next([ordered.words], exclude_seen=True) == [[]]
 
 
-def test_substitutes_are_like_the_word_and_never_the_word(ordered):
-    by_word = ordered.substitutes("The red apple falls", word="Apple", topn=2)
+def test_substitutes_are_like_the_word_and_never_the_word(unspelt):
+    by_word = unspelt.substitutes("The red apple falls", word="Apple", topn=2)
     assert set(words(by_word)) == {"pear", "plum"}
-    assert ordered.substitutes(["The", "red", "apple", "falls"], at=2, topn=2) == by_word
+    assert unspelt.substitutes(["The", "red", "apple", "falls"], at=2, topn=2) == by_word
     texts = [["a", "wild", "fox"], "the ripe zork rots"]
-    known, unknown = ordered.substitutes(texts, at=[1, 2], candidates=["zork", "hungry", "plum"])
+    known, unknown = unspelt.substitutes(texts, at=[1, 2], candidates=["zork", "hungry", "plum"])
     assert words(known) == ["hungry", "plum", "zork"]
     assert words(unknown) == ["plum", "hungry", "zork"]
 
@@ -198,8 +198,8 @@ def test_order_is_stored_pickled_and_carried_into_copies(ordered, tmp_path, with
     assert np.isfinite(larger.score_text("the red quince falls"))
 
 
-def test_the_commands_show_order(ordered, hilbert, without_graphs):
-    ordered.save("m")
+def test_the_commands_show_order(unspelt, hilbert, without_graphs):
+    unspelt.save("m")
     row = json.loads(hilbert("query", "--model_dir=m", "--json", "red")[1])["red"]
     assert (set(row["comes after"]), set(row["comes before"])) == (FRUIT, {"the", "a"})
     assert "comes before" in hilbert("query", "--model_dir=m", "red")[1]
