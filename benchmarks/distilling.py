@@ -29,7 +29,9 @@ SPLITS = ("dev", "test")
 def score(encode: Teacher, file: Path) -> str:
     rows = (row.split("\t") for row in file.read_text("utf-8").splitlines())
     first, second, ratings = zip(*rows, strict=True)
-    cosines = np.sum(unit(encode(list(first))) * unit(encode(list(second))), axis=1)
+    first_vectors = unit(np.asarray(encode(list(first))))
+    second_vectors = unit(np.asarray(encode(list(second))))
+    cosines = np.sum(first_vectors * second_vectors, axis=1)
     return f"{stats.spearmanr(cosines, list(map(float, ratings))).statistic:.3f}"
 
 

@@ -86,7 +86,8 @@ def following_counts(histories: list[list[int]], items: int) -> sparse.csr_array
             earlier += history[:-distance]
             later += history[distance:]
             weights += [1 - (distance - 1) / WINDOW] * (len(history) - distance)
-    return sparse.csr_array((np.float32(weights), (earlier, later)), shape=(items, items))
+    values = np.array(weights, np.float32)
+    return sparse.csr_array((values, (earlier, later)), shape=(items, items))
 
 
 def item2vec(histories: list[list[int]], items: int, workers: int) -> np.ndarray:

@@ -219,7 +219,8 @@ def speed(data: Path) -> None:
         for _ in range(ROUNDS):
             texts = load()
             rates.append([_rate(encode, texts) for encode in encoders])
-        for which, (ours, theirs) in [("first", rates[0]), ("median", np.median(rates, 0))]:
+        summaries = {"first": np.array(rates[0]), "median": np.median(rates, 0)}
+        for which, (ours, theirs) in summaries.items():
             figures = [f"{rate:,.0f}" for rate in (*ours, *theirs)]
             rows.append([name, which, *figures, *(f"{r:.2f}" for r in np.divide(ours, theirs))])
     heads = [f"{who}, {clock}" for who in ("ours", "model2vec", "ratio") for clock in CLOCKS]

@@ -7,6 +7,7 @@ from hilbert_tf.counts.growing import add_counts as add_counts
 from hilbert_tf.counts.table import Counts as Counts
 from hilbert_tf.counts.table import load_counts as load_counts
 from hilbert_tf.downstream.classifying import apply_classifier as apply_classifier
+from hilbert_tf.downstream.tables import classify_table as classify_table
 from hilbert_tf.downstream.tagging import apply_tagger as apply_tagger
 from hilbert_tf.errors import HilbertError as HilbertError
 from hilbert_tf.evaluation.suite import evaluate as evaluate
@@ -48,24 +49,30 @@ def classify(
     fine_tune: bool = False,
     score_window: int = 0,
     dim: int = 300,
-    hidden: int = 128,
+    hidden: int = 96,
     dropout: float = 0.2,
-    learning_rate: float = 0.003,
-    batch_size: int = 64,
-    epochs: int = 30,
-    patience: int = 3,
+    learning_rate: float = 0.006,
+    batch_size: int = 48,
+    epochs: int | None = None,
+    patience: int | None = None,
     seed: int = 0,
-    max_tokens: int = 400,
+    classifier: str | None = None,
+    max_tokens: int | None = None,
     label_column: str | None = None,
     text_column: str | None = None,
+    label_separator: str | None = None,
     tfds_data_dir: str | None = None,
 ) -> dict[str, _classify.Any]:
-    r"""Trains a BiLSTM-max classifier.
+    r"""Trains a classifier of texts, which may have several labels each.
+
+    The default is linear, over a text's words, word pairs, character n-grams and word vectors. Its
+    probabilities are calibrated on held-out rows.
 
     Args:
         model_dir: A model or its folder, a word2vec or GloVe file, "hf:NAME" for a Hugging Face
-            encoder, or None (or "random").
-        train, dev, test: TSV or CSV files, or "tfds:NAME". Without `dev`, a tenth of `train`.
+            encoder, or None (or "random") for no pretrained vectors.
+        train, dev, test: Tables, files of fastText's `__label__` lines, or "tfds:NAME". Without
+            `dev`, rows of `train` are held out.
         output: A folder for the SavedModel.
         layer: Use one layer of a contextual model; 0 is its input. Default: all.
         cache: A folder that keeps what hf:NAME makes of the data, for later runs.
@@ -75,24 +82,34 @@ def classify(
         dim: Length of a vector in a random start.
         hidden: LSTM units in each direction.
         dropout: Share of the LSTM's inputs and outputs to drop.
-        learning_rate: Adam's learning rate.
+        learning_rate: Adam's learning rate, which falls to 0 by the last epoch.
         batch_size: Examples in a step.
-        epochs: Most passes over the training data.
-        patience: Stop after this many passes with no gain on development data.
+        epochs: Passes over the training data. Default: 5, or up to 40 if the data is small.
+        patience: Stop after this many passes with no gain on development data. Default: do not
+            stop.
         seed: Seed of every random choice.
-        max_tokens: Read only this many tokens of a text.
+        classifier: One of linear, bilstm. Default: linear, or the paper's BiLSTM-max if the
+            model is contextual or an option of the LSTM is set.
+        max_tokens: Read only this many tokens of a text. Default: 5,000, or 400 for the BiLSTM.
         label_column: Header of the labels. Default: a usual name such as label, else the first
             column.
         text_column: Header, or TFDS feature, of the text. Default: text, else all other
             columns.
+        label_separator: What parts several labels in a cell; empty if nothing does. Default:
+            one of ; | , if the parts recur as labels do.
         tfds_data_dir: Where TFDS keeps data sets. Default: its own choice.
 
     Returns:
-        {"epoch": the best, "dev": metrics, "test": metrics}, with "test" only if it was given.
+        {"epoch": the best (1 if linear), "dev": metrics, "test": metrics, "by_label": {"dev":
+        {label: its precision, recall, f1 and support}, "test": ...}}, with "test" only if it was
+        given.
 
     Raises:
-        HilbertError: If a file cannot be read as labelled examples, an option does not suit the
+        HilbertError: If a file cannot be read as labelled texts, an option does not suit the
             model, or training diverges.
+
+    Example:
+        ht.classify("saved_models/news", train="tickets.csv", output="saved_models/tickets")
     """
 
 def count(
@@ -519,23 +536,26 @@ def tag(
     fine_tune: bool = False,
     score_window: int = 0,
     dim: int = 300,
-    hidden: int = 128,
+    hidden: int = 96,
     dropout: float = 0.2,
-    learning_rate: float = 0.003,
-    batch_size: int = 64,
-    epochs: int = 30,
-    patience: int = 3,
+    learning_rate: float = 0.006,
+    batch_size: int = 48,
+    epochs: int | None = None,
+    patience: int | None = None,
     seed: int = 0,
-    column: str = 'upos',
+    column: str | None = None,
+    vectors_only: bool = False,
 ) -> dict[str, _tag.Any]:
-    r"""Trains a BiLSTM tagger.
+    r"""Trains a BiLSTM tagger on each token's word vector, order vector and form.
 
-    IOB tags are scored by span F1, and others by accuracy.
+    Tags that mark spans, in any of the usual schemes, are scored by span F1, and the tagger gives
+    only sequences that their scheme allows. Other tags are scored by accuracy.
 
     Args:
         model_dir: A model or its folder, a word2vec or GloVe file, "hf:NAME" for a Hugging Face
             encoder, or None (or "random").
-        train, dev, test: CoNLL-U or two-column files. Without `dev`, a tenth of `train` is used.
+        train, dev, test: CoNLL-U, or files with a token and its tags a line. Without `dev`, a
+            tenth of `train` is used.
         output: A folder for the SavedModel.
         layer: Use one layer of a contextual model; 0 is its input. Default: all.
         cache: A folder that keeps what hf:NAME makes of the data, for later runs.
@@ -545,19 +565,27 @@ def tag(
         dim: Length of a vector in a random start.
         hidden: LSTM units in each direction.
         dropout: Share of the LSTM's inputs and outputs to drop.
-        learning_rate: Adam's learning rate.
+        learning_rate: Adam's learning rate, which falls to 0 by the last epoch.
         batch_size: Examples in a step.
-        epochs: Most passes over the training data.
-        patience: Stop after this many passes with no gain on development data.
+        epochs: Passes over the training data. Default: 5, or up to 40 if the data is small.
+        patience: Stop after this many passes with no gain on development data. Default: do not
+            stop.
         seed: Seed of every random choice.
-        column: One of upos, xpos. Which tags of a CoNLL-U file to learn.
+        column: Which tags to learn: upos or xpos in CoNLL-U, and elsewhere a column's header or
+            its number from 1. Default: upos, or the last column.
+        vectors_only: Read only word vectors, as the paper does, and not a token's order vector
+            or form.
 
     Returns:
-        {"epoch": the best, "dev": metrics, "test": metrics}, with "test" only if it was given.
+        {"epoch": the best, "dev": metrics, "test": metrics, "by_label": {"dev": {label: its
+        precision, recall, f1 and support}, "test": ...}}, with "test" only if it was given.
 
     Raises:
-        HilbertError: If a file cannot be read as labelled examples, an option does not suit the
+        HilbertError: If a file cannot be read as tagged sentences, an option does not suit the
             model, or training diverges.
+
+    Example:
+        ht.tag("saved_models/news", train="train.conll", output="saved_models/entities")
     """
 
 def train(
@@ -635,6 +663,7 @@ def train(
     margin: float | None = None,
     anchor: float | None = None,
     keep_words: bool = False,
+    tuning_steps: int | None = None,
     order_dim: int | None = None,
     order_steps: int | None = None,
     lstm_size: int | None = None,
@@ -758,6 +787,8 @@ def train(
         anchor: With --start_from, a word seen so many times ends halfway back to where it
             began, and a rarer one nearer; 0 is off. Default: 200.0.
         keep_words: Keep the words of --start_from that the corpus lacks.
+        tuning_steps: Most batches for tuning text vectors, if the corpus's lines are long
+            documents; 0 is off. Default: 200.
         order_dim: Length of a row in the tables of word order. Default: 94, or --dim if less.
         order_steps: Number of tiles for word order. Default: 0.6 of --steps.
         lstm_size: With --model=bilm, the size of a state. Default: half of --dim.

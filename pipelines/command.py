@@ -72,7 +72,8 @@ class Command:
         """A flag for each field. Where two classes have one field, one flag sets both."""
         for name, field in option_fields(*classes).items():
             if os.PathLike in typing.get_args(field.type):
-                switch = flags.BooleanFlag(name, field.default, option_help(field))
+                default = typing.cast(bool | None, field.default)
+                switch = flags.BooleanFlag(name, default, option_help(field))
                 switch.parser = _SwitchOrPath()
                 flags.DEFINE_flag(switch, self.flags)
             else:

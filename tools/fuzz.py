@@ -21,6 +21,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -127,7 +128,7 @@ def _dialect(chance: random.Random, separator: str, is_bare: bool) -> type[csv.D
     class Dialect(csv.excel):
         delimiter = separator
         lineterminator = chance.choice(["\n", "\r\n"])
-        quoting = csv.QUOTE_ALL if chance.random() < 0.5 else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_ALL if chance.random() < 0.5 else csv.QUOTE_MINIMAL
 
     class Bare(Dialect):
         quoting = csv.QUOTE_NONE

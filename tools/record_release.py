@@ -45,7 +45,7 @@ SUBJECTS = [
     "zeal courage patience vigour prudence spirit",
     "oil gas coal solar nuclear barrels",
 ]
-TINY = {"dim": 4, "steps": 60}
+TINY: dict[str, Any] = {"dim": 4, "steps": 60}
 
 
 def counts_answers(counts: ht.Counts) -> Answers:
@@ -147,7 +147,7 @@ def _records() -> list[dict[str, Any]]:
     for year in range(1900, 1940):
         lines = TEXTS[:-4].copy()
         for _ in range(12):
-            number = random.integers(len(SUBJECTS))
+            number = int(random.integers(len(SUBJECTS)))
             lines.append(" ".join(random.choice(SUBJECTS[number].split(), 6)))
         for number, (word, share) in enumerate(moved.items()):
             has_moved = year >= 1920 and random.random() < share
@@ -214,7 +214,7 @@ def _store_networks(stored: Path, scratch: Path) -> None:
     topics = scratch / "topics.csv"
     rows = "fruit,a red apple in new york\nanimal,a wild fox barks\n"
     topics.write_text("label,text\n" + rows * 9, encoding="utf-8")
-    small = {"hidden": 4, "epochs": 8, "patience": 8, "learning_rate": 0.1}
+    small: dict[str, Any] = {"hidden": 4, "epochs": 8, "patience": 8, "learning_rate": 0.1}
     grouped = stored / "grouped-model"
     encoder = "hf:tests/distilling/teachers/bert"
     ht.tag(grouped, tags, output=stored / "static-tagger", **small)

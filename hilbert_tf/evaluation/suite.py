@@ -185,7 +185,7 @@ class Suite:
         return _with_mean(results)
 
     def _completion(self, model: WordVectors) -> dict[str, Result]:
-        results = {}
+        results: dict[str, Result] = {}
         for name, given in self._blanks.items():
             if isinstance(model, Embeddings) and _knows_topics(model):
                 results |= score_completion(model, name, given)
@@ -197,7 +197,7 @@ class Suite:
         return results
 
     def _next(self, model: WordVectors) -> dict[str, Result]:
-        results = {}
+        results: dict[str, Result] = {}
         for name, sequences in self._sequences.items():
             if isinstance(model, Embeddings) and model.offsets:
                 results |= score_next(model, name, sequences)

@@ -120,7 +120,7 @@ class DualEmbedding(WordLayer):
             arguments["subword_buckets"] = len(model.subword_vectors)
             arguments["subword_dim"] = table.shape[1]
         arguments |= kwargs
-        if arguments.get("subword_buckets"):
+        if arguments.get("subword_buckets") and model.subword_vectors is not None:
             # Spelling gives default word vectors, which this map takes to the mode's space.
             matrix, shift = mode_map(model, mode)
             table[UNKNOWN_ID] = shift

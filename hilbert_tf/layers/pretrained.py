@@ -1,7 +1,7 @@
 """Lining a trained model's rows up with a layer's ids."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import keras
 import numpy as np
@@ -12,7 +12,7 @@ from hilbert_tf.log import logger
 from hilbert_tf.model.word_vectors import WordVectors
 
 # The tokens of ids 0, 1, 2, ..., or the layer that has them.
-LayerVocabulary = keras.layers.TextVectorization | Iterable[str]
+LayerVocabulary: TypeAlias = keras.layers.TextVectorization | Iterable[str]
 
 _NO_ROW = -1
 

@@ -32,7 +32,7 @@ def given_vectors(
     if vectors.dtype.kind != "f":
         vectors = vectors.astype(np.float32)
 
-    is_known = vectors.any(axis=1)
+    is_known = np.asarray(vectors.any(axis=1))
     if not is_known.all():
         if not is_known.any():
             raise HilbertError("Every vector is all zeros, so no word is known. Give others.")

@@ -147,7 +147,7 @@ class Tables(TextTables, WordTables, CountedPairs, Priors, Factors):
         def extended_prior(log_prior: np.ndarray) -> np.ndarray:
             return np.pad(log_prior, ((0, 0), (0, added)), "minimum")
 
-        arrays = {
+        arrays: dict[str, Any] = {
             "vectors": extended(self.vectors),
             "focal_bias": extended(self.focal_bias),
             "focal_log_prior": extended_prior(self.focal_log_prior),

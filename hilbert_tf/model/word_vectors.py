@@ -389,7 +389,7 @@ class WordVectors:
                 f"with_words takes a dict from each word to its texts or vector, but got "
                 f"{words!r:.60}. For pairs, pass dict(pairs)."
             )
-        vectors = {}
+        vectors: dict[str, np.ndarray] = {}
         for name, evidence in words.items():
             vectors |= self._new_entries(name, evidence)
         all_words = list(dict.fromkeys([*self.words, *vectors]))

@@ -61,7 +61,7 @@ class TrainConfig(Choice):
         else:
             counting = counted
             if count_arguments.get("order") is False:  # what was counted need not be used
-                counting = dataclasses.replace(counted, order=False)
+                counting = dataclasses.replace(counted, order=False)  # type: ignore[call-arg]
             _check_counted_with(counting, count_arguments)
         method_name = training.model if training.model in GEOMETRIES else training.objective
         config = cls(

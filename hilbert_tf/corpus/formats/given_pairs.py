@@ -109,7 +109,7 @@ def _item_entries(items: Iterable[object], names: Sequence[object]) -> Iterator[
             if record is not None:
                 cells = [record.get(name) for name in names]
             else:
-                cells = item if isinstance(item, Iterable) else [item]
+                cells = list(item) if isinstance(item, Iterable) else [item]
             yield _Entry(f"Item {next(numbers)}", _trimmed(map(plain, cells)))
 
 

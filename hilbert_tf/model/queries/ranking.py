@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Container, Iterable, Mapping, Sequence, Sized
-from typing import NamedTuple, TypeGuard
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def weighted_terms(given: object, sign: float, words: Container, dim: int) -> li
         return [WeightedTerm(str(given), sign)]
     if not isinstance(given, Iterable):
         raise HilbertError(f"{given!r:.60} is not a word or a vector. Give one, or a list of them.")
-    items = list(given.items() if isinstance(given, Mapping) else given)
+    items: list[Any] = list(given.items() if isinstance(given, Mapping) else given)
 
     if all(map(is_id, items)):
         are_known_ids = not is_array and all(item in words for item in items)
