@@ -64,7 +64,7 @@ def read_sentences(source: str) -> Iterator[str | list[str]]:
         if _is_conll(file):
             yield from (each.tokens for each in _sentences(file, _conll_entries(file, None)))
         elif _has_columns(file):
-            yield from (each.tokens for each in _sentences(file, _column_entries(file, None)))
+            yield from _column_tokens(file)
         else:
             yield from (line.text for line in files.read_lines(file))
 
@@ -111,6 +111,17 @@ def _has_columns(file: str) -> bool:
             f"{file} is a table of texts, but --input takes plain text. Give one text a line."
         )
     return True
+
+
+def _column_tokens(file: str) -> Iterator[list[str]]:
+    """The sentences of a file that may have no tags."""
+    rows = _token_rows(file)
+    if any(_width(row.cells) > 1 for row in rows):
+        yield from (each.tokens for each in _sentences(file, _column_entries(file, None)))
+        return
+    for is_filled, run in itertools.groupby(rows, lambda row: bool(row.cells)):
+        if is_filled:
+            yield [row.cells[0] for row in run]
 
 
 def _sentences(file: str, entries: Iterable[_Entry]) -> Iterator[Example]:

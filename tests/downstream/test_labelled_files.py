@@ -8,7 +8,7 @@ import hilbert_tf as ht
 from hilbert_tf.downstream.label_sets import separator_of, with_labels_parted
 from hilbert_tf.downstream.labelled_texts import read_table
 from hilbert_tf.downstream.options import ClassifyOptions
-from hilbert_tf.downstream.tagged_files import read_tagged
+from hilbert_tf.downstream.tagged_files import read_sentences, read_tagged
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
 
 ROWS = [["pos", '"Great", she said; twice'], ["neg", "Dull, and\nlong"], ["pos", "Fine, really"]]
@@ -165,6 +165,11 @@ def test_a_missing_column_of_tags_is_named(tmp_path, column, message):
     (tmp_path / "a").write_text("a N O\nb N O\nc N\n")
     with pytest.raises(ht.HilbertError, match=message):
         read_tagged(str(tmp_path / "a"), column)
+
+
+def test_new_input_may_be_a_token_a_line_with_no_tags(tmp_path):
+    (tmp_path / "a.conll").write_text("Mara\nruns\n\nYes\n")
+    assert list(read_sentences(str(tmp_path / "a.conll"))) == [["Mara", "runs"], ["Yes"]]
 
 
 def label_sets(tmp_path, text, **options):
