@@ -24,6 +24,8 @@ from hilbert_tf.text.normal_form import normalise
 
 SCORE_SCALE = 0.3
 RANDOM_DEVIATION = 0.03
+USUAL_DROPOUT = 0.2
+EXTRA_FORM_DROPOUT = 0.125  # of what the dropout leaves
 
 
 class _Arguments(TypedDict, total=False):
@@ -32,6 +34,7 @@ class _Arguments(TypedDict, total=False):
     mask_zero: bool
     seed: int
     form_dim: int
+    form_dropout: float
 
 
 class Network:
@@ -61,7 +64,12 @@ class Network:
         self.mix = None
         whole_evidence = isinstance(options, TagOptions) and not options.vectors_only
         seeds = iter(np.random.default_rng(options.seed).integers(2**31, size=8).tolist())
-        arguments: _Arguments = {"mask_zero": False, "seed": next(seeds)}
+        dropout = USUAL_DROPOUT if options.dropout is None else options.dropout
+        arguments: _Arguments = {
+            "mask_zero": False,
+            "seed": next(seeds),
+            "form_dropout": dropout + EXTRA_FORM_DROPOUT * (1 - dropout),
+        }
         if not whole_evidence:
             arguments["form_dim"] = 0
         if isinstance(start, WordEncoder):
@@ -93,7 +101,7 @@ class Network:
                 raise HilbertError("--score_window needs covectors: pass a --model_dir of ours.")
             self.scores = NeighbourScores.from_pretrained(start, window=options.score_window)
 
-        self.dropout = keras.layers.Dropout(options.dropout, seed=next(seeds))
+        self.dropout = keras.layers.Dropout(dropout, seed=next(seeds))
         self.projection = None
         if whole_evidence and self.embedding is not None:
             self.projection = _dense(options.hidden * 3 // 2, "relu", seeds)

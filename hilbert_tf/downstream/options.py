@@ -38,8 +38,11 @@ class NetworkOptions(LayerOptions):
     )
     dim: int = option(300, "Length of a vector in a random start.", between=(1, 4096))
     hidden: int = option(96, "LSTM units in each direction.", between=(1, 4096))
-    dropout: float = option(
-        0.2, "Share of the LSTM's inputs and outputs to drop.", between=(0, 0.9)
+    dropout: float | None = option(
+        None,
+        "Share of the LSTM's inputs and outputs to drop. Default: 0.2, or 0.4 for a tagger with "
+        "under 20,000 tags other than O.",
+        between=(0, 0.9),
     )
     learning_rate: float = option(
         0.006, "Adam's learning rate, which falls to 0 by the last epoch.", between=(1e-9, 1)

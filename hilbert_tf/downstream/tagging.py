@@ -1,5 +1,6 @@
 """Training a tagger, from tagged files to its scores and its SavedModel; and applying one."""
 
+import dataclasses
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, overload
 
@@ -28,6 +29,9 @@ from hilbert_tf.text.tokenizer import Tokenizer
 
 OUTSIDE_PENALTIES = (0.0, 0.5, 1.0, 1.5, 2.0, 2.5, 3.0, 4.0)
 FEWEST_SPANS_TO_TUNE = 50
+# With so few tags other than O, a network soon knows their words by heart.
+FEW_TAGS = 20_000
+DROPOUT_FOR_FEW_TAGS = 0.4
 
 
 class Span(NamedTuple):
@@ -83,6 +87,9 @@ def tag(
     data = read_splits(read, {"train": train, "dev": dev, "test": test})
     labels = labels_of(data, are_classes=False)
     decoder = Decoder(labels, scheme_of(data["train"]))
+    telling_tags = sum(tag != OUTSIDE for example in data["train"] for tag in example.labels)
+    if settings.dropout is None and telling_tags < FEW_TAGS:
+        settings = dataclasses.replace(settings, dropout=DROPOUT_FOR_FEW_TAGS)
     hold_out(data)
     data = starts.with_vectors(data, start, settings)
 
