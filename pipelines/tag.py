@@ -44,8 +44,8 @@ def _apply(folder: str, file: str) -> None:
     if COMMAND.flags.json:
         print_json(tagged)
         return
-    for sentence in tagged:
-        print("".join(f"{plain(token)}\t{plain(tag)}\n" for token, tag in sentence))
+    for pairs in tagged:
+        print("".join(f"{plain(token)}\t{plain(tag)}\n" for token, tag in pairs))
 
 
 main = functools.partial(COMMAND.main, run)

@@ -294,7 +294,7 @@ def _bilstm(task: _Task, start: Opened | None, options: ClassifyOptions) -> _Tra
 
     epoch = fitting.fit(network, data["train"], task.labels, dev_score, options, task.multilabel)
     network.quantise()
-    raw = {split: logits(split) for split in ("dev", "test") if split in data}
+    raw = {split: logits(split) for split in sorted(data.keys() - {"train"})}
     calibration = task.calibrated(data["dev"], raw["dev"])
     scores = {split: task.scored(data[split], raw[split], calibration) for split in raw}
 

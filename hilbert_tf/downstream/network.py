@@ -18,7 +18,7 @@ from hilbert_tf.graph.lookup import WordLookup
 from hilbert_tf.layers import ContextualEmbedding, NeighbourScores, TokenEmbedding
 from hilbert_tf.layers.tensorflow_adapter import map_distinct
 from hilbert_tf.layers.token_embedding import DEVIATION
-from hilbert_tf.layers.word_layer import FIRST_WORD_ID
+from hilbert_tf.layers.word_layer import FIRST_WORD_ID, WordLayer
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.text.normal_form import normalise
 
@@ -139,10 +139,16 @@ class Network:
     @property
     def lookups(self) -> list[WordLookup]:
         """The tables by which its layers find words. The first has the model's phrases."""
-        layers = [self.embedding]
+        return [layer.lookup() for layer in self._word_layers]
+
+    @property
+    def _word_layers(self) -> list[WordLayer]:
+        layers: list[WordLayer] = []
+        if self.embedding is not None:
+            layers.append(self.embedding)
         if self.bilm is not None:
             layers.append(self.bilm.embedding)
-        return [layer.lookup() for layer in layers if layer is not None]
+        return layers
 
     def quantise(self) -> None:
         """Makes its embeddings what is stored: rounded and, if that is smaller, projected."""
@@ -171,7 +177,7 @@ class Network:
             layers = tf.cast(batch, tf.float32) if self.bilm is None else self.bilm(batch)
             parts.append(self.mix(layers))
         if self.scores is not None:
-            words = self.embedding or self.bilm.embedding
+            words = self._word_layers[0]
             parts.append(SCORE_SCALE * self.scores(words.word_ids(batch)))
         return tf.concat(parts, axis=-1)
 

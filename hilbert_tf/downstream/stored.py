@@ -34,7 +34,7 @@ Texts = Iterable[str | Sequence[str]]
 
 
 class Served(NamedTuple):
-    labels: np.ndarray | bytes
+    labels: np.ndarray  # or just bytes, where a text has one
     probabilities: np.ndarray
 
 
@@ -107,7 +107,7 @@ def served(folder: StoredFolder, sentences: Sequence[list[str]]) -> list[Served]
         rows = encoded(WordEncoder(folder.path / ENCODER), filled, layers)
         name = "vectors"
         dtype = tf.float16
-    found = {}
+    found: dict[int, Served] = {}
     for batch in prediction_batches(rows):
         inputs = {name: tf.constant(padded(rows, batch), dtype)}
         outputs = loaded.signatures["serving_default"](**inputs)

@@ -1,6 +1,7 @@
 """Training a tagger, from tagged files to its scores and its SavedModel; and applying one."""
 
 import dataclasses
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, overload
 
@@ -179,7 +180,7 @@ def _trained(
     epoch = fitting.fit(network, data["train"], decoder.labels, best_dev_score, options)
     network.quantise()
     best_dev_score()
-    splits = [split for split in ("dev", "test") if split in data]
+    splits = sorted(data.keys() - {"train"})
     scores = {split: scored(split, fitting.logits_of(network, data[split])) for split in splits}
     return stored.results_of(epoch, scores)
 
@@ -203,7 +204,7 @@ def _write(network: Network, decoder: Decoder, tokenizer: Tokenizer, folder: Pat
         outputs = {name: rows.to_tensor() for name, rows in located._asdict().items()}
         return outputs | from_tokens(outputs["tokens"])
 
-    signatures = {"serving_default": from_tokens}
+    signatures: dict[str, Callable[..., Outputs]] = {"serving_default": from_tokens}
     if can_split(*splitting):
         signatures["texts"] = from_texts
     save_signatures(stored.resources(network.variables, network.lookups), signatures, folder)
