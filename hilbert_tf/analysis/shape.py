@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from hilbert_tf.arrays import unit
 from hilbert_tf.counts.table import Counts, as_counts
@@ -12,6 +11,8 @@ from hilbert_tf.io.storage import PathLike
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.foreign.loading import Source
 from hilbert_tf.model.transforms import plain_vectors
+
+LARGEST_EXPONENT = 300  # so that a sum of float64 stays finite
 
 
 class Cone(NamedTuple):
@@ -64,8 +65,9 @@ def isotropy(model: Source, mode: str = "word") -> float:
     table /= max(np.sqrt(10 * np.mean(table**2)), 1e-30)
     _, axes = np.linalg.eigh(table.T @ table)
     along = table @ axes
-    log_z = np.concatenate([special.logsumexp(sign * along, axis=0) for sign in (1, -1)])
-    return float(np.exp(log_z.min() - log_z.max()))
+    masses = np.exp(along.clip(-LARGEST_EXPONENT, LARGEST_EXPONENT))
+    partitions = np.append(masses.sum(axis=0), np.reciprocal(masses).sum(axis=0))
+    return float(partitions.min() / partitions.max())
 
 
 def norm_against_frequency(

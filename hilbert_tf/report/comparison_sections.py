@@ -35,7 +35,7 @@ def leads(subject: Subject, section: Section) -> None:
         f"{len(sure) - ahead}."
     )
     heads = ["File", "Lead", "Low", "High", "p", "Items"]
-    rows = [[name, *test] for name, test in tests.items()]
+    rows: list[list[Cell]] = [[name, *test] for name, test in tests.items()]
     section.tables.append(Table(f"The lead of {first}", heads, rows))
 
 
@@ -59,7 +59,9 @@ def stability(subject: Subject, section: Section) -> None:
         Figure("Agreement by frequency", "rank of frequency", "share", series, y_range=(0, 1))
     )
     least = sorted(overlap, key=overlap.__getitem__)[:LISTED_WORDS]
-    rows = [[Words([word]), overlap[word], *_neighbours(subject, word)] for word in least]
+    rows: list[list[Cell]] = [
+        [Words([word]), overlap[word], *_neighbours(subject, word)] for word in least
+    ]
     heads = ["Word", "Share", *(f"In {name}" for name in subject.models)]
     section.tables.append(Table("The least stable words", heads, rows, is_folded=True))
 
@@ -101,7 +103,7 @@ def distances(subject: Subject, section: Section) -> None:
 def moved(subject: Subject, section: Section) -> None:
     first, second = subject.models.values()
     found = alignment.moved_words(first, second, LISTED_WORDS)
-    rows = []
+    rows: list[list[Cell]] = []
     clear = 0
     for each in found:
         word, distance = each

@@ -39,9 +39,10 @@ def summary(model: WordVectors) -> Data:
     sentence = f"A model of {len(model):,} words"
     tokens = corpus_size(model)
     if tokens is not None:
-        sentence += f", learnt from a text of {_rounded(tokens)} words"
         share = coverage(model)
-        facts["Words of text"] = f"{tokens:,}" if share is not None else f"{tokens:,} or more"
+        at_least = "at least " if share is None else ""
+        sentence += f", learnt from a text of {at_least}{_rounded(tokens)} words"
+        facts["Words of text"] = f"{at_least}{tokens:,}"
         facts["Share of the text it knows"] = "not recorded" if share is None else f"{share:.1%}"
     language = None
     if isinstance(model, Embeddings) and model.context != "none":
@@ -114,6 +115,8 @@ def _text_check(tokens: int, well_used: int, model: WordVectors) -> Check:
         f"{well_used:,} of the {len(model):,} words occur {ENOUGH_USES} times or more. What is "
         "said of rarer words is less sure."
     )
+    if well_used == len(model):
+        finding = f"Each of the {len(model):,} words occurs {ENOUGH_USES} times or more."
     is_enough = tokens >= LITTLE_TEXT or well_used >= FEWEST_WELL_USED
     if not is_enough:
         finding = (

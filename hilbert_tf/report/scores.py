@@ -13,9 +13,11 @@ import numpy as np
 from hilbert_tf.analysis import fit
 from hilbert_tf.evaluation.analogy import RULES
 from hilbert_tf.evaluation.details import ALL, Answers, Interval
+from hilbert_tf.evaluation.rated_pairs import RatedPair
 from hilbert_tf.evaluation.result import rank_correlation
+from hilbert_tf.model.word_vectors import WordVectors
 from hilbert_tf.report.related_forms import related_forms
-from hilbert_tf.report.sections import Check, Figure, Outline, Range, Section, Series, Table
+from hilbert_tf.report.sections import Cell, Check, Figure, Outline, Range, Section, Series, Table
 from hilbert_tf.report.subject import Subject, needed
 
 USUAL_FORMS = 0.88, 0.95  # of the default models in docs/benchmarks.md
@@ -27,17 +29,22 @@ SECTIONS = Outline()
 
 
 class Score(NamedTuple):
-    """A model on one benchmark. `baseline` is what a method that is far simpler gets."""
+    """A model on one benchmark. `baseline` is what a method that is far simpler gets.
+
+    `spelt` of the items that were scored have a word whose vector comes from its spelling alone.
+    """
 
     benchmark: str
     model: str
     interval: Interval
     total: int
     baseline: float
+    spelt: int = 0
 
     @property
     def coverage(self) -> float:
-        return self.interval.items / self.total
+        """The share of the items whose words are all in the vocabulary."""
+        return max(0, self.interval.items - self.spelt) / self.total
 
 
 @SECTIONS.add(
@@ -87,7 +94,8 @@ def similarity(subject: Subject, section: Section) -> None:
     for name in rated:
         for model, interval in _intervals(subject, section, name).items():
             baseline = _by_spelling(subject.answers[model], name)
-            scores.append(Score(name, model, interval, len(rated[name]), baseline))
+            spelt = _spelt_pairs(subject.models[model], rated[name])
+            scores.append(Score(name, model, interval, len(rated[name]), baseline, spelt))
     for model, own in more_itertools.map_reduce(scores, lambda score: score.model).items():
         mean = float(np.mean([score.interval.score for score in own]))
         strength = next(word for least, word in STRENGTHS.items() if mean >= least)
@@ -145,7 +153,7 @@ def held_out(subject: Subject, section: Section) -> None:
         x_range=(min(-1, math.floor(min(shares))), 1),
     )
     section.figures.append(figure)
-    rows = [[name, *each, gains[name]] for name, each in found.items()]
+    rows: list[list[Cell]] = [[name, *each, gains[name]] for name, each in found.items()]
     heads = ["Model", "By the model", "By frequency alone", "Gain"]
     section.tables.append(Table("Mean log probability of a pair", heads, rows, is_folded=True))
 
@@ -163,6 +171,13 @@ def _intervals(subject: Subject, section: Section, benchmark: str) -> dict[str, 
     return found
 
 
+def _spelt_pairs(model: WordVectors, pairs: list[RatedPair]) -> int:
+    if not model.subwords:
+        return 0
+    known = {word.lower() for word in model.words}
+    return sum(not {pair.first.lower(), pair.second.lower()} <= known for pair in pairs)
+
+
 def _by_spelling(answers: Answers, benchmark: str) -> float:
     """The correlation of shared pairs of letters (Dice's), on the pairs that the model knows."""
     predictions = []
@@ -177,6 +192,9 @@ def _by_spelling(answers: Answers, benchmark: str) -> float:
 def _coverage(scores: list[Score], items: str) -> str:
     known = sum(score.interval.items for score in scores)
     total = sum(score.total for score in scores)
+    spelt = sum(score.spelt for score in scores)
+    if spelt:
+        return f"In {spelt / total:.0%} of the {items}, it knows a word only by its spelling."
     return f"That is on the {known / total:.0%} of the {items} whose words it knows."
 
 
@@ -199,14 +217,17 @@ def _show(
         Series.of(baseline, "marks", [score.baseline for score in scores], numbers),
     ]
     labels = []
-    rows = []
+    rows: list[list[Cell]] = []
     for score in scores:
         value, low, high, items = score.interval
         label = f"{score.benchmark}: {value:.2f}, on {score.coverage:.0%} of it"
+        if score.spelt:
+            label = f"{score.benchmark}: {value:.2f}, {1 - score.coverage:.0%} of it by spelling"
         labels.append(subject.about(score.model, label))
         figures = [value, low, high, score.baseline, items, score.total]
         rows.append([subject.about(score.model, score.benchmark), *figures])
-    section.figures.append(Figure(title, measure, "", series, labels, {"guessing": 0}, scale))
+    rules = {"guessing": 0.0} if min(scale) < 0 else {}
+    section.figures.append(Figure(title, measure, "", series, labels, rules, scale))
     heads = ["File", "Score", "Low", "High", baseline.capitalize(), "Items known", "Items"]
     section.tables.append(Table(f"{title}: the figures", heads, rows, is_folded=True))
     for model, own in more_itertools.map_reduce(scores, lambda score: score.model).items():
@@ -219,8 +240,10 @@ def _check(title: str, scores: list[Score], baseline: str) -> Check:
     faults = []
     if partial:
         shares = ", ".join(f"{score.coverage:.0%} of {score.benchmark}" for score in partial)
-        faults.append(f"It knows the words of only {shares}, and is not scored on the rest.")
+        is_spelt = any(score.spelt for score in partial)
+        rest = "guesses the rest from spelling" if is_spelt else "is not scored on the rest"
+        faults.append(f"It knows the words of only {shares}, and {rest}.")
     if weak:
-        faults.append(f"On {', '.join(weak)} it is not clearly better than {baseline} or guessing.")
-    sound = f"It knows most of the words, and does better than {baseline}."
+        faults.append(f"On {', '.join(weak)} it is not clearly better than “{baseline}”.")
+    sound = f"It knows most of the words, and does better than “{baseline}”."
     return Check(title, not faults, " ".join(faults) or sound)

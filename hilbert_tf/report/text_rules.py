@@ -53,7 +53,7 @@ def _spacy_rules(language: str) -> Data:
     from spacy.attrs import ORTH
 
     spacy = blank_pipeline(language).tokenizer
-    cases = spacy.rules.items()  # type: ignore[attr-defined]
+    cases = spacy.rules.items()  # type: ignore[union-attr]
     rules: Data = {
         "kind": "affixes",
         "cases": [(text, [token[ORTH] for token in tokens]) for text, tokens in cases],

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from hilbert_tf.analysis import word_table
 from hilbert_tf.corpus.labels import Label
@@ -52,7 +53,7 @@ def write_report(
         HilbertError: If there are more than two models, or an output exists and is not an earlier
             one that `overwrite` lets it replace.
     """
-    given: list[Source] = list(models) if isinstance(models, list | tuple) else [models]
+    given = list(models) if isinstance(models, list | tuple) else [cast(Source, models)]
     if len(given) not in (1, 2):
         raise HilbertError(f"A report is of one model or two, but got {len(given)}.")
     _check_output(Path(output).expanduser(), packing.START, overwrite)

@@ -49,7 +49,11 @@ class Reader:
             self.trouble.append(request.url)
 
     def open(self, path, **address):
-        self.page.goto(f"{Path(path).resolve().as_uri()}#{urlencode(address)}")
+        file = Path(path).resolve().as_uri()
+        if self.page.url.startswith(file):  # in Firefox, `goto` would wait for a load
+            self.page.evaluate("address => { location.hash = address; }", urlencode(address))
+        else:
+            self.page.goto(f"{file}#{urlencode(address)}")
         return self.settle()
 
     def settle(self):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.evaluation.suite import Suite
 from hilbert_tf.report import adjacent_words, nearest_words, overview, scores
 from hilbert_tf.report.group_data import span_name
 from hilbert_tf.report.related_forms import related_forms
@@ -56,6 +57,15 @@ def test_related_words_tell_a_trained_model_from_noise(checkout):
     assert all(check.is_sound for check in overview.checks(model))
     alike = ht.WordVectors(model.words, noise.word_vectors + 3)
     assert [check.is_sound for check in overview.checks(alike)] == [False]
+
+
+def test_words_that_are_scored_by_their_spelling_do_not_count_as_known(tmp_path):
+    random = np.random.default_rng(0)
+    model = ht.WordVectors(list("abcd"), random.normal(size=(4, 3)), random.normal(size=(50, 3)))
+    (tmp_path / "rated.tsv").write_text("a\tB\t1\nc\td\t2\na\tplum\t3\npear\tb\t4\n")
+    subject = Subject({"model": model}, None, None, Suite(tmp_path / "rated.tsv"))
+    (check,) = scores.SECTIONS[1].carried_out(subject).checks
+    assert "only 50% of rated, and guesses the rest from spelling" in check.finding
 
 
 def test_coverage_is_the_share_of_the_tokens_that_are_known(with_rare_words):

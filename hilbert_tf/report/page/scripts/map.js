@@ -2,7 +2,7 @@
 
 const MAP_MARGIN = 0.04; // around the words, as a share of the whole
 const LEAST_SPAN = 0.005;
-const PIXELS_A_NAME = 1000;
+const PIXELS_A_NAME = 700;
 const LETTER_WIDTH = 9; // pixels
 const WORDS_LISTED = 60;
 const PAN_KEYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
@@ -23,7 +23,7 @@ function mapWindow(x, y, wantedSpan) {
 
 function windowAround(place) {
   if (place === undefined) return mapWindow(0.5, 0.5, 1);
-  return mapWindow(...pointOf(place), Math.min(0.2, 9 / Math.sqrt(place + 1)));
+  return mapWindow(...pointOf(place), Math.min(0.12, 3 / Math.sqrt(place + 1)));
 }
 
 /** The chosen word and its neighbours first, and then the most frequent. */

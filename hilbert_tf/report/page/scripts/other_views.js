@@ -23,19 +23,19 @@ function mapView({ map: typed, x, y, span }) {
   };
 }
 
-function sectionsView(title, lead, specs) {
-  const content = [element("p", { class: "lead" }, lead), columns(specs.filter(hasContent).map(reportSection)), leftOut(specs)];
+function sectionsView(title, lead, specs, arrange) {
+  const content = [element("p", { class: "lead" }, lead), arrange(specs.filter(hasContent).map(reportSection)), leftOut(specs)];
   return { title, content };
 }
 
 function comparisonView() {
   const lead = "How the two models differ. The page of any word shows it in both.";
-  return sectionsView("Compare the models", lead, report.sections.comparison);
+  return sectionsView("Compare the models", lead, report.sections.comparison, (sections) => sections);
 }
 
 function detailsView() {
   const lead = "For those who train models: the shape of the space, and how well it was fitted.";
-  return sectionsView("Details", lead, [...report.sections.details, ...report.other_sections]);
+  return sectionsView("Details", lead, [...report.sections.details, ...report.other_sections], columns);
 }
 
 function printView() {

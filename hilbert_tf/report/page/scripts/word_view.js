@@ -109,6 +109,6 @@ function senseSection(model, word) {
 }
 
 function mapSection(word, place) {
-  const open = element("p", { class: "on-screen" }, link({ map: word }, "Open the large map here"));
+  const open = element("p", { class: "on-screen" }, "Its nearest words are in blue. ", link({ map: word }, "Open the large map here"));
   return section("Its place on the map", wordMap({ chosen: place, height: 300, isSmall: true }), open);
 }
