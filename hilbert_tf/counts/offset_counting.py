@@ -12,7 +12,7 @@ from hilbert_tf.corpus.token_store import TokenShard
 from hilbert_tf.counts import adding_up
 from hilbert_tf.counts.cells import as_csr, index_type
 from hilbert_tf.counts.codes import DISTANCES, EDGE, FIRST_WORD, REACH
-from hilbert_tf.counts.offsets import MOST_PASSAGES, OFFSETS, OffsetCounts
+from hilbert_tf.counts.offsets import MOST_PASSAGES, OFFSETS, OffsetCounts, veiled
 from hilbert_tf.counts.text import Text
 from hilbert_tf.io.staging import SHARD_SUFFIX
 from hilbert_tf.runtime.cluster import map_on_cluster
@@ -79,11 +79,11 @@ def _pairs(segment: np.ndarray, distance: int, codes: int) -> sparse.csr_array:
 
 
 def _passages(text: Text) -> np.ndarray:
-    """Their middle words lie too far apart to share a pair."""
+    """Their middle words lie too far apart to share a neighbour, by which they could be chained."""
     tokens = sum(shard.size for shard in text.shards)
     mean_gap = max(TOKENS_A_PASSAGE, int(text.frequencies.sum()) // MOST_PASSAGES)
     random = np.random.default_rng(text.options.seed)
-    gaps = max(DISTANCES) + random.geometric(1 / mean_gap, 2 * tokens // mean_gap)
+    gaps = 2 * max(DISTANCES) + random.geometric(1 / mean_gap, 2 * tokens // mean_gap)
     task = functools.partial(_shard_passages, text, np.cumsum(gaps))
     scheduler = text.options.scheduler
     found = map_on_cluster(task, text.shards, scheduler) if scheduler else map(task, text.shards)
@@ -91,7 +91,7 @@ def _passages(text: Text) -> np.ndarray:
 
     for side in passages[:, REACH:], passages[:, REACH::-1]:
         side[np.logical_or.accumulate(side == EDGE, axis=1)] = EDGE
-    return passages[passages[:, REACH] >= FIRST_WORD]
+    return veiled(passages[passages[:, REACH] >= FIRST_WORD], text.frequencies)
 
 
 def _shard_passages(text: Text, places: np.ndarray, shard: TokenShard) -> np.ndarray:

@@ -11,7 +11,7 @@ from hilbert_tf.counts.adding_up import BYTES_A_PAIR, CELLS_AT_ONCE, summed
 from hilbert_tf.counts.cells import strips
 from hilbert_tf.counts.codes import EDGE, FIRST_WORD, OTHER
 from hilbert_tf.counts.lexicons import ranks_of
-from hilbert_tf.counts.offsets import MOST_PASSAGES, OffsetCounts
+from hilbert_tf.counts.offsets import MOST_PASSAGES, OffsetCounts, veiled
 from hilbert_tf.counts.spill import Spill
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.io.staging import writing_to
@@ -42,14 +42,17 @@ def summed_offsets(
                 spills[-1].write([matrix])
         stacked = summed(spills, shape, dtype, spare_bytes, Path(work))
 
-    # Each corpus gives its share of the passages, from all along its text.
+    # Each corpus gives its share of the passages, from all along its sorted list.
     tokens = np.array([part.frequencies.sum() for part in parts])
     passages = []
     for term, moved, share in zip(terms, moves, tokens / tokens.sum(), strict=True):
         wanted = min(len(term.passages), round(share * MOST_PASSAGES))
         chosen = np.linspace(0, len(term.passages), wanted, endpoint=False).astype(int)
-        passages.append(moved[term.passages[chosen]].astype(np.int32))
-    return OffsetCounts(stacked, np.concatenate(passages))
+        passages.append(moved[term.passages[chosen]])
+    frequencies = np.zeros(len(words))
+    for part, moved in zip(parts, moves, strict=True):
+        frequencies[moved[FIRST_WORD:] - FIRST_WORD] += part.frequencies
+    return OffsetCounts(stacked, veiled(np.concatenate(passages), frequencies))
 
 
 def _reordered(

@@ -13,11 +13,12 @@ import numpy as np
 from scipy import sparse
 
 from hilbert_tf.counts import cells
-from hilbert_tf.counts.codes import DISTANCES, EDGE, REACH
+from hilbert_tf.counts.codes import DISTANCES, EDGE, FIRST_WORD, OTHER, REACH
 from hilbert_tf.io import array_files, storage
 
 OFFSETS = "offsets"  # the folder, within stored counts
 MOST_PASSAGES = 4000
+LEAST_IN_A_BAG = 100  # occurrences; a rarer word could tell whose passage it is
 
 _CELL_ARRAYS = ("data", "indices", "indptr")
 
@@ -29,7 +30,8 @@ class OffsetCounts:
     Attributes:
         stacked: The matrix of each of DISTANCES, one above the other, [distances * codes, codes].
         passages: Known words from random places, each amid the REACH tokens on either side of
-            it, [passages, 2 * REACH + 1]. All that lies past an end of the line is EDGE.
+            it, [passages, 2 * REACH + 1]. All that lies past an end of the line is EDGE. They are
+            `veiled`, since people share counts.
     """
 
     stacked: sparse.csr_array
@@ -87,6 +89,23 @@ class OffsetCounts:
         array_files.verify(starts)  # they may be copied to another type, which could not be checked
         codes = (len(starts) - 1) // len(DISTANCES)
         return cls(cells.as_csr(data, indices, starts, codes), counts_folder.array(passages))
+
+
+def veiled(passages: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """A copy with no more of the text than fitting a blank's weights needs.
+
+    The middle word and the neighbours that it is paired with stay in place, so that those pairs can
+    be held out. The rest of each side becomes a sorted bag, in which a rare word is OTHER unless it
+    repeats the middle one. The passages are sorted too, by their middle words first.
+    """
+    passages = passages.astype(np.int32)
+    is_rare = np.pad(frequencies < LEAST_IN_A_BAG, (FIRST_WORD, 0))
+    middles = passages[:, [REACH]]
+    for side in passages[:, REACH:], passages[:, REACH::-1]:
+        bags = side[:, max(DISTANCES) + 1 :]
+        bags[is_rare[bags] & (bags != middles)] = OTHER
+        bags[:, ::-1].sort(axis=1)  # which leaves EDGE outermost
+    return passages[np.lexsort([*passages.T, middles[:, 0]])]
 
 
 def _cell_places(matrix: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

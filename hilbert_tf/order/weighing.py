@@ -84,7 +84,7 @@ def fit_weights(model: ScoredVectors, order: Order, passages: np.ndarray) -> dic
 
 
 def in_batches(passages: np.ndarray) -> list[np.ndarray]:
-    """Each takes from the whole corpus, whose order may be that of its subjects."""
+    """Each takes from the whole list, which is sorted by middle word."""
     count = math.ceil(len(passages) / BATCH)
     return [passages[first::count] for first in range(count)]
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import hilbert_tf as ht
 from hilbert_tf.counts import offset_counting
 from hilbert_tf.counts.codes import REACH
+from hilbert_tf.counts.offsets import veiled
 from hilbert_tf.io import files
 
 EDGE, OTHER = "<edge>", "<other>"
@@ -87,14 +88,39 @@ def test_passages_come_from_the_text_and_holding_them_out_takes_away_just_their_
     assert len(passages) > 40
     left = by_hand(lines, counts.words)
     for passage in passages:
-        assert f" {' '.join(passage)} " in text
         two_back, back, word, on, two_on = passage[REACH - 2 : REACH + 3]
+        assert f" {two_back} {back} {word} {on} {two_on} " in text
         left.subtract([(1, word, back), (1, on, word)])
         if back != EDGE:
             left[2, word, two_back] -= 1
         if on != EDGE:
             left[2, two_on, word] -= 1
     assert counted(counts.offsets.without_passages(), counts.words) == left
+
+
+def test_stored_passages_keep_no_order_and_no_rare_word_beyond_five_tokens(tmp_path):
+    random = np.random.default_rng(0)
+    lines = [[f"w{n}" for n in random.zipf(1.3, 40) % 300] for _ in range(200)]
+    first = ht.count(lines[:100], min_count=1, vocabulary=[f"w{n}" for n in range(300)])
+    first.save(tmp_path / "first")
+    ht.count_to_folder(lines[100:], tmp_path / "both", add_to=[tmp_path / "first"])
+    for folder in tmp_path / "first", tmp_path / "both":
+        times = ht.load_counts(folder).frequencies
+        passages = np.load(folder / "offsets/passages.npy").tolist()
+        assert passages == sorted(passages, key=lambda codes: [codes[REACH], *codes[::-1]])
+        kept = set()
+        for codes in passages:
+            for bag in codes[: REACH - 2], codes[: REACH + 2 : -1]:
+                assert bag == sorted(bag)
+                kept |= set(bag) - {0, 1, codes[REACH]}
+        assert min(times[code - 2] for code in kept) >= 100
+
+
+def test_a_veiled_passage_keeps_its_common_words_on_their_sides_and_its_repeats():
+    frequencies = np.array([500, 200, 100, 99, 7])  # of codes 2 to 6
+    passage = [0, 0, 0, 4, 5, 2, 6, 3, 5, 2, 6, 3, 5, 2, 5, 4, 2, 0, 0, 0, 0]
+    expected = [0, 0, 0, 1, 2, 3, 4, 6, 5, 2, 6, 3, 5, 4, 2, 2, 1, 0, 0, 0, 0]
+    assert veiled(np.array([passage]), frequencies).tolist() == [expected]
 
 
 def test_a_sum_has_the_pairs_of_both_and_is_stored(tmp_path):
