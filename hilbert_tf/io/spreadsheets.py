@@ -12,7 +12,7 @@ ENCODING = "utf-8-sig"  # with a BOM, Excel reads it as UTF-8
 
 Cell = str | int | float
 
-_LIKE_A_FORMULA = re.compile(r"(?!-[\d.]+$)\s*[-=+@]")
+_LIKE_A_FORMULA = re.compile(r"(?!-[\d.,]+(?:[eE][-+]?\d+)?$)\s*[-=+@]")  # but not a number
 
 
 def without_formula(text: str) -> str:
