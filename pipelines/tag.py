@@ -31,9 +31,11 @@ def run(arguments: list[str]) -> None:
 
 
 def _apply(folder: str, file: str) -> None:
+    from hilbert_tf.downstream.stored import TAGGER_FORMAT
     from hilbert_tf.downstream.tagged_files import read_sentences
 
-    sentences = list(read_sentences(file))
+    tags = TAGGER_FORMAT.read_metadata(folder, verify=False)["labels"]
+    sentences = list(read_sentences(file, set(tags)))
     if COMMAND.flags.spans:
         found = ht.apply_tagger(folder, sentences, spans=True)
         for sentence, spans in zip(sentences, found, strict=True):

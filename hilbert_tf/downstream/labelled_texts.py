@@ -15,6 +15,7 @@ from hilbert_tf.io import records
 from hilbert_tf.io.files import InputFile
 from hilbert_tf.io.records import field_value, find_name
 from hilbert_tf.io.tables.cells import Record, cell_label, cell_text, is_prose
+from hilbert_tf.log import logger
 
 FEWEST_ROWS_TO_JUDGE = 20  # with fewer, a label may well occur only once
 
@@ -150,8 +151,14 @@ def _named_columns(
             f"{file}: cannot tell which column has the labels. Pass --label_column with one of: "
             f"{listed}."
         )
-    rest = [name for name in others if name not in labels]
-    return Columns(labels, texts or _text_columns(rows, rest))
+    if not texts:
+        rest = [name for name in others if name not in labels]
+        texts = _without_categories(rows, _text_columns(rows, rest))
+        if len(rest) > 1:
+            logger.info(
+                "%s: the text is in %s. --text_column names others.", file, ", ".join(texts)
+            )
+    return Columns(labels, texts)
 
 
 def _unnamed_columns(rows: list[Record]) -> Columns:
@@ -176,6 +183,19 @@ def _text_columns(rows: list[Record], names: list[str]) -> list[str]:
         return all(re.search(r"\d", cell) and not is_prose(cell) for cell in _column(rows, name))
 
     return [name for name in names if not is_numbered(name)] or names
+
+
+def _without_categories(rows: list[Record], names: list[str]) -> list[str]:
+    """A column of a few recurring values, such as a subcategory, may give the label away."""
+    if len(rows) <= FEWEST_ROWS_TO_JUDGE or not names:
+        return names
+    cells = {name: list(filter(None, _column(rows, name))) for name in names}
+    longest = max(names, key=lambda name: sum(map(len, cells[name])))
+
+    def is_category(name: str) -> bool:
+        return name != longest and len(set(cells[name])) <= len(cells[name]) / 2
+
+    return [name for name in names if not is_category(name)]
 
 
 def first_present(wanted: Iterable[str], names: Sequence[str]) -> list[str]:

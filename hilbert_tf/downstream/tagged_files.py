@@ -4,7 +4,7 @@ import collections
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from hilbert_tf.corpus.formats import conll
@@ -18,6 +18,7 @@ from hilbert_tf.io.tables.cells import filled, name_key
 
 DOCUMENT_START = "-DOCSTART-"
 TELLING_LINES = 1000
+TAGGED_SHARE = 0.8  # of the lines of a tagged file: it may have a header, and tags that are new
 
 _CONLL_COLUMNS = {"upos": 3, "xpos": 4}
 _TOKEN_HEADS = ("token", "tokens", "word", "words", "form")
@@ -58,12 +59,16 @@ def read_tagged(file: str, column: str | None = None) -> list[Example]:
     return list(_sentences(file, entries))
 
 
-def read_sentences(source: str) -> Iterator[str | list[str]]:
-    """Sentences to tag: lines of plain text, or the tokens of a file that could be trained on."""
+def read_sentences(source: str, tags: Collection[str]) -> Iterator[str | list[str]]:
+    """Sentences to tag: lines of plain text, or the tokens of a file that could be trained on.
+
+    Args:
+        tags: The tagger's. They tell columns that spaces part from the words of a text.
+    """
     for file in find_files(source):
         if _is_conll(file):
             yield from (each.tokens for each in _sentences(file, _conll_entries(file, None)))
-        elif _has_columns(file):
+        elif _has_columns(file, tags):
             yield from _column_tokens(file)
         else:
             yield from (line.text for line in files.read_lines(file))
@@ -90,7 +95,7 @@ def _is_conll(file: str) -> bool:
     return conll.is_conll("" if files.plain_name(file).suffix == ".conll" else file, start)
 
 
-def _has_columns(file: str) -> bool:
+def _has_columns(file: str, tags: Collection[str]) -> bool:
     """Whether it is a token a line, as against a sentence a line.
 
     Raises:
@@ -104,7 +109,7 @@ def _has_columns(file: str) -> bool:
         return True
     is_text = format_of(opened) == "delimited" and opened.suffix != ".csv"
     if is_text and not all("\t" in line for line in lines):
-        return False
+        return _has_a_column_of(tags, lines)
     cells = [cell for row in _token_rows(file) for cell in filled(row.cells)]
     if sum(" " in cell for cell in cells) > len(cells) / 10:
         raise HilbertError(
@@ -122,6 +127,17 @@ def _column_tokens(file: str) -> Iterator[list[str]]:
     for is_filled, run in itertools.groupby(rows, lambda row: bool(row.cells)):
         if is_filled:
             yield [row.cells[0] for row in run]
+
+
+def _has_a_column_of(tags: Collection[str], lines: list[str]) -> bool:
+    """Marks alone do not count: "." is a tag, and also ends every line of a tokenised text."""
+    rows = [line.split() for line in lines if not _COMMENT.match(line)]
+    columns = itertools.zip_longest(*(row[1:] for row in rows))
+    for column in columns:
+        found = [cell for cell in column if cell in tags]
+        if len(found) > TAGGED_SHARE * len(rows) and any(map(str.isalpha, "".join(found))):
+            return True
+    return False
 
 
 def _sentences(file: str, entries: Iterable[_Entry]) -> Iterator[Example]:

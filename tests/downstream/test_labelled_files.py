@@ -10,6 +10,7 @@ from hilbert_tf.downstream.labelled_texts import read_table
 from hilbert_tf.downstream.options import ClassifyOptions
 from hilbert_tf.downstream.tagged_files import read_sentences, read_tagged
 from hilbert_tf.evaluation.rated_pairs import read_rated_pairs
+from hilbert_tf.io.spreadsheets import without_formula
 
 ROWS = [["pos", '"Great", she said; twice'], ["neg", "Dull, and\nlong"], ["pos", "Fine, really"]]
 TAGGED = [(['"', "New York", ","], ["O", "B-loc", "O"]), (["#1", ";"], ["O", "O"])]
@@ -169,7 +170,7 @@ def test_a_missing_column_of_tags_is_named(tmp_path, column, message):
 
 def test_new_input_may_be_a_token_a_line_with_no_tags(tmp_path):
     (tmp_path / "a.conll").write_text("Mara\nruns\n\nYes\n")
-    assert list(read_sentences(str(tmp_path / "a.conll"))) == [["Mara", "runs"], ["Yes"]]
+    assert list(read_sentences(str(tmp_path / "a.conll"), {"O"})) == [["Mara", "runs"], ["Yes"]]
 
 
 def label_sets(tmp_path, text, **options):
@@ -201,3 +202,31 @@ def test_a_separator_inside_a_name_or_a_number_parts_nothing(tmp_path):
     assert label_sets(tmp_path, text) == [[name] for name in names]
     with pytest.raises(ht.HilbertError, match="'1,5' may be one number or two labels"):
         label_sets(tmp_path, "label\ttext\n1\tx\n1,5\tx\n2\tx\n2,5\tx\n")
+
+
+def test_a_subcategory_is_not_read_as_text(tmp_path):
+    rows = [f"{n},on it {n},it went wrong {n},c{n % 2},kind {'abcd'[n % 4]}\n" for n in range(24)]
+    table = "id,subject,body,category,subcategory\n" + "".join(rows)
+    assert texts(tmp_path, table)[3] == ["c1", "on it 3 it went wrong 3"]
+    assert texts(tmp_path, table, text_column="subcategory")[3] == ["c1", "kind d"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("EU NNP S-ORG\nacts VBZ O\n\nNo DT O\n", [["EU", "acts"], ["No"]]),
+        ("# sent_id = 1\nEU\tS-ORG\nacts\tO\n", [["EU", "acts"]]),
+        ("Mara Lind\nVitamin O\n", ["Mara Lind", "Vitamin O"]),
+        ("He left .\nShe came .\n", ["He left .", "She came ."]),
+    ],
+    ids=["spaces", "comments", "names", "tokenised"],
+)
+def test_a_tagged_file_is_told_from_text_by_its_tags(tmp_path, text, expected):
+    (tmp_path / "test.txt").write_text(text)
+    assert list(read_sentences(str(tmp_path / "test.txt"), {"S-ORG", "O", "."})) == expected
+
+
+def test_a_negative_number_stays_one_in_a_labelled_table():
+    numbers = ["-5", "-5.50", "-5,50", "-1,200.5", "-1e-05"]
+    assert list(map(without_formula, numbers)) == numbers
+    assert [without_formula(cell)[0] for cell in ["-1+2", "-e1", "-1e1+A1"]] == ["'"] * 3
