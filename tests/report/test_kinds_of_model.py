@@ -24,7 +24,7 @@ WORDS = [
 ]
 NAMES_AND_BOXES = """names => names.map(name => {
     const {left, right, top, bottom} = name.getBoundingClientRect();
-    return {word: name.textContent, left, right, top: top + 2, bottom: bottom - 2};
+    return {word: name.textContent.trim(), left, right, top: top + 2, bottom: bottom - 2};
 })"""
 
 

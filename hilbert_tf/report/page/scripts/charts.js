@@ -13,6 +13,9 @@ const SAVED_WIDTH = 900;
 
 let chartsOfView = [];
 
+/** ECharts keeps the widths of texts in a plain object, which "constructor" would corrupt. */
+const drawable = (text) => (text in Object.prototype ? `${text}\u00a0` : text);
+
 /**
  * A chart with its title, and buttons to save it.
  * `options(width)` gives those of ECharts, and `drawn` is called with the chart once it exists.
@@ -117,7 +120,7 @@ function figureOptions(spec, width) {
   });
   const xAxis = { ...axis(spec.x, spec.x_range), nameLocation: "middle", nameGap: 26 };
   if (spec.is_logarithmic) Object.assign(xAxis, { type: "log", min: 1, max: "dataMax" });
-  if (spec.columns) Object.assign(xAxis, { type: "category", data: spec.columns });
+  if (spec.columns) Object.assign(xAxis, { type: "category", data: spec.columns.map(drawable) });
   let yAxis = { ...axis(spec.y, spec.y_range), nameTextStyle: { color: FAINT, align: "left", padding: [0, 0, 0, -44] } };
   if (spec.rows.length) yAxis = rowAxis(spec.rows, width);
 
@@ -170,7 +173,7 @@ function rowAxis(rows, width) {
 }
 
 function seriesOptions({ name, kind, points }, spec, color) {
-  const common = { name, color, data: points, emphasis: { disabled: true }, clip: false };
+  const common = { name: drawable(name), color, data: points, emphasis: { disabled: true }, clip: false };
   if (kind === "line") return { ...common, type: "line", symbolSize: 4, showSymbol: points.length < 12 };
   if (kind === "bars") return { ...common, type: "bar", barMaxWidth: spec.rows.length ? 10 : 30 };
   if (kind === "dots") return { ...common, type: "scatter", symbolSize: 11, itemStyle: { opacity: 1 }, z: 6 };

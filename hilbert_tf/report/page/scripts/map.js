@@ -94,7 +94,7 @@ function wordMap({ chosen, height, start = windowAround(chosen), isSmall = false
         type: "scatter",
         data: names(width),
         itemStyle: { color: "transparent", opacity: 1 },
-        label: { show: true, formatter: ({ name }) => name, minMargin: 5, fontSize: 13 },
+        label: { show: true, formatter: ({ name }) => drawable(name), minMargin: 5, fontSize: 13 },
         labelLayout: { hideOverlap: true },
         emphasis: { disabled: true },
       },
