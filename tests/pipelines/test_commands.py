@@ -17,11 +17,8 @@ def test_the_main_job_in_a_new_process_is_quiet(python, story_file, tmp_path, ch
     done = python("-m", "pipelines.train", *flags, cwd=checkout)
     assert done.stdout == f"Saved 20 words of 8 dimensions to {tmp_path / 'm'}\n"
     stages = {line.partition(":")[0] for line in done.stderr.splitlines()}
-    assert stages - {"Starting", "Vectors", "Scores", "Saving"} == {
-        "Reading",
-        "Counting",
-        "Training",
-    }
+    brief = {"Counting order", "Starting", "Vectors", "Scores", "Texts", "Saving"}
+    assert stages - brief == {"Reading", "Counting", "Training"}
     assert "loss" in done.stderr
 
 
