@@ -186,7 +186,7 @@ class Counts:
                 storage.write_json(folder / _LEMMAS, self.lemmas)
             if self.tokens:
                 storage.write_array(folder / "tokens.npy", self.tokens.codes)
-            if self.documents:
+            if self.tokens and self.documents:  # running text is stored only on request
                 storage.write_array(folder / _DOCUMENTS, self.documents.codes)
             if self.offsets:
                 self.offsets.write(folder)

@@ -38,7 +38,10 @@ def test_counts_keep_documents_and_no_shorter_lines(counts, tmp_path):
     def texts(counts):
         return [" ".join(counts.words[rank] for rank in line) for line in counts.documents]
 
-    counts.save(tmp_path / "counts")
+    counts.save(tmp_path / "to-share")
+    assert ht.load_counts(tmp_path / "to-share").documents is None
+    assert not (tmp_path / "to-share" / "documents.npy").exists()
+    ht.count(iter(collection(1)), keep_tokens=True, **PLAIN).save(tmp_path / "counts")
     assert texts(ht.load_counts(tmp_path / "counts")) == collection(1)
     more = ht.count(iter(collection(2)), vocabulary=counts, **PLAIN)
     assert texts(ht.add_counts(counts, more)) == collection(1) + collection(2)
