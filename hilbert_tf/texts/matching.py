@@ -100,6 +100,10 @@ class StemMatcher:
             lengths.append(stems.sum(axis=1))
         self._lengths = np.concatenate(lengths)
 
+    def holds(self, word: str) -> bool:
+        """Whether any document has a word of the same stem."""
+        return any(stem in self._columns for stem in stems_of(_tokens(word), self._language))
+
     def scores(self, words: list[str]) -> np.ndarray:
         """One for each document, or NaN where it shares no stem with the query."""
         tokens = _tokens(" ".join(words))

@@ -15,6 +15,7 @@ from hilbert_tf.runtime.memory import size_text
 from hilbert_tf.texts.document_counts import DocumentCounts
 from hilbert_tf.texts.encoding import text_batches
 from hilbert_tf.texts.matching import Background, StemMatcher, VectorMatcher, VectorScores
+from hilbert_tf.texts.misspellings import respelt
 
 BM25_SHARE = 0.6
 TOPIC_SHARE_ALONE = 0.15
@@ -86,6 +87,8 @@ class SearchIndex:
         background = Background(self.model)
         self._stems = StemMatcher(counts, background)
         self._vectors = VectorMatcher(counts, background)
+        self._columns = counts.columns
+        self._alphabet = set(filter(str.isalpha, "".join(counts.columns)))
 
     def search(self, queries: str | Iterable[str], topn: int = 10, bm25: bool = True) -> list[Hits]:
         """Finds the best documents for each query.
@@ -108,7 +111,7 @@ class SearchIndex:
         Returns:
             `by_vectors`, `by_bm25`, and `mixed`, by which `search` ranks unless told otherwise.
         """
-        (words,) = self._split([query])
+        words = self._query_words(query)
         vectors = self._vectors.scores(words)
         by_bm25 = self._stems.scores(words)
         # Vectors that lack the query's rare words rank by its least telling ones, so BM25 leads.
@@ -124,7 +127,7 @@ class SearchIndex:
         Returns:
             A score for each document, or NaN where either has no known word.
         """
-        (words,) = self._split([query])
+        words = self._query_words(query)
         return _weighted(self._vectors.scores(words), TOPIC_SHARE_ALONE)
 
     def by_bm25(self, query: str) -> np.ndarray:
@@ -133,8 +136,16 @@ class SearchIndex:
         Returns:
             A score for each document, or NaN where it shares no stem with the query.
         """
-        (words,) = self._split([query])
+        words = self._query_words(query)
         return self._stems.scores(words)
+
+    def _query_words(self, query: str) -> list[str]:
+        """One that neither the model nor a document knows may be a misspelling."""
+        (words,) = self._split([query])
+        for at, word in enumerate(words):
+            if word not in self.model and not self._stems.holds(word):
+                words[at] = respelt(word, self._columns, self._alphabet)
+        return words
 
     def _split(self, texts: list[str]) -> list[list[str]]:
         split = self.model.tokenizer.split(texts)

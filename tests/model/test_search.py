@@ -214,3 +214,14 @@ def test_a_long_hit_is_cut_by_characters(hilbert, tmp_path):
     (tmp_path / "texts.txt").write_text("x" * 200 + " fox\ndog\n")
     _, output, _ = hilbert("search", "--model_dir=vectors.txt", "--corpus=texts.txt", "fox")
     assert "x" * 154 + " [...]" in output
+
+
+@pytest.mark.parametrize("query", ["Zanzbar", "Zanzibbar", "Zanzibra", "Zanzebar"])
+def test_a_misspelt_word_is_read_as_the_documents_own(plain, query):
+    assert ht.search(plain, DOCUMENTS, query) == ht.search(plain, DOCUMENTS, "Zanzibar") != [[]]
+
+
+def test_a_known_word_a_short_one_and_a_code_are_not_respelt(plain):
+    index = ht.SearchIndex(plain, ["applet", "crate", "wild", "x20000", "Zanzibar"])
+    for query in "apple", "crane", "wld", "wield", "x2000", "Tanzibar":
+        assert np.isnan(index.by_bm25(query)).all()
