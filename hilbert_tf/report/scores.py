@@ -50,8 +50,9 @@ class Score(NamedTuple):
 @SECTIONS.add(
     "Does it know related words?",
     "How often a word is closer to a longer form of itself than to another word that is as "
-    "common. It is scored on the vectors as they were learnt from the text, before spelling is "
-    "mixed in. This shows that a model has learnt something; it cannot rank two good ones.",
+    "common. A model's folder is scored before spelling is mixed in; a file of vectors is scored "
+    "as it is, and may pass by spelling alone. This shows that a model has learnt something; it "
+    "cannot rank two good ones.",
 )
 def forms(subject: Subject, section: Section) -> None:
     found = subject.each(related_forms, section.left_out)
