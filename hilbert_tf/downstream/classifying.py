@@ -30,6 +30,7 @@ from hilbert_tf.graph.splitting import can_split, splitter
 from hilbert_tf.graph.texts import join_phrases
 from hilbert_tf.io.finding import find_files
 from hilbert_tf.io.storage import PathLike, StoredFolder
+from hilbert_tf.log import logger
 from hilbert_tf.options import takes
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.text.tokenizer import Tokenizer
@@ -133,6 +134,12 @@ def classify(
 
     train_one = _linear if settings.classifier == LINEAR else _bilstm
     trained = train_one(task, start, settings)
+    unscored = [label for label in task.labels if label not in trained.scores["dev"].by_label]
+    if unscored:
+        listed = ", ".join(unscored)
+        logger.warning(
+            "The figures for dev leave out labels that it has no row of: %.300s.", listed
+        )
     results = stored.results_of(trained.epoch, trained.scores)
     if output is None:
         return results

@@ -82,7 +82,7 @@ class _NewTexts(NamedTuple):
 def _write_parquet(table: LabelledTable, file: Path) -> None:
     try:
         parquet.write_table(pyarrow.Table.from_pylist(table.records), file)
-    except pyarrow.ArrowException as error:
+    except (pyarrow.ArrowException, OverflowError) as error:
         raise HilbertError(f"Parquet cannot hold this table: {error}. Write .jsonl.") from None
 
 

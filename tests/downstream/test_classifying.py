@@ -239,3 +239,16 @@ def test_mistakes_are_named(hilbert, story, model_dir, arguments, message):
     status, _, errors = hilbert(*arguments.replace("MODEL", str(model_dir)).split())
     assert status == 1
     assert message in errors
+
+
+def test_a_label_that_is_not_scored_is_named(story, tmp_path, caplog):
+    (tmp_path / "train.tsv").write_text(labelled(story[:20]) + "legal\tMy lawyer will call\n")
+    assert "legal" not in ht.classify(None, tmp_path / "train.tsv")["by_label"]["dev"]
+    assert "has no row of: legal." in caplog.text
+
+
+@pytest.mark.slow
+def test_an_id_too_long_for_parquet_is_explained(tickets, tmp_path):
+    (tmp_path / "new.jsonl").write_text(json.dumps({"id": 10**24, "Body": "A ripe plum"}))
+    with pytest.raises(ht.HilbertError, match="Parquet cannot hold this table"):
+        ht.classify_table(tickets, tmp_path / "new.jsonl", tmp_path / "labelled.parquet")
