@@ -8,13 +8,17 @@ import numpy as np
 from hilbert_tf.arrays import row_blocks
 from hilbert_tf.counts.codes import FIRST_WORD
 from hilbert_tf.model.scored_vectors import ScoredVectors
-from hilbert_tf.order.blanks import PRIOR, Blanks
+from hilbert_tf.order.blanks import PRIOR, TERMS, Blanks
 from hilbert_tf.order.part import log_softmax
 from hilbert_tf.order.reading import Gap, at_blank, codes_of, passages_of, words_of
 from hilbert_tf.text.values import Text
 
 CELLS_AT_ONCE = 1 << 22
 UNSEEN_RARITY = 2.0  # in nats, below the rarest known word
+
+LAST_TOKEN = TERMS.index("offset 1")
+MIXED_SHARE = 0.25  # of a prediction; more ranks no better, and is less well calibrated
+LEAST_RELIANCE = 0.25
 
 Ranked = list[tuple[str, float]]
 
@@ -70,13 +74,28 @@ def predict_next(
     """See `Embeddings.predict_next`."""
     seen = words_of(model, histories)
     passages = passages_of(model, [Gap(history, after=[]) for history in histories])
-    rows = vocabulary_logits(blanks, passages, blanks.weights(passages, by_order=True))
+    weights = blanks.weights(passages, by_order=True)
+    reliances = weights[:, LAST_TOKEN].clip(LEAST_RELIANCE, 1).tolist()
+    rows = vocabulary_logits(blanks, passages, weights)
     results = []
-    for words, logits in zip(seen, rows, strict=True):
+    for words, logits, reliance in zip(seen, rows, reliances, strict=True):
         codes = codes_of(model, words) if exclude_seen else []
         without = [code - FIRST_WORD for code in codes if code >= FIRST_WORD]
-        results.append(likeliest(model, logits, topn, without))
+        chances = _next_chances(logits, blanks.log_prior, reliance)
+        results.append(likeliest(model, np.log(chances), topn, without))
     return results
+
+
+def _next_chances(logits: np.ndarray, log_prior: np.ndarray, reliance: float) -> np.ndarray:
+    """The blank's probabilities, mixed with those of a history that only sometimes matters.
+
+    A fitted weight below 1 can mean that a history always says a little, as the blank has it. Or it
+    says all that its scores claim in that share of cases, `reliance`, and nothing in the others, as
+    when a customer either goes on or turns to something new. The two agree at a weight of 1.
+    """
+    relying = _softmax(log_prior + (logits - log_prior) / reliance)
+    either = reliance * relying + (1 - reliance) * np.exp(log_prior)
+    return (1 - MIXED_SHARE) * _softmax(logits) + MIXED_SHARE * either
 
 
 def vocabulary_logits(

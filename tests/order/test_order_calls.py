@@ -85,8 +85,8 @@ def test_candidates_keep_their_spelling_and_unknown_ones_come_last(unspelt):
     assert [words(ranked)[0] for ranked in each] == ["red", "plum"]
 
 
-def test_a_candidate_may_be_several_words(ordered):
-    ranked = ordered.fill("the ___ falls", candidates=["apple red", "red zork", "Red apple"])
+def test_a_candidate_may_be_several_words(ordered, unspelt):
+    ranked = unspelt.fill("the ___ falls", candidates=["apple red", "red zork", "Red apple"])
     assert words(ranked) == ["Red apple", "apple red", "red zork"]
     replaced = ordered.substitutes("a wild fox runs", word="wild fox", candidates=["plum", "dog"])
     assert words(replaced)[0] == "dog"
@@ -104,6 +104,19 @@ def test_by_topic_alone_the_place_of_the_blank_is_no_matter(ordered):
     one, other = ordered.fill(["red ___ apple", "apple ___ red"], **options)
     assert words(one) == ["rots", "fox"]
     assert dict(one) == pytest.approx(dict(other))
+
+
+@pytest.mark.parametrize(("weight", "reliance"), [(1.2, 1), (0.5, 0.5), (0, 0.25)])
+def test_predict_next_mixes_the_blank_with_a_sharper_one_and_frequency(ordered, weight, reliance):
+    weights = {**ordered.order.weights, "before": [1, 0.3, 0, 0, 0, weight, 0.2]}
+    model = ordered.with_part(dataclasses.replace(ordered.order, weights=weights))
+    filled = dict(model.fill("the red ___", topn=None))
+    blank = np.array([filled[word] for word in model.words])
+    prior = model.frequencies / model.frequencies.sum()
+    sharp = prior * (blank / prior) ** (1 / reliance)
+    expected = 0.75 * blank + 0.25 * (reliance * sharp / sharp.sum() + (1 - reliance) * prior)
+    predicted = dict(model.predict_next("the red", topn=None))
+    assert [predicted[word] for word in model.words] == pytest.approx(expected, rel=1e-3)
 
 
 def test_predict_next_takes_histories_and_can_leave_out_what_they_hold(ordered):
