@@ -10,9 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks, row_lengths
-from hilbert_tf.text.ngrams import START, code_points
+from hilbert_tf.runtime.kernels import kernel
+from hilbert_tf.text.ngrams import MODULUS, MULTIPLIER, START, code_points
 from hilbert_tf.text.normal_form import decomposed
-from hilbert_tf.text.sketches import START_WEIGHT, SketchNgrams, places, sketch_ngrams
+from hilbert_tf.text.sketches import (
+    FIRST_IDEOGRAPH,
+    LONGEST,
+    PLACES,
+    START_WEIGHT,
+    SketchNgrams,
+    places,
+    sketch_ngrams,
+)
 from hilbert_tf.text.vocabulary import Vocabulary
 
 BUCKETS_A_WORD = 4
@@ -41,9 +50,16 @@ class Identity(NamedTuple):
         """That of a word outside the vocabulary."""
         return float(self.strengths[-1])
 
-    def of_words(self, words: Sequence[str], vocabulary: Vocabulary, dim: int) -> np.ndarray:
-        """Their identities, [words, dim]. They are normalised as the vocabulary's are."""
-        sketches = _sketches(words, vocabulary, self.ngram_weights, dim)
+    def of_words(
+        self, words: Sequence[str], vocabulary: Vocabulary, dim: int, compiled: bool = False
+    ) -> np.ndarray:
+        """Their identities, [words, dim]. They are normalised as the vocabulary's are.
+
+        Args:
+            compiled: Gives the same values faster, but imports numba.
+        """
+        sketch = _compiled_sketches if compiled else _sketches
+        sketches = sketch(words, vocabulary, self.ngram_weights, dim)
         lengths = row_lengths(sketches)
         sketches *= np.minimum(lengths**LENGTH_POWER, GREATEST_LENGTH) / lengths
         return sketches
@@ -87,12 +103,57 @@ def _sketches(
     return sketches.reshape(len(words), dim)
 
 
+def _compiled_sketches(
+    words: Sequence[str], vocabulary: Vocabulary, ngram_weights: np.ndarray, dim: int
+) -> np.ndarray:
+    points, _ = _points(words, vocabulary)
+    bounds = np.append(np.flatnonzero(points == START), len(points))
+    sketches = np.zeros((len(words), dim), np.float32)
+    _add_ngrams(points, bounds, np.asarray(ngram_weights, np.float32), sketches)
+    return sketches
+
+
+@kernel
+def _add_ngrams(
+    points: np.ndarray, bounds: np.ndarray, ngram_weights: np.ndarray, sketches: np.ndarray
+) -> None:
+    """In the order of `_sketches`, so to the same bits. Unsigned numbers divide faster."""
+    multiplier, modulus = np.uint64(MULTIPLIER), np.uint64(MODULUS)
+    buckets, dim = np.uint32(len(ngram_weights)), np.uint32(sketches.shape[1])
+    hashes = np.empty(LONGEST * len(points), np.uint64)
+    weights = np.empty(LONGEST * len(points), np.float32)
+    for word in range(len(sketches)):
+        found = 0
+        for length in range(1, LONGEST + 1):
+            for first in range(bounds[word], bounds[word + 1] - length + 1):
+                code = np.uint64(0)
+                ideographs = 0
+                for at in range(first, first + length):
+                    code = (code * multiplier + np.uint64(points[at])) % modulus
+                    ideographs += FIRST_IDEOGRAPH <= points[at] < START
+                if ideographs == (1 if length == 1 else 0):
+                    emphasis = START_WEIGHT if first == bounds[word] else 1.0
+                    hashes[found] = code
+                    weights[found] = emphasis * ngram_weights[np.uint32(code) % buckets]
+                    found += 1
+        for _ in range(PLACES):
+            for ngram in range(found):
+                code = hashes[ngram] * (hashes[ngram] + multiplier) % modulus
+                hashes[ngram] = code
+                sign = np.float32(np.int64(code) % 2 * 2 - 1)
+                sketches[word, np.uint32(np.int64(code) // 2) % dim] += sign * weights[ngram]
+
+
 def _ngrams(words: Sequence[str], vocabulary: Vocabulary) -> SketchNgrams:
+    by_length = sketch_ngrams(*_points(words, vocabulary))
+    return SketchNgrams(*map(np.concatenate, zip(*by_length, strict=True)))
+
+
+def _points(words: Sequence[str], vocabulary: Vocabulary) -> tuple[np.ndarray, np.ndarray]:
     case = vocabulary.lowercase
     rules = vocabulary.rules
     forms = [
         word if word.isascii() and word.islower() else decomposed(word, case, rules)
         for word in words
     ]
-    by_length = sketch_ngrams(*code_points(forms, before=START))
-    return SketchNgrams(*map(np.concatenate, zip(*by_length, strict=True)))
+    return code_points(forms, before=START)

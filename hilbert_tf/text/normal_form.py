@@ -91,7 +91,10 @@ UNACCENTED = [
 ]
 
 _INVISIBLE = re.compile(f"[{_UNSEEN}{_TAG}{_JOINER}{_NON_JOINER}]")
-_INVISIBLE_OR_EMOJI_PART = re.compile(f"[{_UNSEEN}{_TAG}{_JOINER}{_NON_JOINER}{_SKIN}{_FLAG}]")
+# The first class is quick to search for, and spares most characters the second.
+_INVISIBLE_OR_EMOJI_PART = re.compile(
+    f"[^\\x00-\\x7f](?<=[{_UNSEEN}{_TAG}{_JOINER}{_NON_JOINER}{_SKIN}{_FLAG}])"
+)
 _ACCENTED = f"ёЁ\u0301\u0308\u0341\u0344\ufb1d-\ufb4e{_HEBREW_POINTS}"
 _VARIANTS = "".join([*PLAIN_MARKS, *(f"{first}-{last}" for first, last in _VARIANT_RANGES)])
 _VARIANT = re.compile(f"[{_VARIANTS}]")

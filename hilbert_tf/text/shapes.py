@@ -94,8 +94,12 @@ def _quicken_affixes(nlp: "Language") -> None:
     single = "|".join(rule for rule in suffixes if re.fullmatch(r"\\?.", rule))
     longer = "|".join(rule for rule in suffixes if not re.fullmatch(r"\\?.", rule))
     infixes = "|".join(str(rule) for rule in nlp.Defaults.infixes or () if str(rule).strip())
-    guard = "(?![qQ4])"  # no suffix or infix starts with a stand-in
+    # None starts with a letter or a digit, but for a unit or a currency after a number.
+    mark = r"(?=[\W_])"
+    mark_or_unit = rf"(?![qQ4])(?:{mark}|(?<=[0-9]))"
     rules: Any = nlp.tokenizer
-    rules.suffix_search = re.compile(f"{guard}(?:({single})|{longer})$").search
-    rules.infix_finditer = re.compile(f"{guard}(?:{infixes})").finditer
+    rules.suffix_search = re.compile(f"{mark_or_unit}(?:({single})|{longer})$").search
+    rules.infix_finditer = re.compile(f"{mark}(?:{infixes})").finditer
     rules.prefix_search = rules.prefix_search.__self__.match
+    address = rules.url_match.__self__.pattern.removeprefix("(?u)")
+    rules.url_match = re.compile(rf"(?=[^.]*\..){address}").match  # each has a dot inside

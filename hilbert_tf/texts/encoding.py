@@ -17,7 +17,7 @@ from hilbert_tf.errors import HilbertError
 from hilbert_tf.model.pooling import Pooling
 from hilbert_tf.model.text_rules import TextRules
 from hilbert_tf.runtime.forks import no_fork
-from hilbert_tf.runtime.kernels import kernel
+from hilbert_tf.runtime.kernels import kernel, prefetch
 from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.text.tokenizer import Tokenizer
 from hilbert_tf.text.values import as_tokens
@@ -27,6 +27,7 @@ TEXTS_AT_ONCE = 8192
 CHARACTERS_AT_ONCE = 1 << 22
 SMALL_BATCH = 1 << 14  # characters; fewer do not repay the import of numba
 REMEMBERED_CHUNKS = 2_000_000
+PREFETCH_DISTANCE = 8  # tokens
 
 # In the place of a row.
 UNKNOWN = -1
@@ -41,7 +42,7 @@ class Batch(NamedTuple):
     Attributes:
         rows: Each token's row, with END after each text.
         unknown: The distinct unknown words, whose rows follow the vocabulary's.
-        sums: Zeros, [texts, dim], to be filled.
+        sums: [texts, dim], to be filled.
     """
 
     rows: np.ndarray
@@ -84,7 +85,7 @@ class Encoder:
         """[texts, dim]"""
         batches = list(text_batches(texts))
         sizes = [len(batch) for batch in batches]
-        vectors = np.zeros((sum(sizes), self._dim), np.float32)
+        vectors = np.empty((sum(sizes), self._dim), np.float32)
         slices = np.split(vectors, np.cumsum(sizes, dtype=int))
         if len(batches) <= 1:
             workers = 1
@@ -94,7 +95,7 @@ class Encoder:
     def stream(self, texts: Texts, workers: int | None) -> Iterator[np.ndarray]:
         """The vectors of each batch."""
         batches = (
-            self._split(batch, np.zeros((len(batch), self._dim), np.float32))
+            self._split(batch, np.empty((len(batch), self._dim), np.float32))
             for batch in text_batches(texts)
         )
         return self._filled(batches, workers)
@@ -102,7 +103,7 @@ class Encoder:
     def terms(self, words: Sequence[str]) -> np.ndarray:
         """[words, dim]: the sum of a text that has only that word."""
         rows, unknown = self._numbered([token for word in words for token in (word, "")])
-        sums = np.zeros((len(words), self._dim), np.float32)
+        sums = np.empty((len(words), self._dim), np.float32)
         return self._add_words(Batch(rows, unknown, is_small=True, sums=sums))
 
     def _filled(self, batches: Iterable[Batch], workers: int | None) -> Iterator[np.ndarray]:
@@ -120,7 +121,7 @@ class Encoder:
             tokens = [token for words in self._tokenizer.split(texts) for token in (*words, "")]
             return Batch(*self._numbered(tokens), is_small, sums)
 
-        lines = _as_lines(texts).encode(errors="replace")
+        lines = _as_lines(texts)
         with self._one_at_a_time:
             if len(self._reader) > REMEMBERED_CHUNKS:
                 self._forget_chunks()
@@ -162,14 +163,17 @@ class Encoder:
         longest = np.diff(np.flatnonzero(rows == END), prepend=-1).max(initial=0)
         limits = self._rules.most_repeats(np.arange(longest))
         add_up = _add_up if batch.is_small else _compiled_add_up
-        add_up(self._terms, self._unknown_terms(batch.unknown), rows, limits, batch.sums)
+        add_up(self._terms, self._unknown_terms(batch), rows, limits, batch.sums)
         return batch.sums
 
-    def _unknown_terms(self, words: list[str]) -> np.ndarray:
+    def _unknown_terms(self, batch: Batch) -> np.ndarray:
+        words = batch.unknown
         pooling = self._pooling
         emphasis = self._rules.emphasis(words)
         if words and pooling.identity is not None:
-            terms = pooling.identity.of_words(words, self._vocabulary, self._dim)
+            terms = pooling.identity.of_words(
+                words, self._vocabulary, self._dim, compiled=not batch.is_small
+            )
             terms *= pooling.identity.unseen_strength * emphasis[:, None]
             return terms
         if words and self._spell is not None:
@@ -185,15 +189,15 @@ class Encoder:
         self._type_rows = np.full(LINE_END + 1, END, np.int32)
 
 
-def _as_lines(texts: list[str]) -> str:
+def _as_lines(texts: list[str]) -> bytes:
     """The corpus's reader ends a text at a newline, and knows only the usual white space."""
 
-    def tidy(text: str) -> str:
-        return text if text.isprintable() else " ".join(text.split())
+    def tidy(text: str) -> bytes:
+        return (text if text.isprintable() else " ".join(text.split())).encode(errors="replace")
 
-    lines = "\n".join([*(text if text.isascii() else tidy(text) for text in texts), ""])
-    if lines.count("\n") > len(texts) or any(space in lines for space in "\x1c\x1d\x1e\x1f"):
-        return "\n".join([*map(tidy, texts), ""])
+    lines = b"\n".join([*(text.encode() if text.isascii() else tidy(text) for text in texts), b""])
+    if lines.count(b"\n") > len(texts) or any(space in lines for space in b"\x1c\x1d\x1e\x1f"):
+        return b"\n".join([*map(tidy, texts), b""])
     return lines
 
 
@@ -202,6 +206,7 @@ def _add_up(
 ) -> None:
     """In a text of d distinct words, each adds its term as often as it occurs, up to limits[d]."""
     times: collections.Counter[int] = collections.Counter()
+    sums[:] = 0
     text = 0
     for row in rows.tolist():
         if row != END:
@@ -228,13 +233,18 @@ def _compiled_add_up(
             distinct += times[rows[end]] == 0
             times[rows[end]] += 1
             continue
-        total = sums[text]
-        for word in rows[start:end]:
+        sums[text] = 0  # new memory that is read before it is written costs two page faults
+        for token in range(start, end):
+            prefetch(known, rows[min(token + PREFETCH_DISTANCE, len(rows) - 1)])
+            word = rows[token]
             if times[word]:
                 factor = min(np.float32(times[word]), limits[distinct])
-                term = known[word] if word < len(known) else unknown[word - len(known)]
-                for at in range(len(total)):
-                    total[at] += factor * term[at]
+                if word < len(known):
+                    for at in range(sums.shape[1]):
+                        sums[text, at] += factor * known[word, at]
+                else:
+                    for at in range(sums.shape[1]):
+                        sums[text, at] += factor * unknown[word - len(known), at]
                 times[word] = 0
         text += 1
         start = end + 1

@@ -89,6 +89,14 @@ def test_a_text_has_the_same_bits_in_any_batch(toy, monkeypatch, texts):
         np.testing.assert_allclose(vector, by_the_formula(toy, text), atol=1e-5)
 
 
+@given(st.lists(st.text(max_size=30) | st.text("aBé茶🙂-", max_size=9)), st.integers(1, 400))
+def test_compiled_identities_have_the_same_bits(toy, words, dim):
+    of_words = toy.pooling.identity.of_words
+    np.testing.assert_array_equal(
+        of_words(words, toy.vocabulary, dim, compiled=True), of_words(words, toy.vocabulary, dim)
+    )
+
+
 @pytest.mark.parametrize("phrase", ["a.", "ca b"])
 def test_large_and_small_batches_split_untidy_text_alike(monkeypatch, phrase):
     words = ["a", "b", "ca", "n't", ".", "é", "?", "(", phrase]

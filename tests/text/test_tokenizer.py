@@ -1,11 +1,13 @@
 import itertools
 import pickle
+import re
 
 import numpy as np
 import pytest
 import spacy
 from hypothesis import given
 from hypothesis import strategies as st
+from spacy.lang import char_classes
 
 import hilbert_tf as ht
 from hilbert_tf.corpus import sources, text_encoder, token_store
@@ -31,6 +33,7 @@ def test_splitting_by_shape_agrees_with_spacy(blank):
     words = ["cat", "Cat", "NASA", "iPod", "a", "etc", "Mrs", "cannot", "well-read", "e-mail"]
     words += ["X-ray", "one—two", "to-Mrs", "5km", "12kg", "21°C", "21°Q", "US$3", "UK$3", "10am"]
     words += ["13am", "1998", "a.co/b-c", "a.Co/b-c", "8.8.8.8/b-c", "10.8.8.8/b-c", "café", "Qq"]
+    words += ["5км", "x5µm", "é_", "é©é", "Ⓐé", "a@é.co/b-c", "茶.茶"]
     marks = ["", ".", ",", ":", '"', ")", "'s"]
     chunks = list(map("".join, itertools.product(["", "(", '("'], words, marks, marks)))
     chunks += [f"{a}{case}{b}" for case in blank.tokenizer.rules for a, b in ("()", "z.", "7-")]
@@ -41,6 +44,13 @@ def test_splitting_by_shape_agrees_with_spacy(blank):
 @given(st.lists(st.text("amksqzCUS01348é°.,-:/'()$+<", min_size=1, max_size=9), max_size=50))
 def test_any_chunk_is_split_as_by_spacy(blank, chunks):
     assert Tokenizer(lowercase=False).split(chunks) == [spacy_words(blank, c) for c in chunks]
+
+
+def test_no_symbol_that_spacy_splits_off_is_a_letter_or_a_digit():
+    every_character = "".join(map(chr, range(0x20000)))
+    symbols = re.findall("|".join(char_classes.LIST_ICONS), every_character)
+    assert symbols
+    assert not any(map(str.isalnum, symbols))
 
 
 @pytest.mark.slow
