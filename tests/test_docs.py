@@ -4,6 +4,7 @@ example in a docstring. The examples of each release's manual must keep running 
 
 import doctest
 import importlib
+import json
 import re
 import shlex
 import shutil
@@ -91,9 +92,11 @@ def test_the_tutorial_tags_words_that_were_not_labelled(run_page):
 
 
 @pytest.mark.slow
-def test_the_tutorial_on_groups_finds_the_word_that_changed_and_draws_it(run_page):
+def test_the_tutorial_on_groups_finds_the_word_that_changed_and_reports_it(run_page):
     assert run_page(ROOT / "docs" / "groups.md")["changes"][0].word == "energy"
-    assert Path("eras.html").read_text("utf-8").count('alt="Chart: The path of “energy”"') == 2
+    page = Path("eras.html").read_text("utf-8")
+    groups = json.loads(re.search(r'<script id="data".*?>(.*?)</script>', page, re.S)[1])["groups"]
+    assert groups["asked"] and groups["paths"] and groups["examples"]
 
 
 def test_the_readme_shows_what_its_commands_print(hilbert):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 
 from hilbert_tf.arrays import unit
-from hilbert_tf.errors import HilbertError
+from hilbert_tf.errors import HilbertError, UnknownNameError
 from hilbert_tf.log import logger
 from hilbert_tf.model.geometry import Geometry
 from hilbert_tf.model.given_vectors import check_shapes, given_vectors
@@ -249,6 +249,7 @@ class WordVectors:
         terms += weighted_terms(negative, -1, self, self.dim)
         if not terms:
             raise HilbertError("most_similar needs at least one positive or negative word.")
+        self._refuse_unknown_phrases([term for term, _ in terms])
         left_out = self._left_out([term for term, _ in terms])
         return top_words(self.words, self._closeness(terms, among), topn or len(self), left_out)
 
@@ -278,6 +279,7 @@ class WordVectors:
         if is_one_term(queries, self, self.dim):
             return self.most_similar(queries, topn=topn, among=among)
         terms = [checked_term(query, self.dim) for query in cast(Iterable[Term], queries)]
+        self._refuse_unknown_phrases(terms)
         if self.geometry:
             return [self.most_similar(term, topn=topn, among=among) for term in terms]
         candidates = self._unit_vectors if among is None else self._unit_vectors_at(slice(among))
@@ -502,6 +504,15 @@ class WordVectors:
         return Inducer(
             self.tokenizer, self.vocabulary, self.frequencies, covectors, vectors, self.word_vectors
         )
+
+    def _refuse_unknown_phrases(self, terms: Iterable[object]) -> None:
+        """Spelling would take "ice cream" for one strange word, whose neighbours mean nothing."""
+        for term in terms:
+            if isinstance(term, str) and len(term.split()) > 1 and term not in self:
+                raise UnknownNameError(
+                    f"{term!r:.60} is not in the vocabulary, and is several words. Give them as a "
+                    "list, or train with --phrases."
+                )
 
     def _known(self, words: Iterable[str]) -> list[str]:
         listed = listed_words(words)

@@ -146,3 +146,11 @@ def test_weights_with_less_spelling_load_and_give_what_they_gave(mode, buckets, 
     tokens = tf.constant([["a", "zebra"]])
     np.testing.assert_allclose(fresh(tokens), stored(tokens), atol=1e-6)
     assert fresh.layers[0].word_ids(tokens, name="An id").numpy().tolist() == [[2, 1]]
+
+
+def test_an_unknown_phrase_gets_no_neighbours_by_its_spelling(spelt):
+    assert len(spelt.most_similar("redapple", topn=2)) == 2
+    with pytest.raises(KeyError, match="several words"):
+        spelt.most_similar("red apple")
+    with pytest.raises(KeyError, match="several words"):
+        spelt.neighbours(["fox", "red apple"])

@@ -30,10 +30,10 @@ def test_a_classifier_on_raw_strings_learns_and_is_saved(models, tmp_path, poole
         [keras.Input([], dtype="string"), layer, *summary, keras.layers.Dense(2, "softmax")]
     )
     network.compile(keras.optimizers.Adam(0.2), "sparse_categorical_crossentropy")
-    texts, before = tf.constant(TEXTS[:2]), layer.get_weights()[0]
+    texts, before = tf.constant(TEXTS[:2]), layer.trainable_weights[0].numpy()
     network.fit(texts, np.array([0, 1]), epochs=10, verbose=0)
     assert np.argmax(network(texts), -1).tolist() == [0, 1]
-    assert not np.array_equal(layer.get_weights()[0], before)
+    assert not np.array_equal(layer.trainable_weights[0].numpy(), before)
     network.save(tmp_path / "a.keras")
     network.export(tmp_path / "exported", verbose=False)
     exported = tf.saved_model.load(str(tmp_path / "exported"))
