@@ -50,7 +50,7 @@ def classify(
     score_window: int = 0,
     dim: int = 300,
     hidden: int = 96,
-    dropout: float = 0.2,
+    dropout: float | None = None,
     learning_rate: float = 0.006,
     batch_size: int = 48,
     epochs: int | None = None,
@@ -81,7 +81,8 @@ def classify(
         score_window: Add the model's scores with this many neighbours a side as features.
         dim: Length of a vector in a random start.
         hidden: LSTM units in each direction.
-        dropout: Share of the LSTM's inputs and outputs to drop.
+        dropout: Share of the LSTM's inputs and outputs to drop. Default: 0.2, or 0.4 for a
+            tagger with under 20,000 tags other than O.
         learning_rate: Adam's learning rate, which falls to 0 by the last epoch.
         batch_size: Examples in a step.
         epochs: Passes over the training data. Default: 5, or up to 40 if the data is small.
@@ -537,7 +538,7 @@ def tag(
     score_window: int = 0,
     dim: int = 300,
     hidden: int = 96,
-    dropout: float = 0.2,
+    dropout: float | None = None,
     learning_rate: float = 0.006,
     batch_size: int = 48,
     epochs: int | None = None,
@@ -564,7 +565,8 @@ def tag(
         score_window: Add the model's scores with this many neighbours a side as features.
         dim: Length of a vector in a random start.
         hidden: LSTM units in each direction.
-        dropout: Share of the LSTM's inputs and outputs to drop.
+        dropout: Share of the LSTM's inputs and outputs to drop. Default: 0.2, or 0.4 for a
+            tagger with under 20,000 tags other than O.
         learning_rate: Adam's learning rate, which falls to 0 by the last epoch.
         batch_size: Examples in a step.
         epochs: Passes over the training data. Default: 5, or up to 40 if the data is small.
