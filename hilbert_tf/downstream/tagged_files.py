@@ -1,17 +1,19 @@
 """Tagged sentences: CoNLL-U, or a token and its tags a line with a blank line after each."""
 
 import collections
+import contextlib
 import itertools
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from hilbert_tf.corpus.formats import conll
 from hilbert_tf.downstream.examples import Example
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io import files
-from hilbert_tf.io.finding import find_files
+from hilbert_tf.io.finding import STANDARD_INPUT, find_files
 from hilbert_tf.io.records import format_of
 from hilbert_tf.io.rows import Row, read_rows
 from hilbert_tf.io.tables.cells import filled, name_key
@@ -49,8 +51,9 @@ def read_tagged(file: str, column: str | None = None) -> list[Example]:
     Raises:
         HilbertError: If there is no such column, or a token has no tag.
     """
-    read = _conll_entries if _is_conll(file) else _column_entries
-    entries = list(read(file, column))
+    with _rereadable(file) as path:
+        read = _conll_entries if _is_conll(path) else _column_entries
+        entries = list(read(path, column))
     for entry in entries:
         if not entry.tag:
             raise HilbertError(
@@ -65,13 +68,14 @@ def read_sentences(source: str, tags: Collection[str]) -> Iterator[str | list[st
     Args:
         tags: The tagger's. They tell columns that spaces part from the words of a text.
     """
-    for file in find_files(source):
-        if _is_conll(file):
-            yield from (each.tokens for each in _sentences(file, _conll_entries(file, None)))
-        elif _has_columns(file, tags):
-            yield from _column_tokens(file)
-        else:
-            yield from (line.text for line in files.read_lines(file))
+    for given in find_files(source):
+        with _rereadable(given) as file:
+            if _is_conll(file):
+                yield from (each.tokens for each in _sentences(file, _conll_entries(file, None)))
+            elif _has_columns(file, tags):
+                yield from _column_tokens(file)
+            else:
+                yield from (line.text for line in files.read_lines(file))
 
 
 def conll_rows(file: str) -> Iterator[tuple[int, list[str]]]:
@@ -87,6 +91,13 @@ def conll_rows(file: str) -> Iterator[tuple[int, list[str]]]:
             )
         if cells[0].isdigit():
             yield number, cells
+
+
+def _rereadable(file: str) -> contextlib.AbstractContextManager[str]:
+    """A file is opened once to tell its layout, and again to read it. So a stream is copied."""
+    if Path(file).is_fifo() or file == STANDARD_INPUT:
+        return files.InputFile(file).on_disk()
+    return contextlib.nullcontext(file)
 
 
 def _is_conll(file: str) -> bool:

@@ -222,7 +222,6 @@ def test_tfds_gives_each_role_its_split(story, model, tfds_store):
         ("classify --train=train.tsv --test=two.txt", "two.txt, line 1 has 2 labels"),
         ("classify --train=own.csv", "30 of 30 rows are like that"),
         ("classify --model_dir=MODEL --input=train.tsv --output=test.tsv", "never replaced"),
-        ("tag --model_dir=MODEL --input=test.tsv", "is a table of texts"),
         ("tag --model_dir=MODEL --input=a --output=b", "takes no --output"),
         (
             "tag --train=odd.conll",

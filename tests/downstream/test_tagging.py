@@ -194,3 +194,19 @@ def test_the_optimiser_is_adam_on_the_rows_that_are_used():
         ours.step([twice, tf.constant([size])], tf.constant(0.1))
         adam.apply_gradients([(tf.constant([size]), expected)])
     assert [*table.numpy()[:, 0], *dense.numpy()] == pytest.approx([expected[0], 2, expected[0]])
+
+
+def test_a_table_of_texts_is_not_tagged_as_tokens(hilbert, trained):
+    Path("test.tsv").write_text("Fruit\tA red pear\n")
+    status, _, errors = hilbert("tag", f"--model_dir={trained[0]}", "--input=test.tsv")
+    assert status == 1
+    assert "is a table of texts" in errors
+
+
+def test_standard_input_is_tagged_whole(hilbert, trained, monkeypatch):
+    Path("piped").write_text("A red apple\nA wild fox\n")
+    with Path("piped").open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        printed = hilbert("tag", f"--model_dir={trained[0]}", "--input=-", "--spans")[1]
+    texts = [json.loads(line)["text"] for line in printed.splitlines()]
+    assert texts == ["A red apple", "A wild fox"]
