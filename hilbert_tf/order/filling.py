@@ -134,7 +134,7 @@ def _reading(model: ScoredVectors, blanks: Blanks, word: str) -> Reading | None:
             log_prior += float(inner.sum())
         return Reading(rows, log_prior, likeness=1.0)
     if model.subwords and model[word].any():
-        ((nearest, cosine),) = model.most_similar(word, topn=1)
+        ((nearest, cosine),) = model.most_similar(model[word], topn=1)
         log_prior = float(blanks.log_prior.min()) - UNSEEN_RARITY
         return Reading([model.vocabulary.row(nearest)], log_prior, likeness=max(cosine, 0) ** 2)
     return None

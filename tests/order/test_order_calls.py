@@ -231,3 +231,12 @@ def test_the_calls_need_no_heavy_library(ordered, python, tmp_path, without_grap
     heavy = "{'tensorflow', 'keras', 'scipy', 'numba'} & set(sys.modules)"
     code = f"import sys, hilbert_tf as ht; m = ht.load('m'); {calls}; print({heavy})"
     assert python("-c", code).stdout.strip() == "set()"
+
+
+def test_an_unknown_candidate_of_several_words_is_scored_by_its_spelling(ordered):
+    spelt = ht.transform(ordered, subwords=True)
+    candidates = ["pear", "zorvath apples"]
+    filled = dict(spelt.fill("the red ___ falls", candidates=candidates))
+    assert filled["pear"] > filled["zorvath apples"] > 0
+    replaced = spelt.substitutes("the red apple falls", word="apple", candidates=candidates)
+    assert sorted(words(replaced)) == candidates
