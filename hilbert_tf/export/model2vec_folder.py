@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hilbert_tf.arrays import row_lengths, unit
+from hilbert_tf.arrays import LARGEST_INT8, row_lengths, unit
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.export.piece_rows import fit_pieces
 from hilbert_tf.export.portable_tokenizer import (
@@ -31,7 +31,6 @@ from hilbert_tf.options import check_choice
 DTYPES = ("float32", "float16", "int8")
 
 RARE_SHARE = 0.1  # of the vocabulary, whose words stand for the unseen ones
-INT8_LIMIT = 127
 UNCLIPPED_SHARE = 0.9999  # of the numbers, or a few large ones would make all the others coarse
 FIRST_LEADING_BYTE = 0xC0  # those from here on tell little but a character's script
 
@@ -174,7 +173,7 @@ def _tensors(table: np.ndarray, dtype: str) -> dict[str, np.ndarray]:
         return {"embeddings": table}
     scaled = table / max(float(np.quantile(abs(table), UNCLIPPED_SHARE)), 1e-12)
     if dtype == "int8":
-        scaled = np.clip(np.rint(scaled * INT8_LIMIT), -INT8_LIMIT, INT8_LIMIT)
+        scaled = np.clip(np.rint(scaled * LARGEST_INT8), -LARGEST_INT8, LARGEST_INT8)
     # Only with weights does sentence-transformers compute in float32. It cannot in int8, and in
     # float16 it makes NaN of an empty text.
     return {"embeddings": scaled.astype(dtype), "weights": np.ones(len(table), np.float16)}

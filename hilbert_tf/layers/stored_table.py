@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 from keras import Layer, ops
 
+from hilbert_tf import arrays
 from hilbert_tf.layers.word_layer import Tensor, adapter
-
-LARGEST_CODE = 127
 
 
 class StoredTable(Layer):
@@ -48,6 +47,6 @@ class StoredTable(Layer):
         if not self.quantised:
             self.table.assign(values)
             return
-        scales = np.abs(values).max(axis=1, keepdims=True) / LARGEST_CODE
-        self.table.assign(np.rint(values / np.where(scales > 0, scales, 1)).astype(np.int8))
-        self.scales.assign(scales)
+        codes, scales = arrays.quantised(values)
+        self.table.assign(codes)
+        self.scales.assign(scales[:, None])

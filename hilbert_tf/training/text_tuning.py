@@ -24,7 +24,8 @@ from hilbert_tf.training.methods import GEOMETRIES
 from hilbert_tf.training.run import Choice, MemoryNeeds, Run, Stage
 
 BATCH = 1024
-SPAN_WORDS = (8, 24)
+SHORTEST_SPAN = 8
+SPAN_LIMIT = 24  # every span has fewer words
 TEMPERATURE = 0.07
 LEARNING_RATE = 0.2  # as a share of a typical term's length
 MOST_WORDS = 50_000  # rarer ones are hardly ever in a batch
@@ -76,7 +77,7 @@ def tuned_shifts(
     """What to add to the first words' terms, or None unless held-out spans clearly gain by it."""
     tuner = _Tuner(model, seed)
     lines = (line[(line >= 0) & (line < MOST_WORDS)] for line in documents)
-    texts = [line for line in lines if len(line) >= 2 * SPAN_WORDS[1]]
+    texts = [line for line in lines if len(line) >= 2 * SPAN_LIMIT]
     held_out = texts[::HELD_OUT_EVERY][:BATCH]
     others = [text for number, text in enumerate(texts) if number % HELD_OUT_EVERY]
     if len(held_out) < HELD_OUT_EVERY:
@@ -137,7 +138,7 @@ class _Tuner:
 
     def _bags(self, texts: Sequence[np.ndarray], cut_share: float) -> sparse.csr_array:
         """What each word counts in a span of each text, and then in each text, [2n, words]."""
-        sizes = self._random.integers(*SPAN_WORDS, len(texts))
+        sizes = self._random.integers(SHORTEST_SPAN, SPAN_LIMIT, len(texts))
         starts = self._random.integers([len(text) for text in texts] - sizes + 1)
         are_cut = self._random.random(len(texts)) < cut_share
         spans = []
