@@ -4,37 +4,23 @@ import numpy as np
 from scipy import sparse
 
 from hilbert_tf.counts import cells
-from hilbert_tf.runtime.kernels import can_compile, kernel, prefetch
+from hilbert_tf.runtime.kernels import can_compile, kernel, lowest_bit, prefetch
 
 ALIGNMENT = 64  # bytes; on such a boundary, TensorFlow takes an array without copying it
+RUN = 64  # cells, with a bit for each in a mask
 
 
 def cut_block(
     shard: sparse.csr_array, triangular: bool, rows: np.ndarray, columns: np.ndarray
 ) -> np.ndarray:
     """shard[rows][:, columns] as a dense float32 array. No id may repeat on its side."""
+    if not can_compile():
+        return cells.cut_block(shard, triangular, rows, columns)
+    block = _aligned_zeros(len(rows), len(columns))
+    _write_cells(shard, rows, columns, block)
     if triangular:
-        block, _ = cut_both_ways(shard, rows, columns)
-        return block
-    if not can_compile():
-        return cells.cut_block(shard, False, rows, columns)
-    block = _aligned_zeros(len(rows), len(columns))
-    _write_cells(shard, rows, columns, block, mirror=None)
+        _write_cells(shard, columns, rows, block.T)
     return block
-
-
-def cut_both_ways(
-    triangle: sparse.csr_array, rows: np.ndarray, columns: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """A block of a symmetric matrix, and for no more work its transpose."""
-    if not can_compile():
-        block = cells.cut_block(triangle, True, rows, columns)
-        return block, block.T.copy()
-    block = _aligned_zeros(len(rows), len(columns))
-    transpose = _aligned_zeros(len(columns), len(rows))
-    _write_cells(triangle, rows, columns, block, mirror=transpose)
-    _write_cells(triangle, columns, rows, transpose, mirror=block)
-    return block, transpose
 
 
 def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
@@ -45,23 +31,18 @@ def _aligned_zeros(rows: int, columns: int) -> np.ndarray:
 
 
 def _write_cells(
-    shard: sparse.csr_array,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    block: np.ndarray,
-    mirror: np.ndarray | None,
+    shard: sparse.csr_array, rows: np.ndarray, columns: np.ndarray, block: np.ndarray
 ) -> None:
-    """Writes the stored cells of shard[rows][:, columns] to `block`, and transposed to `mirror`."""
+    """Writes the stored cells of shard[rows][:, columns] to `block`, which may be a transpose."""
+    row_step, column_step = (stride // block.itemsize for stride in block.strides)
     is_wanted = np.zeros(shard.shape[1], np.uint8)
     is_wanted[columns] = 1
     places = np.empty(shard.shape[1], np.uint32)
-    places[columns] = np.arange(len(columns))
-    starts = shard.indptr[rows].astype(np.uint64)
-    ends = shard.indptr[rows + 1].astype(np.uint64)
+    places[columns] = column_step * np.arange(len(columns))
+    starts = shard.indptr[rows].astype(np.int64)
+    ends = shard.indptr[rows + 1].astype(np.int64)
     unsigned = shard.indices.view(f"u{shard.indices.itemsize}")  # so, no test for wrapping around
-    if mirror is None:
-        mirror = np.zeros((0, 0), np.float32)
-    _write(starts, ends, unsigned, shard.data, is_wanted, places, block, mirror)
+    _write(starts, ends, unsigned, shard.data, is_wanted, places, row_step, block.ravel(order="K"))
 
 
 @kernel
@@ -72,27 +53,32 @@ def _write(
     data: np.ndarray,
     is_wanted: np.ndarray,
     places: np.ndarray,
+    row_step: int,
     block: np.ndarray,
-    mirror: np.ndarray,
 ) -> None:
-    """A row's wanted cells are listed with no branch, which would be mispredicted.
+    """The cell of a row r and a column c goes to block[r * row_step + places[c]].
 
-    A row's values are fetched while the next row is searched, and only then written.
+    The wanted cells of a run are found as the bits of a mask, with no branch and no store.
+    Meanwhile the same run of the next row is fetched.
     """
-    listed = np.empty((2, block.shape[1] + 1), np.uint64)
-    waiting = np.uint64(0)
-    for row in range(len(starts) + 1):
-        found = np.uint64(0)
-        if row < len(starts):
-            wanted = listed[row % 2]
-            for cell in range(starts[row], ends[row]):
-                wanted[found] = cell
-                found += is_wanted[indices[cell]]
-            for cell in wanted[:found]:
-                prefetch(data, cell)
-        for cell in listed[(row + 1) % 2, :waiting]:
-            column = places[indices[cell]]
-            block[row - 1, column] = data[cell]
-            if len(mirror):
-                mirror[column, row - 1] = data[cell]
-        waiting = found
+    one = np.uint64(1)
+    for row in range(len(starts)):
+        line = block[row * row_step :]
+        following = starts[min(row + 1, len(starts) - 1)] - starts[row]
+        for first in range(starts[row], ends[row], RUN):
+            prefetch(indices, first + following)
+            prefetch(indices, first + following + RUN // 2)
+            for part in range(0, RUN, RUN // 4):
+                prefetch(data, first + following + part)
+            start = np.uint64(first)
+            mask = np.uint64(0)
+            if first + RUN <= ends[row]:  # a loop of a fixed length is unrolled
+                for at in range(RUN):
+                    mask |= np.uint64(is_wanted[indices[start + np.uint64(at)]]) << np.uint64(at)
+            else:
+                for at in range(ends[row] - first):
+                    mask |= np.uint64(is_wanted[indices[start + np.uint64(at)]]) << np.uint64(at)
+            while mask:
+                cell = start + lowest_bit(mask)
+                line[places[indices[cell]]] = data[cell]
+                mask &= mask - one

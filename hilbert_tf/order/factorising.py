@@ -97,6 +97,7 @@ def _on_tiles(offsets: OffsetCounts, prior: np.ndarray, run: Run, dim: int, step
         estimator="balanced",
         steps=steps,
         learning_rate=PRESETS[run.trainer.preset].learning_rate,
+        tied=False,
         momentum=0.0,
         l2=L2,
     )
@@ -105,7 +106,7 @@ def _on_tiles(offsets: OffsetCounts, prior: np.ndarray, run: Run, dim: int, step
     typed_run = dataclasses.replace(
         run, counts=counts, dim=dim, method=method, trainer=trainer, score=Typed(), earlier=start
     )
-    arrays, _ = trainer.fit_tables(typed_run, Checkpoints(run, "order"), title="Word order")
+    arrays = trainer.fit_tables(typed_run, Checkpoints(run, "order"), title="Word order").arrays
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise diverged("some weights of word order are not finite")
 

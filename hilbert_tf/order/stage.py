@@ -27,7 +27,7 @@ class OrderStage(Stage):
     )
     order_steps: int = option(
         None,
-        f"Number of tiles for word order. Default: {STEP_SHARE} of --steps.",
+        f"Number of tiles for word order. Default: {STEP_SHARE} of --steps, doubled if --tied.",
         between=(1, 10**9),
     )
 
@@ -45,9 +45,10 @@ class OrderStage(Stage):
 
     @classmethod
     def defaults(cls, counts: Counts, chosen: OptionValues) -> dict[str, Any]:
+        steps = 2 * chosen["steps"] if chosen["tied"] else chosen["steps"]
         return {
             "order_dim": min(USUAL_DIM, chosen["dim"]),
-            "order_steps": max(1, round(STEP_SHARE * chosen["steps"])),
+            "order_steps": max(1, round(STEP_SHARE * steps)),
         }
 
     def memory_needs(self, run: Run) -> MemoryNeeds:

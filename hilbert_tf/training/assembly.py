@@ -34,9 +34,11 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
 
     word_vector: dict[str, Any] = {"formula": "vector"}
     if run.word_vector is not None:
-        two_views = run.model == "dual" and method.two_views
+        two_views = run.model == "dual" and method.two_views and fitted.signs is None
         added, word_vector = run.word_vector.make(arrays, counts, two_views, run.cores)
         arrays |= added
+    if fitted.signs is not None:
+        arrays["covectors"] = arrays["vectors"] * fitted.signs
     with progress_bar("Scores", total=2, minor=True) as advance:
         if run.model == "dual":
             method.correct(arrays, counts)

@@ -43,6 +43,7 @@ def resolve(
         chosen["model"] = config.score_name
     if earlier is not None:
         chosen |= inherited_options(earlier, counts, config, chosen)
+        chosen.setdefault("tied", False)  # its two tables may be related in any way
     trainer_class = trainer_of(config.method)
     with progress_bar("Starting", total=None, minor=True):
         replicas = trainer_class.start(config.method_name, strategy, config.workers)

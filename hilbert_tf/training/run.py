@@ -130,10 +130,15 @@ class Failure(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """Arrays under the names of `Tables`. Any smoothing of the contexts is still in the scores."""
+    """Arrays under the names of `Tables`. Any smoothing of the contexts is still in the scores.
+
+    Attributes:
+        signs: Of a tied model, whose arrays lack the covectors: those are vectors * signs.
+    """
 
     arrays: dict[str, np.ndarray]
     curve: Curve
+    signs: np.ndarray | None = None
 
 
 @dataclass(frozen=True)

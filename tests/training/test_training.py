@@ -8,7 +8,7 @@ import hilbert_tf as ht
 from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.backends import on_tensorflow
-from hilbert_tf.training.tiles.estimators import ESTIMATORS, Mirrored
+from hilbert_tf.training.tiles.estimators import ESTIMATORS
 from hilbert_tf.training.tiles.sampler import inclusion_chances
 
 
@@ -52,10 +52,12 @@ def test_the_vector_model_fits_pmi_off_the_diagonal(chains):
     assert model.covectors is model.vectors
 
 
-@pytest.mark.parametrize("name", [*ESTIMATORS, "mirrored"])
-def test_every_estimator_averages_to_the_tempered_objective(chains, name):
-    counts = chains["right" if name in ESTIMATORS else "symmetric"]
-    estimator = ESTIMATORS.get(name, Mirrored)(Target.of(counts, temperature=2), 16, [0])
+@pytest.mark.parametrize(
+    ("name", "window"), [*((name, "right") for name in ESTIMATORS), ("balanced", "symmetric")]
+)
+def test_every_estimator_averages_to_the_tempered_objective(chains, name, window):
+    counts = chains[window]
+    estimator = ESTIMATORS[name](Target.of(counts, temperature=2), 16, [0])
     weight, observed = np.zeros((30, 30)), np.zeros((30, 30))
     for context, focal, block, *_ in map(estimator, range(4000)):
         assert len(set(context.ids)) == len(context.ids) == len(estimator(0).context.ids)
@@ -66,7 +68,7 @@ def test_every_estimator_averages_to_the_tempered_objective(chains, name):
     joint = counts.matrix().toarray() / counts.total
     independent = np.outer(joint.sum(axis=1), joint.sum(axis=0))
     tempered = np.sqrt(independent) * weight.sum() / np.sqrt(independent).sum()
-    noise = {"dense": 1e-5, "balanced": 0.04, "mirrored": 0.05, "naive": 0.17}[name]
+    noise = {"dense": 1e-5, "balanced": 0.04, "naive": 0.17}[name]
     for found, expected in (weight, tempered), (observed, tempered * joint / independent):
         assert np.abs(found - expected).sum() / expected.sum() < noise
 

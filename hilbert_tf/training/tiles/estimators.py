@@ -5,13 +5,12 @@ have one shape, so the step is compiled once. Averaged over turns, every estimat
 the weight (p_i p_j)^(1/tau) of eq. 11, up to one constant.
 """
 
-import functools
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from hilbert_tf.counts.blocks import cut_block, cut_both_ways
+from hilbert_tf.counts.blocks import cut_block
 from hilbert_tf.training.target import Side, Target
 from hilbert_tf.training.tiles.sampler import Sampler
 from hilbert_tf.training.tiles.tile import Draw, Role, Tile, TileSide, drawn_side, host_tile
@@ -40,13 +39,10 @@ class Estimator:
             rows=target.context.words[rows.ids],
             columns=target.focal.words[columns.ids],
         )
-        return self._tile_of(block, rows, columns)
-
-    def _tile_of(self, block: np.ndarray, rows: Draw, columns: Draw) -> Tile:
-        scale = self.target.scale[self.slice]
-        context = drawn_side(self.target.context, self.slice, scale, rows)
-        focal = drawn_side(self.target.focal, self.slice, scale, columns)
-        return host_tile(context, focal, block, self.slice, self.target.counts.denominator)
+        scale = target.scale[self.slice]
+        context = drawn_side(target.context, self.slice, scale, rows)
+        focal = drawn_side(target.focal, self.slice, scale, columns)
+        return host_tile(context, focal, block, self.slice, counts.denominator)
 
 
 class Dense(Estimator):
@@ -87,31 +83,6 @@ class Balanced(Estimator):
     def _sampler(self, side: Side, role: Role) -> Sampler:
         power = 1 if self.target.counts.relations else DRAW_POWER
         return Sampler(side.importance[self.slice] ** power, self.size, [*self.seed, role.value])
-
-
-class Mirrored(Balanced):
-    """Balanced tiles of symmetric counts, each followed by its transpose, which needs no cutting.
-
-    With two tables, the transpose trains other rows than the tile did.
-    """
-
-    def __init__(self, target: Target, size: int, seed: Sequence[int], slice: int = 0) -> None:
-        super().__init__(target, size, seed, slice)
-        self._pair = functools.lru_cache(maxsize=1)(self._tile_and_transpose)
-
-    def __call__(self, turn: int) -> Tile:
-        tile, transpose = self._pair(turn // 2)
-        return tile if turn % 2 == 0 else transpose
-
-    def _tile_and_transpose(self, number: int) -> tuple[Tile, Tile]:
-        rows = self.row_sampler(number)
-        columns = self.column_sampler(number)
-        block, transpose = cut_both_ways(
-            self.target.counts.shards[self.slice],
-            rows=self.target.context.words[rows.ids],
-            columns=self.target.focal.words[columns.ids],
-        )
-        return self._tile_of(block, rows, columns), self._tile_of(transpose, columns, rows)
 
 
 class Naive(Estimator):

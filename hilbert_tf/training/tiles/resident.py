@@ -44,13 +44,14 @@ class Urn(NamedTuple):
     Attributes:
         words: The word of each id, [ids].
         lengths: Their chances, in whole units, [slices, ids]: float32 could draw a word twice.
-        weight, scale, own_weight, own_observed: What each has in a `TileSide`, [slices, ids].
+        weight, scale, factor, own_weight, own_observed: Those of a `TileSide`, [slices, ids].
     """
 
     words: Array
     lengths: Array
     weight: Array
     scale: Array
+    factor: Array
     own_weight: Array
     own_observed: Array
 
@@ -139,6 +140,7 @@ class ResidentTiles:
             lengths=np.stack([_rounded(each.chances * self._certainty) for each in samplers]),
             weight=np.stack([each.weight for each in slices]),
             scale=np.stack([each.scale for each in slices]),
+            factor=np.stack([each.factor for each in slices]),
             own_weight=np.stack([each.own_weight for each in slices]),
             own_observed=np.stack([each.own_observed for each in slices]),
         )
@@ -154,6 +156,7 @@ class ResidentTiles:
             ids=ids,
             weight=of_drawn(urn.weight),
             scale=of_drawn(urn.scale),
+            factor=of_drawn(urn.factor),
             own_weight=of_drawn(urn.own_weight),
             own_observed=of_drawn(urn.own_observed),
         )

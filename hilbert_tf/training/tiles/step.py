@@ -46,6 +46,7 @@ class Step:
         own_pairs: Whether to count a word's own pair in every tile that has the word. With one
             table that score grows with the square of the word's vector, and a rare word is seldom
             both a row and a column: left to chance, it overshoots. The mean gradient is the same.
+        pace_power: A word that is drawn n times less often learns n to this power times as fast.
     """
 
     score: Score
@@ -55,6 +56,7 @@ class Step:
     penalty: float = 0.0
     precision: str = "float32"
     own_pairs: bool = False
+    pace_power: float = 0.0
 
     def __call__(self, state: State, tile: Tile) -> State:
         context_rows = self._take_rows(state, Role.CONTEXT, tile)
@@ -152,7 +154,7 @@ class Step:
         self, state: State, role: Role, taken: list[Rows], gradient: Array, tile: Tile
     ) -> State:
         descend = self._fused(functools.partial(self._descend, role), tile)
-        moved = descend(taken, gradient, tile.rate)
+        moved = descend(taken, gradient, tile.rate, tile.side(role).factor)
         state = dict(state)
         for weight, rows in zip(self._weights(role), moved, strict=True):
             whole = state[weight.name]
@@ -160,7 +162,9 @@ class Step:
             state[weight.name] = self._put_rows(whole, rows, ids)
         return state
 
-    def _descend(self, role: Role, taken: list[Rows], gradient: Array, rate: Array) -> list[Rows]:
+    def _descend(
+        self, role: Role, taken: list[Rows], gradient: Array, rate: Array, factors: Array
+    ) -> list[Rows]:
         values = [rows.values for rows in taken]
         dim = values[0].shape[1]  # a side's first weight is its table of vectors
         bias_column = dim if role is Role.CONTEXT else dim + 1
@@ -171,7 +175,10 @@ class Step:
         for weight, rows, of_weight in zip(self._weights(role), taken, of_weights, strict=True):
             if weight.start == "normal":  # vectors, and not biases or maps
                 of_weight += self.penalty * rows.values
-            moved.append(self.optimiser.update(rows, of_weight, rate * weight.rate))
+            own_rate = rate * weight.rate
+            if self.pace_power and weight.by_word:
+                own_rate *= factors**self.pace_power
+            moved.append(self.optimiser.update(rows, of_weight, own_rate))
         return moved
 
     # Reading and writing rows.

@@ -38,6 +38,7 @@ class TileSide(NamedTuple):
         ids: Distinct rows of the weights.
         weight: A cell's weight is the product of its row's and its column's. Zero in padding.
         scale: A cell's count times both scales estimates weight * exp(PMI), without bias.
+        factor: What makes up for the word's chance of being drawn. It is part of both.
         own_weight: For the word's pair with itself, the weight that one word of the other side
             gives it on average. Zeros unless one table has both roles.
         own_observed: That times the pair's exp(PMI).
@@ -46,6 +47,7 @@ class TileSide(NamedTuple):
     ids: Array
     weight: Array
     scale: Array
+    factor: Array
     own_weight: Array
     own_observed: Array
 
@@ -79,6 +81,7 @@ def drawn_side(side: Side, slice: int, scale: float, draw: Draw) -> TileSide:
         ids=ids.astype(np.int32),
         weight=weight.astype(np.float32),
         scale=(weight / side.prior[slice, ids] * scale**0.5).astype(np.float32),
+        factor=draw.factors.astype(np.float32),
         own_weight=side.own_weight[ids].astype(np.float32),
         own_observed=side.own_observed[ids].astype(np.float32),
     )

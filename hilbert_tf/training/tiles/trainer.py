@@ -28,15 +28,16 @@ from hilbert_tf.training.run import (
 )
 from hilbert_tf.training.target import Target
 from hilbert_tf.training.tiles.backends import current_backend, start_replicas
-from hilbert_tf.training.tiles.estimators import ESTIMATORS, Balanced, Estimator, Mirrored
+from hilbert_tf.training.tiles.estimators import ESTIMATORS
 from hilbert_tf.training.tiles.feed import Feed, bytes_a_tile_reads
 from hilbert_tf.training.tiles.loop import Loop
-from hilbert_tf.training.tiles.objectives import Objective
+from hilbert_tf.training.tiles.objectives import OBJECTIVES, Objective
 from hilbert_tf.training.tiles.optimiser import RowAdam
 from hilbert_tf.training.tiles.resident import MOST_CELLS, resident_bytes
 from hilbert_tf.training.tiles.schedule import Schedule
 from hilbert_tf.training.tiles.shares import Shares
 from hilbert_tf.training.tiles.step import Step
+from hilbert_tf.training.tiles.tied import Tied, negative_axes
 from hilbert_tf.training.tiles.warm_start import copy_rows
 
 TILE_SIZE = 1000
@@ -50,7 +51,12 @@ WELL_ATTESTED = 1500  # tokens a word; with fewer there is less to learn, and fe
 TYPED_UPDATES = 5 / 3  # times those that a word gets from untyped counts
 DENSE_PASSES = 2
 FEWEST_STEPS = 600
+FEWEST_TIED_STEPS = 250
 FEWEST_TYPED_STEPS = 3000
+
+TIED_WORDS_A_DIMENSION = 3  # with fewer, most axes of PMI are fitted, and their signs must be exact
+TIED_PACE_POWER = 0.25
+MOST_TIED_L2 = 4e-3
 
 LEAST_SPREAD = 0.01  # of what the vectors add to the scores of the most frequent words
 PROBED_WORDS = 200
@@ -84,10 +90,16 @@ class TileTrainer(IterativeTrainer[Objective]):
         f"Rows, and columns, of a tile. Default: {TILE_SIZE}, or {GPU_TILE_SIZE} on a GPU.",
         between=(2, 20_000),
     )
+    tied: bool = option(
+        None,
+        "Train each covector as its vector with some signs changed, in half the steps. Default: "
+        f"on for a new dual model of over {TILE_SIZE} words, symmetric windows and a damped "
+        "hilbert objective.",
+    )
     l2: float = option(
         None,
-        f"Pull of vectors towards zero, relative to the noise in the counts. Default: {L2}; "
-        f"{TYPED_L2} for typed counts; 0 for least squares.",
+        f"Pull of vectors towards zero, relative to the noise in the counts. Default: {L2}, or up "
+        f"to {MOST_TIED_L2} if tied; {TYPED_L2} for typed counts; 0 for least squares.",
         between=(0, 1e9),
     )
     momentum: float = option(
@@ -124,19 +136,38 @@ class TileTrainer(IterativeTrainer[Objective]):
         if trainer.tile_size is None:
             size = TILE_SIZE if replicas.accelerator is None else GPU_TILE_SIZE
             trainer = dataclasses.replace(trainer, tile_size=size)
+        if trainer.tied is None:
+            trainer = dataclasses.replace(trainer, tied=trainer._is_usually_tied(counts, chosen))
         if trainer.momentum is None:
             is_sparse = chosen["model"] == "dual" and len(counts.words) > trainer.tile_size
             trainer = dataclasses.replace(trainer, momentum=0.0 if is_sparse else MOMENTUM)
         preset = PRESETS[trainer.preset]
         return {
             "tile_size": trainer.tile_size,
+            "tied": trainer.tied,
             "momentum": trainer.momentum,
             "learning_rate": RATE_WITH_MOMENTUM if trainer.momentum else preset.learning_rate,
             "steps": trainer._usual_steps(counts, replicas.count),
             "feed": trainer._usual_feed(counts, chosen["dim"], replicas),
-            "l2": TYPED_L2 if counts.relations else L2,
+            "l2": trainer._usual_l2(counts),
             "precision": current_backend().fastest_precision(replicas),
         }
+
+    def _is_usually_tied(self, counts: Counts, chosen: OptionValues) -> bool:
+        objective = OBJECTIVES[chosen.get("objective", "hilbert")].among(chosen)
+        fewest_words = max(TILE_SIZE, TIED_WORDS_A_DIMENSION * chosen["dim"])
+        return (
+            _can_be_tied(counts, chosen["model"], objective)
+            and self.estimator == "balanced"
+            and len(counts.words) > fewest_words
+        )
+
+    def _usual_l2(self, counts: Counts) -> float:
+        if counts.relations:
+            return TYPED_L2
+        if self.tied:
+            return min(MOST_TIED_L2, L2 / math.sqrt(_attestation(counts)))
+        return L2
 
     def _usual_steps(self, counts: Counts, replicas: int) -> int:
         rows, columns = counts.shards[0].shape
@@ -148,9 +179,13 @@ class TileTrainer(IterativeTrainer[Objective]):
             if counts.relations:
                 updates *= TYPED_UPDATES
             else:
-                updates *= min(1, counts.frequencies.mean() / WELL_ATTESTED) ** (1 / 4)
+                updates *= _attestation(counts) ** (1 / 4)
+            if self.tied:  # a tile updates the one table through its rows and its columns
+                updates /= 2
             steps = round(updates * max(rows, columns) / self.tile_size)
         fewest = FEWEST_TYPED_STEPS if counts.relations else FEWEST_STEPS
+        if self.tied:
+            fewest = FEWEST_TIED_STEPS
         return max(steps, replicas * fewest)
 
     def _usual_feed(self, counts: Counts, dim: int, replicas: Replicas) -> str:
@@ -180,6 +215,13 @@ class TileTrainer(IterativeTrainer[Objective]):
         return self._replica_needs(run.counts, run.dim, run.replicas.count)
 
     def check(self, run: Run[Objective]) -> None:
+        if self.tied and not _can_be_tied(run.counts, run.model, run.method):
+            raise HilbertError(
+                "--tied needs --context=symmetric, --model=dual and --objective=hilbert with "
+                "--damping above 0. Leave it out."
+            )
+        if self.tied and run.earlier is not None:
+            raise HilbertError("--tied cannot go on from --start_from. Leave one of them out.")
         if self.feed == "device" and resident_bytes(run.counts) == math.inf:
             raise HilbertError(
                 f"--feed=device takes fewer than {MOST_CELLS:,} cells. Use --feed=host."
@@ -219,17 +261,22 @@ class TileTrainer(IterativeTrainer[Objective]):
             checkpoints.guard(train)
         run.counts.release()
         return_freed_memory()
-        arrays = problem.step.score.arrays(loop.take_weights())
+        score = problem.step.score
+        arrays = score.arrays(loop.take_weights())
         offsets = run.method.offsets(problem.target)
         if offsets is not None:
             arrays["context_offset"] = offsets.context
             arrays["focal_offset"] = offsets.focal
-        return Fitted(arrays, loop.curve)
+        signs = score.signs(run.dim) if isinstance(score, Tied) else None
+        return Fitted(arrays, loop.curve, signs)
 
     def prepare(self, run: Run[Objective]) -> Problem:
         objective = run.method
         target = objective.target(run.counts, run.base)
         score, starts = objective.constrained(run.bilinear_score, target)
+        if self.tied:
+            axes = np.array(negative_axes(run.counts, run.dim))
+            score = Tied(int(run.replicas.of_chief(axes)))  # processors may round differently
         own_pairs = run.bilinear_score.shares_words and objective.needs_own_pairs
         if own_pairs:
             target = target.with_own_pairs()
@@ -241,6 +288,7 @@ class TileTrainer(IterativeTrainer[Objective]):
             penalty=self._penalty(run),
             precision=self.precision,
             own_pairs=own_pairs,
+            pace_power=TIED_PACE_POWER if self.tied else 0.0,
         )
         return Problem(target, step, starts)
 
@@ -265,7 +313,7 @@ class TileTrainer(IterativeTrainer[Objective]):
         feeds = [
             Feed(
                 target=problem.target,
-                estimator=self._estimator_for(problem),
+                estimator=ESTIMATORS[self.estimator],
                 size=self.tile_size,
                 seed=run.seed,
                 schedule=Schedule.of(self.steps, replicas.count, self.learning_rate),
@@ -288,13 +336,6 @@ class TileTrainer(IterativeTrainer[Objective]):
 
         return Loop(step, feeds, replicas, checkpoints, initial)
 
-    def _estimator_for(self, problem: Problem) -> type[Estimator]:
-        estimator = ESTIMATORS[self.estimator]
-        has_two_tables = not problem.step.score.shares_words
-        if estimator is Balanced and problem.target.counts.triangular and has_two_tables:
-            return Mirrored
-        return estimator
-
     def failure(self, model: Embeddings, run: Run[Objective]) -> Failure | None:
         """The biases alone can lower the loss, so the scores are looked at too."""
         of_loss = super().failure(model, run)
@@ -313,6 +354,15 @@ class TileTrainer(IterativeTrainer[Objective]):
             sign=" but how frequent words are: its vectors are near zero",
             remedy="Lower --l2, or give more text.",
         )
+
+
+def _can_be_tied(counts: Counts, model: str, objective: Objective) -> bool:
+    return counts.triangular and model == "dual" and objective.can_be_tied
+
+
+def _attestation(counts: Counts) -> float:
+    """The tokens that the average word has, as a share of those that make it well attested."""
+    return min(1.0, float(counts.frequencies.mean()) / WELL_ATTESTED)
 
 
 def _has_own_memory(accelerator: Accelerator | None) -> bool:

@@ -66,6 +66,10 @@ class HilbertMLE(Objective):
     def smoothing(self) -> float:
         return self.context_smoothing
 
+    @property
+    def can_be_tied(self) -> bool:
+        return self.damping > 0  # or a word's score with itself would run away
+
     def tau(self, counts: Counts) -> float:
         return self.temperature
 

@@ -69,6 +69,11 @@ class Objective(Method):
         """It is only reported, and watched for divergence."""
         raise NotImplementedError
 
+    @property
+    def can_be_tied(self) -> bool:
+        """Whether it trains well with each covector tied to its vector."""
+        return False
+
     def tau(self, counts: Counts) -> float:
         """The temperature of the words' weights."""
         return 1.0 if counts.relations else TEMPERATURE
