@@ -3,6 +3,7 @@
 Flags after `--` go to `hilbert train`.
 """
 
+import itertools
 import string
 from pathlib import Path
 
@@ -21,7 +22,7 @@ TOPICS = 100
 
 
 def made_up_counts(words: int, pairs: int) -> ht.Counts:
-    """Ranks follow Zipf's law. Pairs keep to a topic, and a word's first letters tell which."""
+    """Ranks follow Zipf's law. Pairs keep to a topic, which half of a word's letters tell."""
     random = np.random.default_rng(0)
     ranks = (words // TOPICS) ** random.random((2, pairs)) - 1
     ids = np.sort(ranks.astype(np.int32) * TOPICS + random.integers(TOPICS, size=pairs), axis=0)
@@ -29,10 +30,13 @@ def made_up_counts(words: int, pairs: int) -> ht.Counts:
         (np.ones(pairs, np.uint32), tuple(ids[::-1].astype(np.int32))), (words, words)
     )
     letters = np.array(list(string.ascii_lowercase))
-    stems, ends = (
-        random.choice(letters, (n, k)).view(f"U{k}")[:, 0] for n, k in [(TOPICS, 4), (words, 4)]
-    )
-    names = [f"{stems[at % TOPICS]}{end}{at // TOPICS}" for at, end in enumerate(ends)]
+    stems = random.choice(letters, (TOPICS, 4)).view("U4")[:, 0]
+    ends = np.array(list(map("".join, itertools.product(letters, repeat=4))))
+    ends_of_topic = [random.permutation(len(ends))[: words // TOPICS + 1] for _ in stems]
+    names = []
+    for word in range(words):
+        place, topic = divmod(word, TOPICS)
+        names.append(f"{stems[topic]}{ends[ends_of_topic[topic][place]]}")
     frequencies = np.bincount(ids.ravel(), minlength=words) + 1
     return ht.Counts(names, frequencies, [cells], CountOptions(subsample=0), triangular=True)
 

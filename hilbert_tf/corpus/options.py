@@ -100,6 +100,11 @@ class SourceOptions(Options):
     def cores(self) -> int:
         return self.workers or available_cores()
 
+    @property
+    def has_room_for_a_thread(self) -> bool:
+        """Whether a pass over the text may run beside another, and add to its memory."""
+        return self.cores > 1 and self.memory is None
+
 
 @dataclass(frozen=True)
 class ParseOptions(SourceOptions):

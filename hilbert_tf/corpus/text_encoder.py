@@ -14,6 +14,7 @@ import numpy as np
 
 from hilbert_tf.corpus.interning import END, START, Interned, Interner, with_room
 from hilbert_tf.corpus.lexicon import LINE_END, Lexicon
+from hilbert_tf.runtime.background import start_offered_work
 from hilbert_tf.runtime.kernels import kernel
 from hilbert_tf.runtime.workers import map_in_new_processes
 from hilbert_tf.text.inner_spaces import GLUE, InnerSpaces
@@ -70,7 +71,8 @@ class TextEncoder:
     def _split_in_other_processes(self, tasks: Iterator[str]) -> Iterator[str]:
         """The first task is empty, so that spaCy is imported there while numba is here."""
         split = functools.partial(_split_apart, self._tokenizer)
-        results = map_in_new_processes(split, chain([""], tasks), self._processes, BLOCKS_AHEAD)
+        tasks = chain([""], _then_offered_work(tasks))
+        results = map_in_new_processes(split, tasks, self._processes, BLOCKS_AHEAD)
         return islice(results, 1, None)
 
     def _learn(self, lines: str) -> None:
@@ -108,6 +110,13 @@ def _other_processes(tokenizer: Tokenizer, allowed: int) -> int:
     if tokenizer.kind == "spacy" and tokenizer.language == "en":
         return 1  # it gains more from the shapes that one process remembers than from several
     return allowed
+
+
+def _then_offered_work(tasks: Iterator[str]) -> Iterator[str]:
+    """Once the first is made, numba is imported, and this process has only to wait for spaCy."""
+    for task in tasks:
+        start_offered_work()
+        yield task
 
 
 def _take_bytes(texts: Iterator[bytes], least: int) -> list[bytes]:

@@ -103,7 +103,8 @@ class AsGiven:
                 by_row[number, rows] = strip @ (1 / self.keep_rates)
                 by_column[number] += strip.T @ (1 / self.context_keep_rates[rows])
         if counts.triangular:
-            by_row = by_column = by_row + by_column - diagonal(counts.shards[0]) / self.keep_rates
+            counted_twice = diagonal(counts.shards[0], triangular=True) / self.keep_rates
+            by_row = by_column = by_row + by_column - counted_twice
         scale = self._shrinkage / counts.denominator
         return Totals(scale * by_row / self.context_keep_rates, scale * by_column / self.keep_rates)
 

@@ -78,8 +78,21 @@ def cell(shard: sparse.csr_array, row: int, column: int) -> float:
     return float(strip.data[strip.indices == column].sum())
 
 
-def diagonal(shard: sparse.csr_array) -> np.ndarray:
+def diagonal(shard: sparse.csr_array, triangular: bool) -> np.ndarray:
+    if triangular:
+        return _triangle_diagonal(shard)
     return np.concatenate([strip.diagonal(rows.start) for rows, strip in strips(shard)])
+
+
+def _triangle_diagonal(triangle: sparse.csr_array) -> np.ndarray:
+    """It needs no search: in a lower triangle, such a cell is the last of its row."""
+    found = np.zeros(triangle.shape[0], triangle.dtype)
+    for first, last in strip_bounds(triangle.indptr, 16 * CELLS_AT_ONCE):
+        rows = first + np.flatnonzero(np.diff(triangle.indptr[first : last + 1]))
+        ends = triangle.indptr[rows + 1] - 1
+        found[rows] = triangle.data[ends] * (triangle.indices[ends] == rows)
+        release(triangle.data, triangle.indices)
+    return found
 
 
 def margins(shard: sparse.csr_array, triangular: bool) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from hilbert_tf.corpus.grouped import GroupedCorpus
 from hilbert_tf.corpus.labels import GIVEN_LABELS
 from hilbert_tf.corpus.options import RUN_OPTIONS
 from hilbert_tf.corpus.sources import Corpus
+from hilbert_tf.counts.contexts.context import Context
 from hilbert_tf.counts.contexts.window import Window
 from hilbert_tf.counts.documents import sample_documents
 from hilbert_tf.counts.grouping import Grouping
@@ -23,11 +24,12 @@ from hilbert_tf.counts.table import COUNTS_FORMAT, Counts, as_counts, load_count
 from hilbert_tf.counts.text import Text
 from hilbert_tf.counts.token_ids import TokenIds
 from hilbert_tf.counts.treebank import Treebank
-from hilbert_tf.counts.unthinned import count_unthinned
+from hilbert_tf.counts.unthinned import Unthinned, count_unthinned
 from hilbert_tf.errors import HilbertError
 from hilbert_tf.io.staging import SHARD_SUFFIX, local, unfinished, writing_to
 from hilbert_tf.io.storage import PathLike
 from hilbert_tf.options import takes
+from hilbert_tf.runtime.background import started
 from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.text.languages import USUAL_LANGUAGE
 from hilbert_tf.text.normal_form import normalise
@@ -181,6 +183,8 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
     if context.reads == "pairs" and options.language is None:  # names are not a text
         options = dataclasses.replace(options, language=USUAL_LANGUAGE)
     source: Any = READERS[context.reads](corpus, context, options, work, words)
+    documents = sample_documents(source) if isinstance(source, Text) else None
+    unthinned = started(lambda: _unthinned(source, context), options.has_room_for_a_thread)
     counted = context.count(source)
     if not any(shard.nnz for shard in counted.shards):
         raise HilbertError(
@@ -204,9 +208,13 @@ def _count(corpus: Corpus, options: CountOptions, work: Path, words: list[str] |
         nearby=source.nearby(counted.slices) if options.composition else None,
         lemmas=source.lemmas if options.lemmas else {},
         offsets=count_offsets(source, work) if options.keeps_order else None,
-        unthinned=count_unthinned(source, context) if isinstance(context, Window) else None,
-        documents=sample_documents(source) if isinstance(source, Text) else None,
+        unthinned=unthinned(),
+        documents=documents,
     )
+
+
+def _unthinned(text: Text, context: Context) -> Unthinned | None:
+    return count_unthinned(text, context) if isinstance(context, Window) else None
 
 
 def _count_groups(

@@ -15,7 +15,9 @@ from hilbert_tf.counts.codes import DISTANCES, EDGE, FIRST_WORD, REACH
 from hilbert_tf.counts.offsets import MOST_PASSAGES, OFFSETS, OffsetCounts, veiled
 from hilbert_tf.counts.text import Text
 from hilbert_tf.io.staging import SHARD_SUFFIX
+from hilbert_tf.runtime.background import started
 from hilbert_tf.runtime.cluster import map_on_cluster
+from hilbert_tf.runtime.workers import map_in_threads
 
 SEGMENT_TOKENS = 1 << 23  # sorted at once
 BYTES_A_TOKEN = 60
@@ -35,8 +37,9 @@ def count_offsets(text: Text, work: Path) -> OffsetCounts:
     )
     folder = work / f"{OFFSETS}{SHARD_SUFFIX}"
     folder.mkdir(exist_ok=True)
+    passages = started(functools.partial(_passages, text), text.options.has_room_for_a_thread)
     stacked = adding_up.add_up(tally, text.shards, text.options, folder, title="Counting order")
-    return OffsetCounts(stacked, _passages(text))
+    return OffsetCounts(stacked, passages())
 
 
 def _terms(text: Text, shard: TokenShard) -> Iterator[adding_up.Strips]:
@@ -49,7 +52,11 @@ def _terms(text: Text, shard: TokenShard) -> Iterator[adding_up.Strips]:
     def term() -> adding_up.Strips:
         segment = np.concatenate(held)
         held[:] = [segment[-overlap:].copy()]
-        return (_pairs(segment[overlap - distance :], distance, codes) for distance in DISTANCES)
+
+        def at(distance: int) -> sparse.csr_array:
+            return _pairs(segment[overlap - distance :], distance, codes)
+
+        return map_in_threads(at, DISTANCES, text.task_cores)
 
     waiting = 0
     for block in text.ranks(shard):
@@ -64,18 +71,23 @@ def _terms(text: Text, shard: TokenShard) -> Iterator[adding_up.Strips]:
 
 def _pairs(segment: np.ndarray, distance: int, codes: int) -> sparse.csr_array:
     """How often each code comes so many places after each other one, on one line."""
-    later = segment[distance:]
-    earlier = segment[:-distance]
-    is_pair = (later != EDGE) | (earlier != EDGE)
+    key_type: type = np.uint32 if segment.itemsize == 2 else np.uint64
+    shift = key_type(8 * segment.itemsize)
+    keys: np.ndarray = segment[distance:].astype(key_type)  # the later code, then the earlier
+    keys <<= shift
+    keys |= segment[:-distance].view(f"u{segment.itemsize}")
     for between in range(1, distance):
-        is_pair &= segment[between : between + len(later)] != EDGE
-    key_type: type = np.uint32 if codes**2 < 2**32 else np.uint64
-    keys: np.ndarray = later.astype(key_type) * key_type(codes) + earlier.astype(key_type)
-    keys, times = np.unique(keys[is_pair], return_counts=True)
-    starts: np.ndarray = np.searchsorted(
-        keys, np.arange(codes + 1, dtype=key_type) * key_type(codes)
-    )
-    return as_csr(times, (keys % key_type(codes)).astype(segment.dtype), starts, codes)
+        keys *= segment[between : between + len(keys)] != EDGE
+    keys.sort()
+
+    # The key 0 is that of two edges, or of two codes with one between them. Neither is a pair.
+    keys = keys[np.searchsorted(keys, key_type(1)) :]
+    is_last = np.ones(len(keys), bool)
+    np.not_equal(keys[:-1], keys[1:], out=is_last[:-1])
+    lasts = np.flatnonzero(is_last)
+    keys = keys.take(lasts)
+    starts = np.searchsorted(keys, np.arange(codes + 1, dtype=key_type) << shift)
+    return as_csr(np.diff(lasts, prepend=-1), keys.astype(segment.dtype), starts, codes)
 
 
 def _passages(text: Text) -> np.ndarray:

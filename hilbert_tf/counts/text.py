@@ -10,7 +10,8 @@ from scipy import sparse
 
 from hilbert_tf.corpus.options import TokenOptions
 from hilbert_tf.corpus.sources import Corpus
-from hilbert_tf.corpus.token_store import TokenShard, read_tokens
+from hilbert_tf.corpus.token_store import Tokens, TokenShard, read_tokens
+from hilbert_tf.corpus.tokens import word_ids
 from hilbert_tf.counts import adding_up
 from hilbert_tf.counts.cells import index_type
 from hilbert_tf.counts.contexts.context import Context, Pairs
@@ -19,7 +20,6 @@ from hilbert_tf.counts.lexicons import (
     check_coverage,
     choose_words,
     ranked,
-    ranked_blocks,
     ranks_of,
     runs_of,
     usual_lemmas,
@@ -59,6 +59,7 @@ class Text:
         self._context = context
         self._work = work
         self._joiner: Joiner | None = None
+        self._last_ranks: dict[tuple[Path, int], np.ndarray] = {}
         self._listed = listed_phrases(options)  # first, in case the file is at fault
         need_heads = context.reads == "trees"
         self.shards, self.options = read_tokens(corpus, options, work, need_heads, context.warm_up)
@@ -82,7 +83,7 @@ class Text:
     def ranks(self, shard: TokenShard) -> Iterator[np.ndarray]:
         """Blocks of ranks, UNKNOWN and END_OF_LINE. A block may end in the middle of a line."""
         if self._joiner is None:
-            return ranked_blocks(shard, self.words)
+            return self._ranked_blocks(shard)
         ranks = np.append(ranks_of(self._joiner.names, self.words), [END_OF_LINE, UNKNOWN])
         return map(ranks.astype(np.int32).take, self._joiner.blocks(shard))
 
@@ -125,6 +126,24 @@ class Text:
         shape = (rows, len(self.words))
         terms = functools.partial(adding_up.pair_terms, pairs, shape, self.options.spare_bytes)
         return self.add_up(terms, rows, sum(shard.size for shard in self.shards), made_of)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_last_ranks": {}}
+
+    def _ranked_blocks(self, shard: TokenShard) -> Iterator[np.ndarray]:
+        for run in shard.runs:
+            ranks = self._ranks_of_types(run)
+            for block in run.blocks():
+                yield ranks.take(word_ids(block))
+
+    def _ranks_of_types(self, run: Tokens) -> np.ndarray:
+        """The last are kept, since most corpora are one run, which is gone through many times."""
+        key = run.folder, run.number
+        ranks = self._last_ranks.get(key)
+        if ranks is None:
+            ranks = ranks_of(run.types(), self.words)
+            self._last_ranks = {key: ranks}
+        return ranks
 
     def _subsample(self) -> float:
         if self.options.subsample is not None:

@@ -13,6 +13,7 @@ from hilbert_tf.export.signatures import Signature, Signatures
 from hilbert_tf.export.stored_arrays import point_at_arrays
 from hilbert_tf.io.staging import DISK_FAULTS
 from hilbert_tf.model.embeddings import Embeddings
+from hilbert_tf.model.folder import StoredModel
 
 ShapeAndType = tuple[Sequence[int | None] | None, tf.DType]
 
@@ -25,9 +26,9 @@ _OTHER_INPUTS: dict[str, ShapeAndType] = {
 }
 
 
-def write_saved_model(model: Embeddings, folder: Path) -> None:
-    """Adds the graph to a folder that already holds the model's arrays."""
-    served = ServedModel(model, folder)
+def write_saved_model(model: Embeddings, stored: StoredModel, folder: Path) -> None:
+    """Adds the graph to the folder that the model's `stored` arrays go to. It reads none there."""
+    served = ServedModel(model, stored, folder)
     signatures = GeometricSignatures(served) if model.geometry else Signatures(served)
     save_signatures(served.resources(), signatures.by_name(), folder)
     point_at_arrays(folder)

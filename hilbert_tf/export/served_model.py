@@ -11,7 +11,7 @@ from hilbert_tf.graph.lemmas import Lemmatiser
 from hilbert_tf.graph.lookup import UNKNOWN, WordLookup
 from hilbert_tf.graph.subwords import spelt_vectors
 from hilbert_tf.model.embeddings import Embeddings
-from hilbert_tf.model.folder import ASSETS
+from hilbert_tf.model.folder import StoredModel
 from hilbert_tf.model.packing import SCALES
 
 # The names of the arrays that no signature reads.
@@ -28,12 +28,12 @@ class ServedModel:
         relations: Finds the place of a relation, if the model has any.
     """
 
-    def __init__(self, model: Embeddings, folder: Path) -> None:
+    def __init__(self, model: Embeddings, stored: StoredModel, folder: Path) -> None:
         self.model = model
-        stored = sorted(file.stem for file in (folder / ASSETS).glob("*.npy"))
-        served = [name for name in stored if not _UNSERVED.fullmatch(name)]
+        names = [name for name in sorted(stored.arrays) if not _UNSERVED.fullmatch(name)]
+        served = {name: stored.arrays[name] for name in names}
         if model.order is not None:
-            served += [f"order/{name}" for name in StoredOrder._fields]
+            served |= {f"order/{name}": stored.parts["order"][name] for name in StoredOrder._fields}
         self._arrays = StoredArrays(folder, served, _with_derived_arrays)
 
         lowercase = model.vocabulary.lowercase

@@ -1,7 +1,7 @@
 """A resource that reads a model folder's own .npy files when its SavedModel is loaded."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,15 +31,15 @@ class StoredArrays(tf.saved_model.experimental.TrackableResource):
     """Tensors by name, with floats as float32. The graph holds their fingerprints, and no copy.
 
     Args:
-        names: The arrays in `folder` to read, such as "vectors" or "order/maps".
+        arrays: Those to read from `folder`, under names such as "vectors" or "order/maps".
         complete: Makes the tensors to keep from those that were read.
     """
 
     def __init__(
-        self, folder: Path, names: Iterable[str], complete: Callable[[Arrays], Arrays]
+        self, folder: Path, arrays: Mapping[str, np.ndarray], complete: Callable[[Arrays], Arrays]
     ) -> None:
         super().__init__()
-        files = {name: _described(folder / ASSETS, f"{name}.npy") for name in names}
+        files = {name: _described(f"{name}.npy", array) for name, array in arrays.items()}
         # TensorFlow copies an asset only if it exists. `point_at_arrays` mends these paths.
         paths = {}
         for name, file in files.items():
@@ -133,8 +133,7 @@ def _checked_values(
         return tf.identity(rows)
 
 
-def _described(folder: Path, name: str) -> _ArrayFile:
-    array = array_files.read_array(folder / name)
+def _described(name: str, array: np.ndarray) -> _ArrayFile:
     of_rows = [tf.fingerprint(_as_moved(block)) for block in array_files.blocks(array)]
     fingerprint = _fingerprint(tf.concat(of_rows, axis=0)).numpy() if of_rows else np.zeros(0)
     return _ArrayFile(name, array.dtype, array.shape, fingerprint)

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import shlex
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -291,10 +292,14 @@ class Embeddings(TextScores):
         if dtype == "int8":
             stored.arrays = packing.packed(stored.arrays)
         with MODEL_FORMAT.writing(path, self.metadata, overwrite) as folder:
-            write_assets(stored, folder / ASSETS)
             write_graph = _graph_writer(path, graph)
-            if write_graph is not None:
-                write_graph(self, folder)
+            with ThreadPoolExecutor(1) as pool:
+                writing = pool.submit(write_assets, stored, folder / ASSETS)
+                try:
+                    if write_graph is not None:
+                        write_graph(self, stored, folder)
+                finally:
+                    writing.result()  # its error says more, if both fail
 
     def __repr__(self) -> str:
         return f"Embeddings({len(self):,} words, dim={self.dim}, context={self.context!r})"
@@ -368,6 +373,10 @@ class Embeddings(TextScores):
             return self.tables.word_vectors[rows].astype(np.float32, copy=False)
         return self.vectors[rows] - self.tables.word_centre
 
+    def _narrow_word_vectors(self) -> np.ndarray:
+        stored = self.tables.word_vectors
+        return self.word_vectors if stored is None else stored
+
 
 def parts_of(stored: StoredModel) -> list[Part]:
     """Each stored part, as an object of its class."""
@@ -413,7 +422,7 @@ def carried_over(model: Embeddings, change: Change) -> tuple[list[Part], dict[st
 
 def _graph_writer(
     path: storage.PathLike, needed: bool
-) -> Callable[[Embeddings, Path], None] | None:
+) -> Callable[[Embeddings, StoredModel, Path], None] | None:
     """What adds the SavedModel to a folder. None, with a warning, if it is to be left out."""
     try:
         if needed or backend_name() == "tensorflow":

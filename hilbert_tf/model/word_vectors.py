@@ -437,10 +437,15 @@ class WordVectors:
             vars(self).pop("_inducer", None)  # it holds the tokeniser too
 
     def _fitted_pooling(self) -> Pooling:
-        pooling = fit_pooling(self.words, self.word_vectors, self.frequencies)
+        vectors = self._narrow_word_vectors()
+        pooling = fit_pooling(self.words, vectors, self.frequencies)
         if not self.text_rules.identity:
             return pooling
-        return with_identity(pooling, self.vocabulary, self.word_vectors, self.frequencies)
+        return with_identity(pooling, self.vocabulary, vectors, self.frequencies)
+
+    def _narrow_word_vectors(self) -> np.ndarray:
+        """`word_vectors`, or their float16 if that spares a copy."""
+        return self.word_vectors
 
     def _new_entries(self, name: str, evidence: Iterable) -> dict[str, np.ndarray]:
         """A name such as "covid-19" is looked up whole, but met in a text as its tokens."""

@@ -49,9 +49,9 @@ def fit_order(model: Embeddings, offsets: OffsetCounts, run: Run, dim: int, step
 
 def _nearest_counted(model: Embeddings, counted: int) -> np.ndarray:
     """For each word that `--keep_words` added after the counted ones, the nearest, [added, 1]."""
-    added = model.word_vectors[counted:]
-    nearest = np.zeros((len(added), 1), int)
-    if len(added):
+    nearest = np.zeros((len(model) - counted, 1), int)
+    if len(nearest):
+        added = model.word_vectors[counted:]
         common = unit(model.word_vectors[: min(counted, COMMON_WORDS)])
         for block in row_blocks(len(added), WORDS_AT_ONCE):
             nearest[block, 0] = (added[block] @ common.T).argmax(axis=1)

@@ -2,12 +2,35 @@
 
 import contextlib
 import contextvars
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from hilbert_tf.runtime.progress import progress_bar
 
+Result = TypeVar("Result")
+
 _start: contextvars.ContextVar[Callable[[], None]] = contextvars.ContextVar("start")
+
+
+def started(work: Callable[[], Result], in_a_thread: bool) -> Callable[[], Result]:
+    """A function that gives what `work` returns or raises. Without a thread, that is `work` itself.
+
+    Nothing waits for the thread unless it asks for the result, so Ctrl-C does not.
+    """
+    if not in_a_thread:
+        return work
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future.result
 
 
 @contextlib.contextmanager

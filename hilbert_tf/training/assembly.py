@@ -1,6 +1,7 @@
 """From a trainer's arrays to a model: the priors, the default word vector and the metadata."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from hilbert_tf.io.staging import digest
 from hilbert_tf.model.embeddings import Embeddings
 from hilbert_tf.model.stored import new_model
 from hilbert_tf.model.text_rules import USUAL_TEXT_RULES
+from hilbert_tf.runtime.background import started
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.training.method import diverged
 from hilbert_tf.training.probabilities import probability_arrays
@@ -16,12 +18,29 @@ from hilbert_tf.training.start import lost_from_start
 from hilbert_tf.training.target import Target, smoothing_gap
 
 
-def assemble(fitted: Fitted, run: Run) -> Embeddings:
-    """The model of the tables, with no parts yet.
+class FromCounts(NamedTuple):
+    """What needs a pass over the counts and no tables, and so is found while a step is compiled."""
+
+    probabilities: dict[str, np.ndarray]
+    run_digest: str
+
+
+def trained_model(run: Run) -> Embeddings:
+    """Trains the tables, and gives the model of them, with no parts yet.
 
     Raises:
-        DivergedError: A weight is not finite.
+        DivergedError: Training failed, or a weight is not finite.
     """
+    from_counts = started(lambda: _from_counts(run), run.cores > 1 and run.memory is None)
+    return _assembled(run.trainer.fit(run), from_counts, run)
+
+
+def _from_counts(run: Run) -> FromCounts:
+    arrays = probability_arrays(run) if run.method.gives_pmi else {}
+    return FromCounts(arrays, digest(run.identity))
+
+
+def _assembled(fitted: Fitted, from_counts: Callable[[], FromCounts], run: Run) -> Embeddings:
     counts, method = run.counts, run.method
     counts.release()
     for array in fitted.arrays.values():
@@ -43,8 +62,8 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
         if run.model == "dual":
             method.correct(arrays, counts)
         advance()
-        if method.gives_pmi:
-            arrays |= probability_arrays(run)
+        probabilities, run_digest = from_counts()
+        arrays |= probabilities
         advance()
 
     estimates = method.estimates
@@ -54,7 +73,7 @@ def assemble(fitted: Fitted, run: Run) -> Embeddings:
         "counts": counts.stored_options,
         "training": run.stored_options(),
         "score": {"estimates": estimates, "gives_pmi": method.gives_pmi},
-        "run": digest(run.identity),
+        "run": run_digest,
         "curve": fitted.curve,
         "word_vector": word_vector,
         "text_rules": USUAL_TEXT_RULES._asdict(),

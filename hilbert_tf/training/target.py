@@ -96,7 +96,8 @@ class Target:
     def with_own_pairs(self) -> "Target":
         """Lets every tile count each of its words' pairs with themselves."""
         independent = self.context.prior[0] * self.focal.prior[0]
-        exp_pmi = diagonal(self.counts.shards[0]) * self.scale[0] / independent
+        own_counts = diagonal(self.counts.shards[0], self.counts.triangular)
+        exp_pmi = own_counts * self.scale[0] / independent
         words = len(exp_pmi)
 
         def facing(side: Side, other: Side) -> Side:

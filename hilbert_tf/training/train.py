@@ -19,7 +19,7 @@ from hilbert_tf.options import takes
 from hilbert_tf.runtime.backend import start_tensorflow
 from hilbert_tf.runtime.background import offering
 from hilbert_tf.runtime.replicas import Strategy
-from hilbert_tf.training.assembly import assemble
+from hilbert_tf.training.assembly import trained_model
 from hilbert_tf.training.config import TrainConfig
 from hilbert_tf.training.defaults import resolve
 from hilbert_tf.training.memory_check import MemoryBudget
@@ -112,7 +112,7 @@ def run_training(
         if finished is not None:
             return Outcome(finished, trained=False, saved=False)
         work.prepare(run)
-        model = assemble(run.trainer.fit(run), run)
+        model = trained_model(run)
         for stage in run.stages:
             model = stage.fit(model, run)
         del source, counts, run  # saving needs the memory

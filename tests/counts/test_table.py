@@ -111,7 +111,7 @@ def test_margins_and_the_diagonal_in_strips(seed, triangular):
     whole = stored + np.tril(stored, -1).T if triangular else stored
     shard = sparse.csr_array(stored)
     np.testing.assert_array_equal(cells.margins(shard, triangular), [whole.sum(1), whole.sum(0)])
-    np.testing.assert_array_equal(cells.diagonal(shard), whole.diagonal())
+    np.testing.assert_array_equal(cells.diagonal(shard, triangular), whole.diagonal())
     strips = [strip.toarray() for _, strip in cells.strips(shard, 5)]
     np.testing.assert_array_equal(np.vstack(strips), stored)
 

@@ -58,7 +58,7 @@ class NewtonStep:
         self._expected = np.exp(np.minimum(own_scores, MOST_SCORE)) * self._prior
         context_sums, _ = counts.margins
         self._row_totals = np.maximum(context_sums[0] * counts.denominator, 1e-9)
-        self._observed = diagonal(counts.shards[0]) / self._row_totals
+        self._observed = diagonal(counts.shards[0], counts.triangular) / self._row_totals
 
     def changes(self, rows: slice | np.ndarray) -> np.ndarray:
         """What to take off these covectors."""

@@ -88,8 +88,8 @@ class WordVectorOptions(Options):
             logger.warning("--subword_buckets does nothing without subwords.")
 
     def bytes(self, dim: int) -> float:
-        """Of the n-grams' table as it is fitted, and in float16."""
-        return 1.5 * FLOAT * dim * self.subword_buckets * self.subwords
+        """Of the n-grams' table, which is in float16."""
+        return FLOAT / 2 * dim * self.subword_buckets * self.subwords
 
     def make(
         self, trained: dict[str, np.ndarray], counts: Counts, two_views: bool, cores: int
@@ -130,6 +130,8 @@ class WordVectorOptions(Options):
                 whiten(table, self.whitening)
             if used["frequency_axis"]:
                 add_frequency(table, counts.frequencies, self.frequency_axis)
+            if has_many_words:
+                table = table.astype(np.float16)
             if self.subwords:
                 rarity = RARITY if has_many_words else 0.0
                 arrays["subword_vectors"] = subword_table(
@@ -142,7 +144,7 @@ class WordVectorOptions(Options):
         if averages:
             steps.insert(0, "the mean with its rotated covector")
         if steps:
-            arrays["word_vectors"] = table.astype(np.float16) if has_many_words else table
+            arrays["word_vectors"] = table
         formula = ", then ".join(["vector - word_centre", *steps])
         return arrays, {"formula": formula, **used}
 
