@@ -66,7 +66,7 @@ class InOrder:
     """The weights of pairs of an earlier and a later word. Those of whole lines add up.
 
     Attributes:
-        pairs: [later, earlier]. The last row and column take all words that are not frequent.
+        pairs: [later, earlier]. The last row and column are spare places for the other words.
     """
 
     pairs: np.ndarray
@@ -145,17 +145,27 @@ def _add_pairs(
     """Adds the pairs whose later word is at the place `first` or after it."""
     others = np.uint32(len(pairs) - 1)
     line_start = 0
-    for place in range(len(tokens)):
-        if tokens[place] == END_OF_LINE:
-            line_start = place + 1
-        elif place >= first:
-            later = np.uint32(tokens[place])
-            row = min(later, others)
-            total = 0
-            for gap in range(min(window, place - line_start)):
-                earlier = np.uint32(tokens[np.uint64(place - 1 - gap)])
-                weight = window - gap
-                pairs[row, min(earlier, others)] += weight
-                earlier_totals[earlier] += weight
-                total += weight
-            later_totals[later] += total
+    while line_start < len(tokens):
+        line_end = line_start
+        while line_end < len(tokens) and tokens[line_end] != END_OF_LINE:
+            line_end += 1
+        for place in range(line_start, line_end):
+            word = np.uint32(tokens[np.uint64(place)])
+            nearest = max(1, first - place)
+            farthest = min(window, line_end - 1 - place)
+            earlier_totals[word] += _weights_between(nearest, farthest, window)
+            if place >= first:
+                before = min(window, place - line_start)
+                later_totals[word] += _weights_between(1, before, window)
+                row = pairs[min(word, others)]
+                for gap in range(before if word < others else 0):
+                    earlier = np.uint32(tokens[np.uint64(place - 1 - gap)])
+                    row[min(earlier, others)] += window - gap
+        line_start = line_end + 1
+
+
+@kernel
+def _weights_between(nearest: int, farthest: int, window: int) -> int:
+    """The sum of those of a word's neighbours on one side, from one distance to another."""
+    neighbours = max(0, farthest - nearest + 1)
+    return neighbours * (2 * (window + 1) - nearest - farthest) // 2

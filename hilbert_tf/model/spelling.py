@@ -21,11 +21,12 @@ SHARING_POWER = -0.25
 ITERATIONS = 4
 COLUMNS_AT_ONCE = 32
 VALUES_AT_ONCE = 1 << 22
-WORDS_AT_ONCE = 1 << 16
+HASHED_WORDS = 1 << 13  # at once
 
 THIN = 30  # the prediction counts twice for a word seen so often, and up to three times below
 
 HELD_OUT_EVERY = 10
+SAMPLE_WORDS = 1 << 16
 SAMPLE_COLUMNS = 32
 LEAST_CORRELATION = 0.05
 LEAST_STANDARD_ERRORS = 5
@@ -49,7 +50,7 @@ def add_spelling(
     buckets = min(MOST_BUCKETS, max(FEWEST_BUCKETS, BUCKETS_A_WORD * len(table)))
     ngrams = hashed_ngrams(vocabulary.words, buckets, vocabulary)
     lengths = row_lengths(table)
-    sample = table[:WORDS_AT_ONCE, :SAMPLE_COLUMNS] / lengths[:WORDS_AT_ONCE]
+    sample = table[:SAMPLE_WORDS, :SAMPLE_COLUMNS] / lengths[:SAMPLE_WORDS]
     if not _predicts(ngrams, sample):
         return 0.0
     regression = Regression(ngrams)
@@ -152,7 +153,7 @@ def hashed_ngrams(words: Sequence[str], buckets: int, vocabulary: Vocabulary) ->
     """Of words that are normalised as the vocabulary's are."""
     from scipy import sparse  # a query never needs it
 
-    parts = (words[rows] for rows in row_blocks(len(words), WORDS_AT_ONCE))
+    parts = (words[rows] for rows in row_blocks(len(words), HASHED_WORDS))
     blocks = [ngram_matrix(part, buckets, vocabulary.lowercase, vocabulary.rules) for part in parts]
     return sparse.vstack(blocks, "csr")
 

@@ -21,7 +21,7 @@ SHAPE = 0.1
 PAIRS_A_WORD = 10  # at each distance
 FEWEST_PAIRS = 100_000
 JUDGED_SHARE = 3  # so many times the pairs that are kept are looked at, the most frequent first
-PAIRS_AT_ONCE = 1 << 10
+PAIRS_AT_ONCE = 1 << 11
 MOST_SCORE = 30.0
 
 
@@ -32,7 +32,7 @@ class Pairs(NamedTuple):
     earlier: np.ndarray
     values: np.ndarray
 
-    def at(self, chosen: np.ndarray) -> "Pairs":
+    def at(self, chosen: np.ndarray | slice) -> "Pairs":
         return Pairs(*(field[chosen] for field in self))
 
 
@@ -61,19 +61,20 @@ def _corrections(order: Order, distance: int, matrix: sparse.csr_array, most: in
     number = DISTANCES.index(distance)
     later = order.later_side.table @ order.maps[number]
     earlier = order.earlier_side.table
-    scores = np.empty(len(pairs.later), np.float32)
-    for block in row_blocks(len(scores), PAIRS_AT_ONCE):
-        rows = later.take(pairs.later[block], axis=0)
-        scores[block] = np.einsum("ij,ij->i", rows, earlier.take(pairs.earlier[block], axis=0))
-    scores += order.later_bias[number, pairs.later] + order.earlier_bias[number, pairs.earlier]
-
-    log_chances = order.log_prior[pairs.later] + order.log_prior[pairs.earlier]
-    expected = np.float32(total) * np.exp(scores.clip(max=MOST_SCORE) + log_chances)
-    seen = pairs.values
-    corrections = np.log((seen + SHAPE) / (expected + SHAPE))
-    gains = seen * corrections - expected * np.expm1(corrections)  # in Poisson likelihood
-    best = np.sort(np.argsort(-gains)[:most])
-    return pairs._replace(values=corrections).at(best)
+    later_bias = order.later_bias[number]
+    earlier_bias = order.earlier_bias[number]
+    corrections = np.empty(len(pairs.later), np.float32)
+    gains = np.empty(len(pairs.later), np.float32)  # in Poisson likelihood
+    for block in row_blocks(len(gains), PAIRS_AT_ONCE):
+        i, j, seen = pairs.at(block)
+        scores = np.einsum("ij,ij->i", later.take(i, axis=0), earlier.take(j, axis=0))
+        scores += later_bias[i] + earlier_bias[j]
+        log_chances = order.log_prior[i] + order.log_prior[j]
+        expected = np.float32(total) * np.exp(scores.clip(max=MOST_SCORE) + log_chances)
+        corrections[block] = np.log((seen + SHAPE) / (expected + SHAPE))
+        gains[block] = seen * corrections[block] - expected * np.expm1(corrections[block])
+    least_gain = np.partition(gains, -most - 1)[-most - 1] if len(gains) > most else -np.inf
+    return pairs._replace(values=corrections).at(gains > least_gain)
 
 
 def _frequent_pairs(matrix: sparse.csr_array, most: int) -> tuple[Pairs, int]:

@@ -23,6 +23,7 @@ MOST_DIRECT_CODES = 300  # their SVD takes less time than tracing the step would
 PSEUDOCOUNT = 0.5
 
 L2 = 5e-3  # more than a window's, since pairs at one offset are far sparser
+RATE_FACTOR = 1.5  # times the preset's rate, since these tables are far from converged
 THINNING = 1e-3  # milder than a window's, since frequent words carry the grammar
 DRAW_POWER = 0.5  # of a word's weight, so that rare words get updates too
 
@@ -96,7 +97,7 @@ def _on_tiles(offsets: OffsetCounts, prior: np.ndarray, run: Run, dim: int, step
         feed=run.trainer.feed if fits_device else "host",
         estimator="balanced",
         steps=steps,
-        learning_rate=PRESETS[run.trainer.preset].learning_rate,
+        learning_rate=RATE_FACTOR * PRESETS[run.trainer.preset].learning_rate,
         tied=False,
         momentum=0.0,
         l2=L2,

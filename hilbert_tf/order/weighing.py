@@ -6,6 +6,7 @@ whole vocabulary (Ma and Collins 2018).
 """
 
 import dataclasses
+import functools
 import math
 
 import numpy as np
@@ -66,8 +67,16 @@ def fit_weights(model: ScoredVectors, order: Order, passages: np.ndarray) -> dic
         "after": np.where(places < 0, EDGE, passages),
         "topic": passages,
     }
+
+    @functools.cache
+    def term_of_batches(kind: str, number: int) -> list[np.ndarray]:
+        if number > REPEAT and kind != "both":  # a neighbour scores the same whatever else is there
+            return term_of_batches("both", number)
+        batches = in_batches(views[kind])
+        return [blanks.term(number, batch, batch[:, REACH] - FIRST_WORD) for batch in batches]
+
     weights = {}
-    for kind, view in views.items():
+    for kind in views:
         fitted = np.array(USUAL_WEIGHTS[kind])
         is_fitted = fitted != 0
         is_fitted[PRIOR] = False
@@ -77,7 +86,8 @@ def fit_weights(model: ScoredVectors, order: Order, passages: np.ndarray) -> dic
         ceiling = MOST_TOPIC[kind] * tokens / (tokens + HALVING_TOKENS)
         limits = {TOPIC: (0.0, ceiling), REPEAT: (None, None)}
         bounds = [limits.get(term, (0.0, None)) for term in terms.tolist()]
-        batches = [_terms(blanks, batch, terms) for batch in in_batches(view)]
+        by_term = [term_of_batches(kind, term) for term in terms.tolist()]
+        batches = [np.stack(of_batch) for of_batch in zip(*by_term, strict=True)]
         fitted[terms] = likeliest_weights(batches, fitted[terms], bounds)
         weights[kind] = fitted.round(4).tolist()
     return weights
@@ -115,11 +125,6 @@ def likeliest_weights(batches: list[np.ndarray], usual: np.ndarray, bounds: Boun
         loss_and_gradient, usual, method="L-BFGS-B", jac=True, bounds=bounds, options=options
     )
     return best.x
-
-
-def _terms(blanks: Blanks, passages: np.ndarray, numbers: np.ndarray) -> np.ndarray:
-    words = passages[:, REACH] - FIRST_WORD
-    return np.stack([blanks.term(number, passages, words) for number in numbers])
 
 
 def _pair_scores(order: Order, passages: np.ndarray, distance: int) -> np.ndarray:

@@ -41,6 +41,14 @@ class Replicas:
         """From a float32 array for each of `devices`, those of all replicas: [count, ...]."""
         return np.stack(own, dtype=np.float32)
 
+    def traded(self, own: Sequence[np.ndarray]) -> np.ndarray:
+        """Each of `devices` gives an int32 array, [count, n], with a row for each replica.
+
+        Returns:
+            For each of `devices`, the rows that were meant for it, [devices, count, n].
+        """
+        return np.stack(own, axis=1)
+
     def of_chief(self, array: np.ndarray) -> np.ndarray:
         """The array that the chief passes, as float32. Every process must call this."""
         return self.gathered([array] * len(self.devices))[0]

@@ -25,7 +25,8 @@ def probability_arrays(run: Run) -> dict[str, np.ndarray]:
             arrays["context_keep_rates"] = as_given.context_keep_rates
     if as_given.window is not None and run.earlier is None:  # a start knows more than the counts
         rates = as_given.keep_rates
-        arrays["sharpness"] = sharpness(as_given.window, counts.frequencies, rates, run.dim)
+        tied = run.stored_options().get("tied", False)
+        arrays["sharpness"] = sharpness(as_given.window, counts.frequencies, rates, run.dim, tied)
     if counts.options.chosen_context.reads != "pairs":  # whose weights need not be counts
         arrays |= counted_pair_arrays(as_given)
     return arrays

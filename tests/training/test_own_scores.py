@@ -57,8 +57,6 @@ def test_the_share_is_the_likeliest_by_dense_numpy(monkeypatch, context):
     scores = (vectors @ vectors.T - share * falls for share in own_scores.SHARES)
     losses = [rows @ np.exp(psi) @ columns - np.sum(cells * psi) for psi in scores]
     assert 0 < step.best_share(counts) == own_scores.SHARES[np.argmin(losses)] < 8
-    found = own_scores._context_sums(counts, np.arange(0, 400, 7), vectors)
-    np.testing.assert_allclose(found / counts.denominator, cells[::7] @ vectors, atol=1e-3)
 
 
 def test_new_text_becomes_likelier_and_the_word_vectors_stay(monkeypatch):

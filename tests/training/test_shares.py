@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from hilbert_tf.model.scores.score import Weight
 from hilbert_tf.runtime.replicas import Replicas
-from hilbert_tf.training.tiles.shares import Shares
+from hilbert_tf.training.tiles.shares import Held, Shares
 
 NUMPY = types.SimpleNamespace(
     take=lambda table, ids: table[ids], put=lambda table, rows, ids: table.__setitem__(ids, rows)
@@ -24,18 +24,22 @@ def shares_of(count, words):
 def test_rows_follow_their_words_and_each_is_held_once(count, words):
     shares, whole = shares_of(count, words), np.arange(2.0 * words).reshape(words, 2)
     table = shares.split(TABLE, whole, 0)
+    thirds = np.float32(whole[:, 0] / 3)  # which float16 would round
+    exact = shares.split(TABLE, thirds, 0)
     for round in 1, 2, 3:
-        shares.exchange(TABLE, table, round)
+        shares.exchange([Held(TABLE, "values", table), Held(TABLE, "updates", exact)], round)
         held = shares.words("word", round).ravel()
         assert sorted(held) == list(range(count * -(-words // count)))
         np.testing.assert_array_equal(
             np.concatenate(table)[held < words], whole[held[held < words]]
         )
         np.testing.assert_array_equal(shares.collect(TABLE, table, round), whole)
+        np.testing.assert_array_equal(shares.collect(TABLE, exact, round), thirds)
 
 
 def test_a_weight_that_all_share_gets_the_mean():
-    shares_of(2, 4).exchange(SHARED, table := [np.eye(2), 3 * np.eye(2)], 1)
+    table = [np.eye(2), 3 * np.eye(2)]
+    shares_of(2, 4).exchange([Held(SHARED, "values", table)], 1)
     np.testing.assert_array_equal(table, [2 * np.eye(2)] * 2)
 
 

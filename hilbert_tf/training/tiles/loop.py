@@ -14,7 +14,7 @@ from hilbert_tf.training.method import diverged
 from hilbert_tf.training.tiles.estimators import Balanced
 from hilbert_tf.training.tiles.feed import Feed, Runner
 from hilbert_tf.training.tiles.optimiser import Rows
-from hilbert_tf.training.tiles.shares import Parts
+from hilbert_tf.training.tiles.shares import Held, Parts
 from hilbert_tf.training.tiles.step import State, Step
 
 PROBE_SIZE = 300  # too few cells to be worth compiling
@@ -123,9 +123,12 @@ class Loop:
 
     def _begin(self, round: int) -> None:
         if round > 0 and self._shares.are_split:
-            for weight in self._step.score.weights:
-                for parts in self._parts(weight).values():
-                    self._shares.exchange(weight, parts, round)
+            state = [
+                Held(weight, field, parts)
+                for weight in self._step.score.weights
+                for field, parts in self._parts(weight).items()
+            ]
+            self._shares.exchange(state, round)
         self._round = round
         for replica in self._local:
             if replica.runner is None:

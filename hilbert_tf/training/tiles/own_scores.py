@@ -7,7 +7,8 @@ is good for the word vectors, but it would take a tenth of the probability of a 
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks
-from hilbert_tf.counts.cells import diagonal, strips
+from hilbert_tf.counts.blocks import cut_block
+from hilbert_tf.counts.cells import diagonal
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.pooling import WORDS_A_DIMENSION
 
@@ -75,17 +76,19 @@ class NewtonStep:
         words, times = np.unique(drawn, return_counts=True)
         changes = self.changes(words)
 
-        # The loss of the pairs that were seen is linear in the share.
-        seen = _context_sums(counts, words, self._vectors) / self._row_totals[words, None]
-        losses = np.multiply(SHARES, times @ np.sum((seen - self.centre) * changes, axis=1))
+        losses = np.zeros(len(SHARES))
         for rows in row_blocks(len(self._prior)):
             vectors = self._vectors[rows]
             scores = self._covectors[words] @ vectors.T
-            scores = scores + self._context_bias[words, None] + self._focal_bias[rows]
+            scores += (self._context_bias[words, None] + self._focal_bias[rows]).astype(np.float32)
             falls = changes @ (vectors - self.centre).T
+            focal_words = np.arange(rows.start, rows.stop)
+            seen = cut_block(counts.shards[0], counts.triangular, words, focal_words)
+            counts.release()
+            fall_of_seen = np.einsum("ij,ij->i", seen, falls) / self._row_totals[words]
             for at, share in enumerate(SHARES):
                 expected = np.exp(np.minimum(scores - share * falls, MOST_SCORE), dtype=np.float32)
-                losses[at] += times @ (expected @ self._prior[rows])
+                losses[at] += times @ (share * fall_of_seen + expected @ self._prior[rows])
         return SHARES[losses.argmin()]
 
     def _covariance(self) -> np.ndarray:
@@ -96,19 +99,6 @@ class NewtonStep:
             centred = self._vectors[rows] - self.centre
             covariance += (centred.T * self._prior[rows]) @ centred
         return covariance + (RIDGE * np.trace(covariance) / dim + 1e-12) * np.eye(dim)
-
-
-def _context_sums(counts: Counts, words: np.ndarray, vectors: np.ndarray) -> np.ndarray:
-    """These rows of the stored counts, times `vectors`."""
-    sums = np.zeros((len(words), vectors.shape[1]))
-    for rows, strip in strips(counts.shards[0]):
-        here = np.flatnonzero((rows.start <= words) & (words < rows.stop))
-        inside = words[here] - rows.start
-        sums[here] += strip[inside].astype(np.float32) @ vectors
-        if counts.triangular:  # the cells above the diagonal, which are not stored
-            sums += strip[:, words].astype(np.float32).T @ vectors[rows]
-            sums[here] -= strip.diagonal(rows.start)[inside, None] * vectors[words[here]]
-    return sums
 
 
 def _falls(expected: np.ndarray, observed: np.ndarray, cost: np.ndarray) -> np.ndarray:

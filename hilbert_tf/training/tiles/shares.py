@@ -12,15 +12,23 @@ from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.training.tiles.backends.backend import Backend
 
 VALUES_AT_ONCE = 1 << 22
+NO_SLOT = -1
 
 Parts = list[Array]  # one array, as a part for each device of this process
 
 
-class Trades(NamedTuple):
-    """In trade t, replica r fills its slots[r, t] with the row that senders[r, t] gives up."""
+class Held(NamedTuple):
+    """One array of a weight's state: its values, or something that the optimiser keeps for them."""
 
-    slots: np.ndarray
-    senders: np.ndarray
+    weight: Weight
+    field: str
+    parts: Parts
+
+    @property
+    def sent_type(self) -> type:
+        """Tables are nearly all the traffic, and their rounding is far below a step's noise."""
+        is_table = self.field == "values" and len(self.parts[0].shape) > 1
+        return np.float16 if is_table else np.float32
 
 
 class Shares:
@@ -70,19 +78,21 @@ class Shares:
             held = self.words(weight.axes[0], so_far)
         return [whole.take(held[number], axis=0, mode="clip") for number in self._replicas.numbers]
 
-    def exchange(self, weight: Weight, parts: Parts, round: int) -> None:
-        """Brings an array to `round` from the one before. A weight that all share gets the mean."""
-        if not weight.by_word:
-            mean = self.collect(weight, parts, round)
-            for part in parts:
+    def exchange(self, state: Sequence[Held], round: int) -> None:
+        """Brings arrays to `round` from the one before. A weight that all share gets the mean."""
+        by_axis: dict[str, list[Held]] = {}
+        for held in state:
+            if held.weight.by_word:
+                by_axis.setdefault(self._follows[held.weight.axes[0]], []).append(held)
+                continue
+            mean = self.collect(held.weight, held.parts, round)
+            for part in held.parts:
                 self._backend.put(part, mean, np.arange(len(mean)))
-            return
-        slots, senders = self._trades(self._follows[weight.axes[0]], round)
-        for trades in _chunks(slots.shape[1], parts[0].shape):
-            given_up = self._gathered(parts, slots[:, trades])
-            for part, number in zip(parts, self._replicas.numbers, strict=True):
-                received = given_up[senders[number, trades], np.arange(len(trades))]
-                self._backend.put(part, received, slots[number, trades])
+        for axis, arrays in by_axis.items():
+            slots = self._traded_slots(axis, round)
+            row_size = sum(math.prod(held.parts[0].shape[1:]) for held in arrays)
+            for chunk in _chunks(slots.shape[2], (0, self._replicas.count * row_size)):
+                self._trade(arrays, slots[:, :, chunk])
 
     def collect(
         self, weight: Weight, parts: Parts, round: int, words: np.ndarray | None = None
@@ -121,15 +131,39 @@ class Shares:
         ]
         return self._replicas.gathered(own)
 
-    def _trades(self, axis: str, round: int) -> Trades:
-        """Those that lead to a round. Each of n replicas keeps one in n of its rows."""
+    def _trade(self, arrays: list[Held], slots: np.ndarray) -> None:
+        """In one message, replica r swaps its rows slots[r, s] for the rows slots[s, r] of s."""
+        record = _record_type(arrays)
+        messages = []
+        for place, number in enumerate(self._replicas.numbers):
+            is_sent = slots[number] != NO_SLOT
+            message = np.zeros(is_sent.shape, record)
+            for name, held in zip(record.names or (), arrays, strict=False):
+                rows = self._backend.take(held.parts[place], slots[number][is_sent])
+                message[name][is_sent] = np.asarray(rows).astype(held.sent_type)
+            messages.append(message.view(np.int32))
+
+        received = self._replicas.traded(messages)
+        for place, number in enumerate(self._replicas.numbers):
+            is_sent = slots[number] != NO_SLOT
+            message = received[place].view(record)
+            for name, held in zip(record.names or (), arrays, strict=False):
+                rows = message[name][is_sent].astype(np.float32)
+                self._backend.put(held.parts[place], rows, slots[number][is_sent])
+
+    def _traded_slots(self, axis: str, round: int) -> np.ndarray:
+        """What each replica swaps with each before a round, [replicas, replicas, n], or NO_SLOT."""
         count, size = self._layout(axis, round - 1).shape
         stream = 1 if axis == "word" else 0
         random = np.random.default_rng([self._seed, round, stream])
-        traded = size - size // count
-        slots = np.stack([random.permutation(size)[:traded] for _ in range(count)])
-        shifts = random.integers(1, count, traded)
-        return Trades(slots, senders=(np.arange(count)[:, None] + shifts) % count)
+        slots = np.full((count, count, math.ceil(size / count)), NO_SLOT)
+        places, turns = np.divmod(np.arange(size), count)
+        turns += random.integers(count)
+        for replica in range(count):
+            partners = (turns - replica) % count  # whose partner in that turn is this replica
+            slots[replica, partners, places] = random.permutation(size)
+            slots[replica, replica] = NO_SLOT
+        return slots
 
     def _new_layout(self, axis: str, round: int) -> np.ndarray:
         count = self._replicas.count
@@ -137,11 +171,17 @@ class Shares:
             padded_size = math.ceil(self.sizes[axis] / count) * count
             return np.arange(padded_size).reshape(-1, count).T
         held = self._layout(axis, round - 1).copy()
-        slots, senders = self._trades(axis, round)
-        given_up = np.take_along_axis(held, slots, axis=1)
-        received = np.take_along_axis(given_up, senders, axis=0)
-        np.put_along_axis(held, slots, received, axis=1)
+        slots = self._traded_slots(axis, round)
+        replicas, partners, places = np.nonzero(slots != NO_SLOT)
+        received = held[partners, slots[partners, replicas, places]]
+        held[replicas, slots[replicas, partners, places]] = received
         return held
+
+
+def _record_type(arrays: list[Held]) -> np.dtype:
+    """A field for one row of each array, and a last one that makes it a whole number of int32."""
+    fields = [("", held.sent_type, tuple(held.parts[0].shape[1:])) for held in arrays]
+    return np.dtype([*fields, ("", np.int32, ())], align=True)
 
 
 def _chunks(rows: int, table_shape: Sequence[int]) -> Iterator[np.ndarray]:

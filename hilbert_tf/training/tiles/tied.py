@@ -4,6 +4,7 @@ PMI is then symmetric too, and its best factors of any rank have the form W S W'
 of signs. Two free tables would each have to find W for itself, which takes twice the steps.
 """
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -13,10 +14,16 @@ from hilbert_tf.counts.cells import cut_block
 from hilbert_tf.counts.table import Counts
 from hilbert_tf.model.scores.dual import VECTORS, Dual
 from hilbert_tf.model.scores.score import Array, Factor, Score, Weight
+from hilbert_tf.training.target import Side, Target
 
 JUDGED_WORDS = 1000
 JUDGED_AXES = 100  # so few words say little of the weaker ones
-LATER_NEGATIVE_SHARE = 1 / 3
+LATER_NEGATIVE_SHARE = 1 / 4
+
+START_SHARE = 0.5  # of the usual first values, whose noise no second table cancels
+RATE_FACTOR = 1.2
+PACE_POWER = 0.25
+IMPORTANCE_POWER = 7 / 6  # so frequent words are drawn a little more often
 
 
 @dataclass(frozen=True)
@@ -65,3 +72,12 @@ def negative_axes(counts: Counts, dim: int) -> int:
     strongest = eigenvalues[np.argsort(-np.abs(eigenvalues))][: min(dim, JUDGED_AXES)]
     later = round(LATER_NEGATIVE_SHARE * (dim - len(strongest)))
     return int(np.count_nonzero(strongest < 0)) + later
+
+
+def tied_target(target: Target) -> Target:
+    """The same cells and weights, with other chances of being drawn."""
+
+    def redrawn(side: Side) -> Side:
+        return side._replace(importance=side.importance**IMPORTANCE_POWER)
+
+    return dataclasses.replace(target, context=redrawn(target.context), focal=redrawn(target.focal))

@@ -27,6 +27,7 @@ from hilbert_tf.training.run import (
     Run,
 )
 from hilbert_tf.training.target import Target
+from hilbert_tf.training.tiles import tied
 from hilbert_tf.training.tiles.backends import current_backend, start_replicas
 from hilbert_tf.training.tiles.estimators import ESTIMATORS
 from hilbert_tf.training.tiles.feed import Feed, bytes_a_tile_reads
@@ -37,7 +38,6 @@ from hilbert_tf.training.tiles.resident import MOST_CELLS, resident_bytes
 from hilbert_tf.training.tiles.schedule import Schedule
 from hilbert_tf.training.tiles.shares import Shares
 from hilbert_tf.training.tiles.step import Step
-from hilbert_tf.training.tiles.tied import Tied, negative_axes
 from hilbert_tf.training.tiles.warm_start import copy_rows
 
 TILE_SIZE = 1000
@@ -49,13 +49,13 @@ RATE_WITH_MOMENTUM = 0.03
 
 WELL_ATTESTED = 1500  # tokens a word; with fewer there is less to learn, and fewer steps do
 TYPED_UPDATES = 5 / 3  # times those that a word gets from untyped counts
+TIED_UPDATES = 3 / 7
 DENSE_PASSES = 2
 FEWEST_STEPS = 600
 FEWEST_TIED_STEPS = 250
 FEWEST_TYPED_STEPS = 3000
 
 TIED_WORDS_A_DIMENSION = 3  # with fewer, most axes of PMI are fitted, and their signs must be exact
-TIED_PACE_POWER = 0.25
 MOST_TIED_L2 = 4e-3
 
 LEAST_SPREAD = 0.01  # of what the vectors add to the scores of the most frequent words
@@ -92,9 +92,9 @@ class TileTrainer(IterativeTrainer[Objective]):
     )
     tied: bool = option(
         None,
-        "Train each covector as its vector with some signs changed, in half the steps. Default: "
-        f"on for a new dual model of over {TILE_SIZE} words, symmetric windows and a damped "
-        "hilbert objective.",
+        "Train each covector as its vector with some signs changed, in under half the steps. "
+        f"Default: on for a new dual model of over {TILE_SIZE} words, symmetric windows and a "
+        "damped hilbert objective.",
     )
     l2: float = option(
         None,
@@ -141,12 +141,11 @@ class TileTrainer(IterativeTrainer[Objective]):
         if trainer.momentum is None:
             is_sparse = chosen["model"] == "dual" and len(counts.words) > trainer.tile_size
             trainer = dataclasses.replace(trainer, momentum=0.0 if is_sparse else MOMENTUM)
-        preset = PRESETS[trainer.preset]
         return {
             "tile_size": trainer.tile_size,
             "tied": trainer.tied,
             "momentum": trainer.momentum,
-            "learning_rate": RATE_WITH_MOMENTUM if trainer.momentum else preset.learning_rate,
+            "learning_rate": trainer._usual_rate(),
             "steps": trainer._usual_steps(counts, replicas.count),
             "feed": trainer._usual_feed(counts, chosen["dim"], replicas),
             "l2": trainer._usual_l2(counts),
@@ -161,6 +160,12 @@ class TileTrainer(IterativeTrainer[Objective]):
             and self.estimator == "balanced"
             and len(counts.words) > fewest_words
         )
+
+    def _usual_rate(self) -> float:
+        if self.momentum:
+            return RATE_WITH_MOMENTUM
+        rate = PRESETS[self.preset].learning_rate
+        return tied.RATE_FACTOR * rate if self.tied else rate
 
     def _usual_l2(self, counts: Counts) -> float:
         if counts.relations:
@@ -181,7 +186,7 @@ class TileTrainer(IterativeTrainer[Objective]):
             else:
                 updates *= _attestation(counts) ** (1 / 4)
             if self.tied:  # a tile updates the one table through its rows and its columns
-                updates /= 2
+                updates *= TIED_UPDATES
             steps = round(updates * max(rows, columns) / self.tile_size)
         fewest = FEWEST_TYPED_STEPS if counts.relations else FEWEST_STEPS
         if self.tied:
@@ -251,6 +256,7 @@ class TileTrainer(IterativeTrainer[Objective]):
         """`fit`, with these checkpoints, and this title on its progress bar."""
         problem = self.prepare(run)
         loop = self.loop(run, problem, checkpoints)
+        return_freed_memory()  # that of the first values
         with progress_bar(title, loop.schedule.rounds) as advance:
             advance(loop.done)
 
@@ -267,7 +273,7 @@ class TileTrainer(IterativeTrainer[Objective]):
         if offsets is not None:
             arrays["context_offset"] = offsets.context
             arrays["focal_offset"] = offsets.focal
-        signs = score.signs(run.dim) if isinstance(score, Tied) else None
+        signs = score.signs(run.dim) if isinstance(score, tied.Tied) else None
         return Fitted(arrays, loop.curve, signs)
 
     def prepare(self, run: Run[Objective]) -> Problem:
@@ -275,8 +281,9 @@ class TileTrainer(IterativeTrainer[Objective]):
         target = objective.target(run.counts, run.base)
         score, starts = objective.constrained(run.bilinear_score, target)
         if self.tied:
-            axes = np.array(negative_axes(run.counts, run.dim))
-            score = Tied(int(run.replicas.of_chief(axes)))  # processors may round differently
+            axes = np.array(tied.negative_axes(run.counts, run.dim))
+            score = tied.Tied(int(run.replicas.of_chief(axes)))  # processors may round differently
+            target = tied.tied_target(target)
         own_pairs = run.bilinear_score.shares_words and objective.needs_own_pairs
         if own_pairs:
             target = target.with_own_pairs()
@@ -288,7 +295,8 @@ class TileTrainer(IterativeTrainer[Objective]):
             penalty=self._penalty(run),
             precision=self.precision,
             own_pairs=own_pairs,
-            pace_power=TIED_PACE_POWER if self.tied else 0.0,
+            own_share=_own_share(run),
+            pace_power=tied.PACE_POWER if self.tied else 0.0,
         )
         return Problem(target, step, starts)
 
@@ -328,6 +336,8 @@ class TileTrainer(IterativeTrainer[Objective]):
 
         def initial(weight: Weight) -> np.ndarray:
             values = weight.initial(sizes, random)
+            if self.tied:
+                values *= tied.START_SHARE
             if weight.name in problem.starts:
                 values[:] = problem.starts[weight.name]
             if run.earlier is not None:
@@ -358,6 +368,13 @@ class TileTrainer(IterativeTrainer[Objective]):
 
 def _can_be_tied(counts: Counts, model: str, objective: Objective) -> bool:
     return counts.triangular and model == "dual" and objective.can_be_tied
+
+
+def _own_share(run: Run[Objective]) -> float:
+    """That of `Step`. Only the terms of a weighted objective are both in proportion to a weight."""
+    if run.counts.own_contexts or not run.method.weighted:
+        return 1.0
+    return 1 / run.replicas.count
 
 
 def _attestation(counts: Counts) -> float:

@@ -1,7 +1,9 @@
 """The devices and workers on which TensorFlow trains."""
 
+import contextlib
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -11,6 +13,10 @@ from hilbert_tf.runtime.devices import Accelerator, Processor, idle_card
 from hilbert_tf.runtime.process import quietly
 from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.runtime.tf_config import cluster_size
+
+# Far past the keys that a strategy gives to its own collectives.
+TRADING_GROUP = 1 << 20
+_TRADE_KEYS = itertools.count(1 << 24)
 
 
 def replicas_of(strategy: tf.distribute.Strategy | None) -> Replicas:
@@ -66,14 +72,49 @@ class StrategyReplicas(Replicas):
         shape = (self.count, *own[0].shape)
         if self.count == len(own) or not stacked.size:  # no other process has anything to add
             return np.resize(stacked, shape)
-        try:
-            joined = self._all_gather(stacked.reshape(len(own), -1))
-        except tf.errors.OpError as error:
-            raise LostWorkerError(
-                "A worker of TF_CONFIG has stopped or cannot be reached. Start all of them again "
-                f"with --resume. TensorFlow says: {error.message.strip().splitlines()[-1][:200]}"
-            ) from None
-        return joined.numpy().reshape(shape)
+        with _noticing_lost_workers():
+            return self._all_gather(stacked.reshape(len(own), -1)).numpy().reshape(shape)
+
+    def traded(self, own: Sequence[np.ndarray]) -> np.ndarray:
+        """Each process sends every other one only what that one is to have."""
+        if self.count == len(own):
+            return super().traded(own)
+        local = len(own)
+        processes = self.count // local
+        sent = np.stack(own, axis=1).reshape(processes, local, local, -1)  # to, to's device, from
+        received = np.empty_like(sent)
+        received[self._process_of_rank] = self._all_to_all(sent[self._process_of_rank])
+        return received.transpose(1, 0, 2, 3).reshape(local, self.count, -1)
+
+    @functools.cached_property
+    def _process_of_rank(self) -> np.ndarray:
+        """TensorFlow orders the members of a group by their names, and so not as replicas are."""
+        processes = self.count // len(self.devices)
+        return self._all_to_all(np.full(processes, self.numbers[0] // len(self.devices), np.int32))
+
+    def _all_to_all(self, rows: np.ndarray) -> np.ndarray:
+        """Between the processes' hosts: row r goes to the one of rank r."""
+        host = tf.DeviceSpec.from_string(self.devices[0]).replace(device_type="CPU", device_index=0)
+        with _noticing_lost_workers(), tf.device(host.to_string()):
+            received = tf.raw_ops.CollectiveAllToAllV2(
+                input=tf.convert_to_tensor(rows),
+                group_size=len(rows),
+                group_key=TRADING_GROUP,
+                instance_key=next(_TRADE_KEYS),
+                ordering_token=[],
+            )
+            return np.asarray(received)
+
+
+@contextlib.contextmanager
+def _noticing_lost_workers() -> Iterator[None]:
+    try:
+        yield
+    except tf.errors.OpError as error:
+        raise LostWorkerError(
+            "A worker of TF_CONFIG has stopped or cannot be reached. Start all of them again "
+            f"with --resume. TensorFlow says: {error.message.strip().splitlines()[-1][:200]}"
+        ) from None
 
 
 @functools.cache
