@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks, row_lengths
+from hilbert_tf.runtime.replicas import ALONE, Replicas
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.vocabulary import Vocabulary
 
@@ -42,6 +43,7 @@ def add_spelling(
     frequencies: np.ndarray,
     amount: float,
     threads: int,
+    team: Replicas = ALONE,
 ) -> float:
     """Turns each row of `table`, in place, towards what words spelt like it predict.
 
@@ -51,16 +53,16 @@ def add_spelling(
     ngrams = hashed_ngrams(vocabulary.words, buckets, vocabulary)
     lengths = row_lengths(table)
     sample = table[:SAMPLE_WORDS, :SAMPLE_COLUMNS] / lengths[:SAMPLE_WORDS]
-    if not _predicts(ngrams, sample):
+    if not team.of_chief(np.array(_predicts(ngrams, sample))):
         return 0.0
     regression = Regression(ngrams)
     weights = (amount * (1 + 2 * THIN / (THIN + frequencies))).astype(np.float32)[:, None]
 
-    def turn(columns: slice) -> None:
+    def turned(columns: slice) -> np.ndarray:
         directions = table[:, columns] / lengths
-        table[:, columns] = directions + weights * regression.fitted(directions)
+        return directions + weights * regression.fitted(directions)
 
-    by_columns(turn, rows=len(table), columns=table.shape[1], threads=threads)
+    fill_by_columns(table, turned, rows=len(table), threads=threads, team=team)
     table *= lengths / row_lengths(table)
     return amount
 
@@ -162,11 +164,27 @@ def _with_data(matrix: "csr_array", data: np.ndarray) -> "csr_array":
     return type(matrix)((data, matrix.indices, matrix.indptr), matrix.shape)
 
 
-def by_columns(work: Callable[[slice], None], rows: int, columns: int, threads: int) -> None:
-    """Calls `work` on runs of columns, few enough that so many rows of them take little memory."""
+def fill_by_columns(
+    table: np.ndarray,
+    values_of: Callable[[slice], np.ndarray],
+    rows: int,
+    threads: int,
+    team: Replicas,
+) -> None:
+    """Fills runs of columns, few enough that so many `rows` of them take little memory.
+
+    The threads, and the team's processes, each take some of the runs.
+    """
     width = max(4, min(COLUMNS_AT_ONCE, VALUES_AT_ONCE // rows))
+    runs = row_blocks(table.shape[1], width)
+    own = team.own_share(runs)
+
+    def fill(columns: slice) -> None:
+        table[:, columns] = values_of(columns) if columns in own else 0
+
     with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(work, row_blocks(columns, width)))
+        list(pool.map(fill, runs))
+    team.add_up(table)
 
 
 def _dot(one: np.ndarray, other: np.ndarray) -> float:

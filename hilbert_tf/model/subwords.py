@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from hilbert_tf.arrays import row_blocks, row_lengths
-from hilbert_tf.model.spelling import Regression, by_columns, hashed_ngrams
+from hilbert_tf.model.spelling import Regression, fill_by_columns, hashed_ngrams
+from hilbert_tf.runtime.replicas import ALONE, Replicas
 from hilbert_tf.text.ngrams import ngram_matrix
 from hilbert_tf.text.vocabulary import Vocabulary
 
@@ -32,7 +33,12 @@ def usual_buckets(words: int) -> int:
 
 
 def subword_table(
-    table: np.ndarray, vocabulary: Vocabulary, buckets: int, threads: int, rarity: float = 0.0
+    table: np.ndarray,
+    vocabulary: Vocabulary,
+    buckets: int,
+    threads: int,
+    rarity: float = 0.0,
+    team: Replicas = ALONE,
 ) -> np.ndarray:
     """Float16 rows, whose sums come near to the words' directions.
 
@@ -51,11 +57,11 @@ def subword_table(
     lengths = np.vstack([row_lengths(table[block].astype(np.float32)) for block in blocks])
     subwords = np.empty((buckets, table.shape[1]), np.float16)
 
-    def fill(columns: slice) -> None:
+    def fitted(columns: slice) -> np.ndarray:
         directions = table[:, columns] / lengths
-        subwords[:, columns] = regression.coefficients(directions[rows])
+        return regression.coefficients(directions[rows])
 
-    by_columns(fill, rows=max(buckets, len(rows)), columns=table.shape[1], threads=threads)
+    fill_by_columns(subwords, fitted, rows=max(buckets, len(rows)), threads=threads, team=team)
     measured = ngrams[: len(table) : len(table) // MEASURED_WORDS + 1]
     spelt_length = row_lengths(_sums(measured, subwords)).mean()
     shift = np.zeros(table.shape[1], np.float32)

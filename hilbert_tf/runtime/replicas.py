@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from hilbert_tf.runtime.devices import Accelerator, Processor
 
 # TensorFlow's `tf.distribute.Strategy`, or None. It cannot be named without importing TensorFlow.
 Strategy = Any
+Task = TypeVar("Task")
 
 
 @dataclass
@@ -37,6 +38,22 @@ class Replicas:
     def is_chief(self) -> bool:
         return 0 in self.numbers
 
+    @property
+    def processes(self) -> int:
+        return self.count // len(self.devices)
+
+    @property
+    def process(self) -> int:
+        """The number of this one, among all."""
+        return self.numbers[0] // len(self.devices)
+
+    def own_share(self, tasks: Sequence[Task]) -> Sequence[Task]:
+        """Those that fall to this process, of tasks that all processes have."""
+        return tasks[self.process :: self.processes]
+
+    def add_up(self, table: np.ndarray) -> None:
+        """Makes each process's table the sum of all of theirs. Every process must call this."""
+
     def gathered(self, own: Sequence[np.ndarray]) -> np.ndarray:
         """From a float32 array for each of `devices`, those of all replicas: [count, ...]."""
         return np.stack(own, dtype=np.float32)
@@ -52,3 +69,6 @@ class Replicas:
     def of_chief(self, array: np.ndarray) -> np.ndarray:
         """The array that the chief passes, as float32. Every process must call this."""
         return self.gathered([array] * len(self.devices))[0]
+
+
+ALONE = Replicas()

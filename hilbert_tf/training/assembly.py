@@ -54,7 +54,9 @@ def _assembled(fitted: Fitted, from_counts: Callable[[], FromCounts], run: Run) 
     word_vector: dict[str, Any] = {"formula": "vector"}
     if run.word_vector is not None:
         two_views = run.model == "dual" and method.two_views and fitted.signs is None
-        added, word_vector = run.word_vector.make(arrays, counts, two_views, run.cores)
+        added, word_vector = run.word_vector.make(
+            arrays, counts, two_views, run.cores, run.replicas
+        )
         arrays |= added
     if fitted.signs is not None:
         arrays["covectors"] = arrays["vectors"] * fitted.signs

@@ -11,6 +11,7 @@ from scipy import sparse
 from hilbert_tf.arrays import row_blocks, row_lengths
 from hilbert_tf.counts.cells import row_strip, strip_bounds
 from hilbert_tf.counts.table import Counts
+from hilbert_tf.runtime.replicas import ALONE, Replicas
 from hilbert_tf.runtime.sparse_product import add_product
 from hilbert_tf.runtime.workers import map_in_threads
 from hilbert_tf.training.target import Target
@@ -34,7 +35,12 @@ class Transpose(NamedTuple):
 
 
 def fold_in(
-    table: np.ndarray, contexts: np.ndarray, counts: Counts, amount: float, cores: int
+    table: np.ndarray,
+    contexts: np.ndarray,
+    counts: Counts,
+    amount: float,
+    cores: int,
+    team: Replicas = ALONE,
 ) -> None:
     """Turns each unit row of `table`, in place, towards what the word's contexts predict.
 
@@ -43,7 +49,7 @@ def fold_in(
     directions = np.empty((len(table), contexts.shape[1]), np.float16)  # half of a table
     total = np.zeros(contexts.shape[1])
     for words in row_blocks(len(table), WORDS_AT_ONCE):
-        sums = context_sums(contexts, counts, words, cores)
+        sums = context_sums(contexts, counts, words, cores, team)
         sums /= row_lengths(sums)
         total += sums.sum(axis=0, dtype=np.float64)
         directions[words] = sums
@@ -60,7 +66,9 @@ def fold_in(
         table[rows] /= row_lengths(table[rows])
 
 
-def context_sums(contexts: np.ndarray, counts: Counts, words: slice, cores: int) -> np.ndarray:
+def context_sums(
+    contexts: np.ndarray, counts: Counts, words: slice, cores: int, team: Replicas
+) -> np.ndarray:
     """For each of these words j, the sum over i of sqrt(N_ij) * ln(1 + e^PMI) * contexts[i].
 
     The sums are the same for any number of `cores`.
@@ -89,9 +97,11 @@ def context_sums(contexts: np.ndarray, counts: Counts, words: slice, cores: int)
         strips = _strips(shard, words) + _strips(shard, slice(words.stop, shard.shape[0]))
     else:
         strips = _strips(shard, slice(0, shard.shape[0]))
-    for rows, weights in map_in_threads(read_strip, strips, min(cores, MOST_THREADS)):
+    own_strips = team.own_share(strips)
+    for rows, weights in map_in_threads(read_strip, own_strips, min(cores, MOST_THREADS)):
         add_product(sums, weights, contexts[rows])
         counts.release()
+    team.add_up(sums)
     return sums
 
 

@@ -20,6 +20,7 @@ from hilbert_tf.model.subwords import RARITY, subword_table, usual_buckets
 from hilbert_tf.options import Options, option
 from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.runtime.progress import progress_bar
+from hilbert_tf.runtime.replicas import ALONE, Replicas
 from hilbert_tf.text.vocabulary import Vocabulary
 from hilbert_tf.training.method import FLOAT
 from hilbert_tf.training.word_vector.folding import fold_in
@@ -92,13 +93,19 @@ class WordVectorOptions(Options):
         return FLOAT / 2 * dim * self.subword_buckets * self.subwords
 
     def make(
-        self, trained: dict[str, np.ndarray], counts: Counts, two_views: bool, cores: int
+        self,
+        trained: dict[str, np.ndarray],
+        counts: Counts,
+        two_views: bool,
+        cores: int,
+        team: Replicas = ALONE,
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """The arrays of `Tables` that define the word vector, and the metadata that describes it.
 
         Args:
             two_views: Whether the two tables were learnt apart. Where the counts are symmetric,
                 they then describe the same thing, and their errors partly cancel.
+            team: Its processes share the sparse products, and so must all call this.
         """
         vectors = trained["vectors"]
         covectors = trained.get("covectors", vectors)
@@ -118,12 +125,12 @@ class WordVectorOptions(Options):
                 whiten(table, self.whitening)
             advance()
             if used["folding"]:
-                _fold(table, covectors, counts, self.folding, cores)
+                _fold(table, covectors, counts, self.folding, cores, team)
             advance()
             used["spelling"] = 0.0
             if self.spelling:
                 used["spelling"] = add_spelling(
-                    table, vocabulary, counts.frequencies, self.spelling, cores
+                    table, vocabulary, counts.frequencies, self.spelling, cores, team
                 )
             advance()
             if used["whitening"] and used["folding"]:  # a prediction favours the largest axes again
@@ -135,7 +142,7 @@ class WordVectorOptions(Options):
             if self.subwords:
                 rarity = RARITY if has_many_words else 0.0
                 arrays["subword_vectors"] = subword_table(
-                    table, vocabulary, self.subword_buckets, cores, rarity
+                    table, vocabulary, self.subword_buckets, cores, rarity, team
                 )
             advance()
         return_freed_memory()
@@ -154,7 +161,12 @@ def _vocabulary(counts: Counts) -> Vocabulary:
 
 
 def _fold(
-    table: np.ndarray, covectors: np.ndarray, counts: Counts, amount: float, cores: int
+    table: np.ndarray,
+    covectors: np.ndarray,
+    counts: Counts,
+    amount: float,
+    cores: int,
+    team: Replicas,
 ) -> None:
     """Turns the rows, which keep their lengths. Where the counts are symmetric, they are the
     contexts too.
@@ -165,7 +177,7 @@ def _fold(
     if not counts.triangular:
         contexts = covectors - covectors.mean(axis=0)
         contexts /= row_lengths(contexts)
-    fold_in(table, contexts, counts, amount, cores)
+    fold_in(table, contexts, counts, amount, cores, team)
     table *= lengths
     return_freed_memory()
 

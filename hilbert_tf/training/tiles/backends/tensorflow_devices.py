@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import tensorflow as tf
 
+from hilbert_tf.arrays import row_blocks
 from hilbert_tf.errors import HilbertError, LostWorkerError
 from hilbert_tf.runtime.devices import Accelerator, Processor, idle_card
 from hilbert_tf.runtime.process import quietly
@@ -15,8 +16,10 @@ from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.runtime.tf_config import cluster_size
 
 # Far past the keys that a strategy gives to its own collectives.
-TRADING_GROUP = 1 << 20
-_TRADE_KEYS = itertools.count(1 << 24)
+HOSTS_GROUP = 1 << 20
+_INSTANCE_KEYS = itertools.count(1 << 24)
+
+SUMMED_AT_ONCE = 1 << 22
 
 
 def replicas_of(strategy: tf.distribute.Strategy | None) -> Replicas:
@@ -80,30 +83,43 @@ class StrategyReplicas(Replicas):
         if self.count == len(own):
             return super().traded(own)
         local = len(own)
-        processes = self.count // local
-        sent = np.stack(own, axis=1).reshape(processes, local, local, -1)  # to, to's device, from
+        # The axes are the receiving process, its device, and the sending device.
+        sent = np.stack(own, axis=1).reshape(self.processes, local, local, -1)
         received = np.empty_like(sent)
         received[self._process_of_rank] = self._all_to_all(sent[self._process_of_rank])
         return received.transpose(1, 0, 2, 3).reshape(local, self.count, -1)
 
+    def add_up(self, table: np.ndarray) -> None:
+        if self.processes == 1:
+            return
+        for rows in row_blocks(len(table), max(1, SUMMED_AT_ONCE // table.shape[1])):
+            with self._among_processes() as group:
+                block = tf.convert_to_tensor(table[rows].astype(np.float32))
+                table[rows] = tf.raw_ops.CollectiveReduceV2(
+                    input=block, merge_op="Add", final_op="Id", **group
+                )
+
     @functools.cached_property
     def _process_of_rank(self) -> np.ndarray:
         """TensorFlow orders the members of a group by their names, and so not as replicas are."""
-        processes = self.count // len(self.devices)
-        return self._all_to_all(np.full(processes, self.numbers[0] // len(self.devices), np.int32))
+        return self._all_to_all(np.full(self.processes, self.process, np.int32))
 
     def _all_to_all(self, rows: np.ndarray) -> np.ndarray:
-        """Between the processes' hosts: row r goes to the one of rank r."""
+        """Row r goes to the process of rank r."""
+        with self._among_processes() as group:
+            return np.asarray(tf.raw_ops.CollectiveAllToAllV2(input=rows, **group))
+
+    @contextlib.contextmanager
+    def _among_processes(self) -> Iterator[dict[str, object]]:
+        """Places one collective on this process's host, and yields the arguments that name it."""
         host = tf.DeviceSpec.from_string(self.devices[0]).replace(device_type="CPU", device_index=0)
         with _noticing_lost_workers(), tf.device(host.to_string()):
-            received = tf.raw_ops.CollectiveAllToAllV2(
-                input=tf.convert_to_tensor(rows),
-                group_size=len(rows),
-                group_key=TRADING_GROUP,
-                instance_key=next(_TRADE_KEYS),
-                ordering_token=[],
-            )
-            return np.asarray(received)
+            yield {
+                "group_size": self.processes,
+                "group_key": HOSTS_GROUP,
+                "instance_key": next(_INSTANCE_KEYS),
+                "ordering_token": [],
+            }
 
 
 @contextlib.contextmanager
