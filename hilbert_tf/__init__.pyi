@@ -644,6 +644,7 @@ def train(
     learning_rate: float | None = None,
     estimator: str | None = None,
     tile_size: int | None = None,
+    tied: bool | None = None,
     l2: float | None = None,
     momentum: float | None = None,
     precision: str | None = None,
@@ -754,8 +755,11 @@ def train(
         estimator: One of dense, balanced, naive. How tiles are chosen. Default: balanced, which
             is dense when the vocabulary fits a tile.
         tile_size: Rows, and columns, of a tile. Default: 1000, or 2000 on a GPU.
-        l2: Pull of vectors towards zero, relative to the noise in the counts. Default: 0.001;
-            0.0003 for typed counts; 0 for least squares.
+        tied: Train each covector as its vector with some signs changed, in under half the
+            steps. Default: on for a new dual model of over 1000 words, symmetric windows and a
+            damped hilbert objective.
+        l2: Pull of vectors towards zero, relative to the noise in the counts. Default: 0.001,
+            or up to 0.004 if tied; 0.0003 for typed counts; 0 for least squares.
         momentum: Adam's first beta. Default: 0 for a dual model of more words than a tile, else
             0.9.
         precision: One of float32, bfloat16. Number type of the matrix products. Default:
@@ -792,7 +796,7 @@ def train(
         tuning_steps: Most batches for tuning text vectors, if the corpus's lines are long
             documents; 0 is off. Default: 200.
         order_dim: Length of a row in the tables of word order. Default: 94, or --dim if less.
-        order_steps: Number of tiles for word order. Default: 0.6 of --steps.
+        order_steps: Number of tiles for word order. Default: 0.6 of --steps, doubled if --tied.
         lstm_size: With --model=bilm, the size of a state. Default: half of --dim.
         lstm_layers: With --model=bilm, the LSTMs of each direction. Default: 2.
         lstm_tokens: With --model=bilm, the tokens that the LSTMs learn from. Default: 8

@@ -61,6 +61,8 @@ class TextEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         if self.model is None:
             from hilbert_tf.training.train import train  # imports Keras
 
+            if "context" not in options:
+                options = {"order": False, **options}  # no text's vector depends on it
             self.model_ = as_vectors(train(_checked_texts(X), **options))
         elif options:
             raise HilbertError(f"{min(options)} is for training. Leave it out, or the model.")

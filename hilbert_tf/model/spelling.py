@@ -1,6 +1,5 @@
 """What spelling says about a word's vector: a ridge regression on its character n-grams."""
 
-import functools
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, NamedTuple
@@ -21,6 +20,7 @@ RIDGE = 1.0
 SHARING_POWER = -0.25
 ITERATIONS = 4
 COLUMNS_AT_ONCE = 32
+FEWEST_COLUMNS = 8
 VALUES_AT_ONCE = 1 << 22
 HASHED_WORDS = 1 << 13  # at once
 
@@ -55,7 +55,8 @@ def add_spelling(
     sample = table[:SAMPLE_WORDS, :SAMPLE_COLUMNS] / lengths[:SAMPLE_WORDS]
     if not team.of_chief(np.array(_predicts(ngrams, sample))):
         return 0.0
-    regression = Regression(ngrams)
+    regression = Regression(ngrams, gives_coefficients=False)
+    del ngrams
     weights = (amount * (1 + 2 * THIN / (THIN + frequencies))).astype(np.float32)[:, None]
 
     def turned(columns: slice) -> np.ndarray:
@@ -78,13 +79,20 @@ class Regression:
     """B = X' (X X' + RIDGE I)^-1 Y, by conjugate gradients, with X's columns scaled.
 
     Most n-grams are in one word alone, and so add only to the diagonal of X X'.
+
+    Args:
+        gives_coefficients: Whether to keep the matrix that `coefficients` needs.
     """
 
-    def __init__(self, ngrams: "csr_array") -> None:
+    def __init__(self, ngrams: "csr_array", gives_coefficients: bool = True) -> None:
         words, buckets = ngrams.shape
         sharers = np.bincount(ngrams.indices).astype(np.float32)
-        self._ngrams = ngrams
-        self._scale = sharers[ngrams.indices] ** np.float32(SHARING_POWER)
+        scales = np.maximum(sharers, 1) ** np.float32(SHARING_POWER)
+        self._scaled_transposed = None
+        if gives_coefficients:
+            scaled = ngrams.data * (scales**2)[ngrams.indices]
+            self._scaled_transposed = _with_data(ngrams, scaled).T.tocsr()
+            del scaled
         is_shared = (sharers > 1)[ngrams.indices]
 
         own_squares = _with_data(ngrams, np.where(is_shared, 0, ngrams.data**2))
@@ -95,7 +103,7 @@ class Regression:
         numbers = np.cumsum(sharers > 1, dtype=np.int32) - 1
         columns = numbers[ngrams.indices[is_shared]]
         offsets = np.pad(np.cumsum(is_shared, dtype=np.int32), (1, 0))[ngrams.indptr]
-        values = (ngrams.data * self._scale)[is_shared]
+        values = ngrams.data[is_shared] * scales[sharers > 1][columns]
         shape = (words, columns.max(initial=0) + 1)
         self._shared = type(ngrams)((values, columns, offsets), shape)
         self._shared_transposed = self._shared.T.tocsr()
@@ -109,11 +117,8 @@ class Regression:
         """B, for the n-grams as they were before scaling."""
         from hilbert_tf.runtime.sparse_product import product  # imports SciPy
 
+        assert self._scaled_transposed is not None
         return product(self._scaled_transposed, self._solve(targets).solution)
-
-    @functools.cached_property
-    def _scaled_transposed(self) -> "csr_array":
-        return _with_data(self._ngrams, self._ngrams.data * self._scale**2).T.tocsr()
 
     def _solve(self, targets: np.ndarray) -> _Solved:
         from hilbert_tf.runtime.sparse_product import add_product, product  # imports SciPy
@@ -175,7 +180,7 @@ def fill_by_columns(
 
     The threads, and the team's processes, each take some of the runs.
     """
-    width = max(4, min(COLUMNS_AT_ONCE, VALUES_AT_ONCE // rows))
+    width = max(FEWEST_COLUMNS, min(COLUMNS_AT_ONCE, VALUES_AT_ONCE // rows))
     runs = row_blocks(table.shape[1], width)
     own = team.own_share(runs)
 

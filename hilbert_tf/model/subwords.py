@@ -53,6 +53,8 @@ def subword_table(
     rows = np.concatenate([np.arange(len(table)), list(slips.values())]).astype(int)
     ngrams = hashed_ngrams([*vocabulary.words, *slips], buckets, vocabulary)
     regression = Regression(ngrams)
+    measured = ngrams[: len(table) : len(table) // MEASURED_WORDS + 1]
+    del ngrams
     blocks = row_blocks(len(table))
     lengths = np.vstack([row_lengths(table[block].astype(np.float32)) for block in blocks])
     subwords = np.empty((buckets, table.shape[1]), np.float16)
@@ -62,7 +64,6 @@ def subword_table(
         return regression.coefficients(directions[rows])
 
     fill_by_columns(subwords, fitted, rows=max(buckets, len(rows)), threads=threads, team=team)
-    measured = ngrams[: len(table) : len(table) // MEASURED_WORDS + 1]
     spelt_length = row_lengths(_sums(measured, subwords)).mean()
     shift = np.zeros(table.shape[1], np.float32)
     if rarity:

@@ -6,10 +6,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from hilbert_tf.runtime.kernels import can_compile, compiled
+from hilbert_tf.runtime.kernels import can_compile, compiled, prefetch
 
 CACHED_BYTES = 1 << 19  # of the table, which every row of the matrix reads before more is read
 FEWEST_COMPILED_TERMS = 1 << 20  # a smaller product is not worth loading numba for
+CELLS_AHEAD = 24  # their rows of the table are fetched early
 FEWEST_BLOCK_CELLS = 16  # of the average row in a block, or reloading its sum would cost more
 
 
@@ -76,10 +77,14 @@ def _add_blocks(
     """
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     dim = table.shape[1]
+    last = np.uint64(len(columns) - 1)
+    ahead = np.uint64(CELLS_AHEAD)
     for limit in range(block, len(table) + block, block):
         for row in range(len(sums)):
             at = cursors[row]
             while at + four <= ends[row] and columns[at] < limit:
+                for soon in range(at + ahead, at + ahead + four):
+                    prefetch(table, columns[min(soon, last)])
                 i, j = columns[at], columns[at + one]
                 k, m = columns[at + two], columns[at + three]
                 a, b = values[at], values[at + one]
@@ -91,6 +96,7 @@ def _add_blocks(
             cursors[row] = at
     for row in range(len(sums)):  # the last cells of a row, which are fewer than four
         for at in range(cursors[row], ends[row]):
+            prefetch(table, columns[min(at + ahead, last)])
             i, a = columns[at], values[at]
             for axis in range(dim):
                 sums[row, axis] += a * table[i, axis]

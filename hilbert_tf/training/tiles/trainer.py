@@ -234,7 +234,8 @@ class TileTrainer(IterativeTrainer[Objective]):
 
     def _replica_needs(self, counts: Counts, dim: int, replicas: int) -> MemoryNeeds:
         """What the device of each replica holds."""
-        rows = sum(counts.shards[0].shape) / replicas + dim * len(counts.relations)
+        table_rows = len(counts.words) if self.tied else sum(counts.shards[0].shape)
+        rows = table_rows / replicas + dim * len(counts.relations)
         copies = 2 if self.momentum else 1
         needs = {
             "Lower --dim, or count with a lower --vocab_size": copies * FLOAT * dim * rows,
