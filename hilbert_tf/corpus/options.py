@@ -103,7 +103,7 @@ class SourceOptions(Options):
     @property
     def has_room_for_a_thread(self) -> bool:
         """Whether a pass over the text may run beside another, and add to its memory."""
-        return self.cores > 1 and self.memory is None
+        return self.cores > 1 and self.memory is None and not self.scheduler
 
 
 @dataclass(frozen=True)

@@ -199,7 +199,7 @@ def test_a_copy_that_loses_something_says_so_and_does_not_replace_its_source(way
 
 
 def test_commands_do_not_replace_the_only_copy_of_a_part(hilbert, monkeypatch):
-    monkeypatch.setattr("hilbert_tf.training.train.assemble", None)  # refused before training
+    monkeypatch.setattr("hilbert_tf.training.train.trained_model", None)  # refused before training
     Path("news.txt").write_text("a red apple falls\n" * 9)
     bilm, grouped = copied("bilm-model"), copied("grouped-model")
     for command, folder in {

@@ -56,7 +56,8 @@ class Descent:
     """Plain gradient descent, in place of Adam."""
 
     def update(self, rows, gradient, rate):
-        return rows._replace(values=rows.values - rate * gradient)
+        rates = np.reshape(rate, (-1,) + (1,) * (len(gradient.shape) - 1))  # one, or one a row
+        return rows._replace(values=rows.values - rates * gradient)
 
 
 @pytest.fixture(scope="session")

@@ -72,13 +72,14 @@ def test_two_workers_resume_after_a_kill_and_match_one(story, python, free_port,
     assert "Traceback" not in errors
 
     with workers(tmp_path, [free_port(), free_port()], "--resume") as pair:
-        assert most_threads(pair[0]) < 500  # it makes about 700 exchanges
+        assert most_threads(pair[0]) < 500  # it makes hundreds of exchanges
         for process in pair:
             errors = process.communicate(timeout=300)[1]
             assert (process.returncode, "going on from step" in errors) == (0, True), errors
     python("-c", MIRRORED)  # unbroken, and the same arithmetic
     spread, mirrored = (ht.load(tmp_path / name) for name in ("spread", "mirrored"))
     np.testing.assert_allclose(spread.vectors, mirrored.vectors, atol=1e-4)
+    np.testing.assert_allclose(spread.subword_vectors, mirrored.subword_vectors, atol=2e-2)
     alone = ht.train(counts, **OPTIONS)
     assert not np.allclose(spread.vectors, alone.vectors, atol=1e-2)
     assert likelihood(spread, story[1000:]) == pytest.approx(likelihood(alone, story[1000:]), 0.01)

@@ -21,7 +21,7 @@ class Meeting:
     """Each thread brings an array, and leaves with everyone's."""
 
     def __init__(self):
-        self._barrier = threading.Barrier(PROCESSES, timeout=60)
+        self._barrier = threading.Barrier(PROCESSES, timeout=10)
         self._brought = {}
 
     def __call__(self, place, array):
@@ -38,14 +38,14 @@ def in_each_process(work):
 
 
 def test_a_team_makes_the_word_vectors_that_one_process_does(monkeypatch):
-    monkeypatch.setattr(folding, "STRIP_CELLS", 500)
+    monkeypatch.setattr(folding, "STRIP_CELLS", 5000)
     monkeypatch.setattr(spelling, "COLUMNS_AT_ONCE", 8)
     random = np.random.default_rng(0)
-    stems = ["".join(random.choice(list("bdgkaeiou"), 6)) for _ in range(100)]
+    stems = ["".join(random.choice(list("bdgkaeiou"), 6)) for _ in range(300)]
     words = [stem + ending for stem in stems for ending in ("ing", "ed", "ers")]
-    counts = ht.count(random.choice(words, (600, 12)).tolist(), subsample=0, order=False)
-    of_stem = dict(zip(stems, random.normal(size=(100, 20)), strict=True))
-    vectors = np.float32([of_stem[word[:6]] + random.normal(size=20) for word in counts.words])
+    counts = ht.count(random.choice(words, (1500, 12)).tolist(), subsample=0, order=False)
+    of_stem = dict(zip(stems, random.normal(size=(300, 20)), strict=True))
+    vectors = np.float32([of_stem[word[:6]] + random.normal(0, 0.3, 20) for word in counts.words])
     recipe = WordVectorOptions(subwords=True, subword_buckets=500)
     meet = Meeting()
 
@@ -72,6 +72,9 @@ def test_a_trade_reaches_each_device_whatever_the_ranks_of_the_processes():
     meet = Meeting()
 
     class TwoDevices(StrategyReplicas):
+        # Python 3.11 locks a cached property for all objects at once.
+        _process_of_rank = property(StrategyReplicas._process_of_rank.func)
+
         def __init__(self, process):
             numbers = [2 * process, 2 * process + 1]
             Replicas.__init__(self, count=2 * PROCESSES, devices=["", ""], numbers=numbers)

@@ -75,7 +75,7 @@ def test_a_word_that_is_seldom_drawn_takes_longer_steps(chains, prepared, slopes
     ids = tile.focal.ids
     rarity = 10 / 30 / estimator.column_sampler.chances[ids]
     assert np.ptp(rarity) > 0.3
-    np.testing.assert_allclose(paced[ids], even[ids] * rarity**0.25, rtol=1e-3)
+    np.testing.assert_allclose(np.take(paced, ids), np.take(even, ids) * rarity**0.25, rtol=1e-3)
 
 
 def test_the_default_finds_planted_scores_that_need_a_negative_axis(many_words):
