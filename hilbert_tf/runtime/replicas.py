@@ -54,10 +54,6 @@ class Replicas:
     def add_up(self, table: np.ndarray) -> None:
         """Makes each process's table the sum of all of theirs. Every process must call this."""
 
-    def gathered(self, own: Sequence[np.ndarray]) -> np.ndarray:
-        """From a float32 array for each of `devices`, those of all replicas: [count, ...]."""
-        return np.stack(own, dtype=np.float32)
-
     def traded(self, own: Sequence[np.ndarray]) -> np.ndarray:
         """Each of `devices` gives an int32 array, [count, n], with a row for each replica.
 
@@ -68,7 +64,11 @@ class Replicas:
 
     def of_chief(self, array: np.ndarray) -> np.ndarray:
         """The array that the chief passes, as float32. Every process must call this."""
-        return self.gathered([array] * len(self.devices))[0]
+        found = np.zeros(array.shape, np.float32)
+        if self.is_chief:
+            found[...] = array
+        self.add_up(found.reshape(-1, 1))
+        return found
 
 
 ALONE = Replicas()

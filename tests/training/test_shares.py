@@ -33,8 +33,8 @@ def test_rows_follow_their_words_and_each_is_held_once(count, words):
         np.testing.assert_array_equal(
             np.concatenate(table)[held < words], whole[held[held < words]]
         )
-        np.testing.assert_array_equal(shares.collect(TABLE, table, round), whole)
-        np.testing.assert_array_equal(shares.collect(TABLE, exact, round), thirds)
+        np.testing.assert_array_equal(shares.collect(Held(TABLE, "values", table), round), whole)
+        np.testing.assert_array_equal(shares.collect(Held(TABLE, "updates", exact), round), thirds)
 
 
 def test_a_weight_that_all_share_gets_the_mean():

@@ -50,9 +50,6 @@ def test_a_team_makes_the_word_vectors_that_one_process_does(monkeypatch):
     meet = Meeting()
 
     class Team(Replicas):
-        def gathered(self, own):
-            return meet(self.process, own[0])
-
         def add_up(self, table):
             table[:] = meet(self.process, table).sum(axis=0)
 

@@ -14,7 +14,7 @@ from hilbert_tf.training.method import diverged
 from hilbert_tf.training.tiles.estimators import Balanced
 from hilbert_tf.training.tiles.feed import Feed, Runner
 from hilbert_tf.training.tiles.optimiser import Rows
-from hilbert_tf.training.tiles.shares import Held, Parts
+from hilbert_tf.training.tiles.shares import Held
 from hilbert_tf.training.tiles.step import State, Step
 
 PROBE_SIZE = 300  # too few cells to be worth compiling
@@ -100,7 +100,9 @@ class Loop:
         for weight in self._step.score.weights:
             parts = [replica.state.pop(weight.name).values for replica in self._local]
             if self._shares.are_split:
-                weights[weight.name] = self._shares.collect(weight, parts, self._round)
+                weights[weight.name] = self._shares.collect(
+                    Held(weight, "values", parts), self._round
+                )
                 for part in parts:
                     self._backend.to_host(part)  # which frees it
             else:
@@ -123,12 +125,7 @@ class Loop:
 
     def _begin(self, round: int) -> None:
         if round > 0 and self._shares.are_split:
-            state = [
-                Held(weight, field, parts)
-                for weight in self._step.score.weights
-                for field, parts in self._parts(weight).items()
-            ]
-            self._shares.exchange(state, round)
+            self._shares.exchange(self._held(), round)
         self._round = round
         for replica in self._local:
             if replica.runner is None:
@@ -145,13 +142,9 @@ class Loop:
         return self.schedule.steps_of(self._round).stop * self._replicas.count
 
     def _probe_loss(self) -> float:
-        tables = {}
-        for weight in self._step.score.weights:
-            words = None
-            if weight.by_word:  # there may be more contexts than words, or fewer
-                words = self._probed_words.clip(max=self._shares.sizes[weight.axes[0]] - 1)
-            parts = self._parts(weight)["values"]
-            tables[weight.name] = self._shares.collect(weight, parts, self._round, words)
+        values = [held for held in self._held() if held.field == "values"]
+        rows = self._shares.rows_of(values, self._round, self._probed_words)
+        tables = {held.weight.name: table for held, table in zip(values, rows, strict=True)}
         return float(self._loss(self._backend.as_tensors(tables), self._probe))
 
     def _check(self, loss: float) -> None:
@@ -162,11 +155,14 @@ class Loop:
 
     def _whole_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
         """The state for a checkpoint, an array at a time."""
-        for weight in self._step.score.weights:
-            for name, parts in self._parts(weight).items():
-                yield f"{weight.name}-{name}", self._shares.collect(weight, parts, self._round)
+        for held in self._held():
+            yield f"{held.weight.name}-{held.field}", self._shares.collect(held, self._round)
 
-    def _parts(self, weight: Weight) -> dict[str, Parts]:
-        """For each field of a weight's `Rows`, what each local replica holds of it."""
-        held = [replica.state[weight.name].arrays() for replica in self._local]
-        return {name: [arrays[name] for arrays in held] for name in held[0]}
+    def _held(self) -> list[Held]:
+        """Each field of each weight's `Rows`, with what each local replica holds of it."""
+        state = []
+        for weight in self._step.score.weights:
+            of_replicas = [replica.state[weight.name].arrays() for replica in self._local]
+            for name in of_replicas[0]:
+                state.append(Held(weight, name, [arrays[name] for arrays in of_replicas]))
+        return state

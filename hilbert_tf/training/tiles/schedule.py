@@ -8,7 +8,7 @@ import numpy as np
 
 ROUNDS = 40  # of a lone replica
 MOST_ROUND_STEPS = 400  # of a lone replica: Ctrl-C waits for them
-ROUNDS_A_REPLICA = 16  # where there are several, whose words meet only between rounds
+ROUNDS_A_REPLICA = 8  # where there are several, whose words meet only between rounds
 WARM_UP_SHARE = 0.05
 SLICE_POWER = 0.7
 

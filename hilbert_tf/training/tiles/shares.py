@@ -11,7 +11,7 @@ from hilbert_tf.model.scores.score import Array, Weight
 from hilbert_tf.runtime.replicas import Replicas
 from hilbert_tf.training.tiles.backends.backend import Backend
 
-VALUES_AT_ONCE = 1 << 22
+VALUES_AT_ONCE = 1 << 23
 NO_SLOT = -1
 
 Parts = list[Array]  # one array, as a part for each device of this process
@@ -80,56 +80,73 @@ class Shares:
 
     def exchange(self, state: Sequence[Held], round: int) -> None:
         """Brings arrays to `round` from the one before. A weight that all share gets the mean."""
+        shared = [held for held in state if not held.weight.by_word]
+        means = self._sums([self._own_part_of_mean(held) for held in shared])
+        for held, mean in zip(shared, means, strict=True):
+            for part in held.parts:
+                self._backend.put(part, mean, np.arange(len(mean)))
+
         by_axis: dict[str, list[Held]] = {}
         for held in state:
             if held.weight.by_word:
                 by_axis.setdefault(self._follows[held.weight.axes[0]], []).append(held)
-                continue
-            mean = self.collect(held.weight, held.parts, round)
-            for part in held.parts:
-                self._backend.put(part, mean, np.arange(len(mean)))
         for axis, arrays in by_axis.items():
             slots = self._traded_slots(axis, round)
             row_size = sum(math.prod(held.parts[0].shape[1:]) for held in arrays)
             for chunk in _chunks(slots.shape[2], (0, self._replicas.count * row_size)):
                 self._trade(arrays, slots[:, :, chunk])
 
-    def collect(
-        self, weight: Weight, parts: Parts, round: int, words: np.ndarray | None = None
-    ) -> np.ndarray:
-        """The rows of some words, or all the rows, on the host of every process."""
-        count = self._replicas.count
-        part_rows, *row_shape = parts[0].shape
-        if not weight.by_word:
-            every_slot = np.tile(np.arange(part_rows), (count, 1))
-            return self._gathered(parts, every_slot).mean(axis=0)
+    def rows_of(self, state: Sequence[Held], round: int, words: np.ndarray) -> list[np.ndarray]:
+        """Those of a few words in each array, or the mean of a weight that all share."""
+        terms = []
+        for held in state:
+            if held.weight.by_word:  # there may be more contexts than words, or fewer
+                ids = words.clip(max=self.sizes[held.weight.axes[0]] - 1)
+                terms.append(self._own_rows(held, round, ids))
+            else:
+                terms.append(self._own_part_of_mean(held))
+        return self._sums(terms)
 
-        axis = weight.axes[0]
-        places = np.argsort(self.words(axis, round), axis=None, kind="stable")[: self.sizes[axis]]
-        if words is not None:
-            places = places[words]
-        holders, slots = np.divmod(places, part_rows)
-        found = np.empty((len(slots), *row_shape), np.float32)
-        for chunk in _chunks(len(slots), parts[0].shape):
-            by_holder = [chunk[holders[chunk] == number] for number in range(count)]
-            longest = max(map(len, by_holder))
-            padded_slots = np.stack([np.resize(slots[held], longest) for held in by_holder])
-            for held, rows in zip(by_holder, self._gathered(parts, padded_slots), strict=True):
-                found[held] = rows[: len(held)]
-        return found
+    def collect(self, held: Held, round: int) -> np.ndarray:
+        """The whole array, on the host of every process."""
+        if held.weight.by_word:
+            whole = self._own_rows(held, round, np.arange(self.sizes[held.weight.axes[0]]))
+        else:
+            whole = self._own_part_of_mean(held)
+        self._replicas.add_up(whole.reshape(len(whole), -1))
+        return whole
 
     def from_chief(self, array: np.ndarray) -> None:
         """Overwrites an array with the chief's, a few rows at a time."""
         for rows in _chunks(len(array), array.shape):
             array[rows] = self._replicas.of_chief(array[rows])
 
-    def _gathered(self, parts: Parts, slots: np.ndarray) -> np.ndarray:
-        """For each replica r, on whatever machine, its rows slots[r]."""
-        own = [
-            np.asarray(self._backend.take(part, slots[number]))
-            for part, number in zip(parts, self._replicas.numbers, strict=True)
-        ]
-        return self._replicas.gathered(own)
+    def _own_rows(self, held: Held, round: int, words: np.ndarray) -> np.ndarray:
+        """Their rows, with zeros for the words that other processes hold."""
+        layout = self.words(held.weight.axes[0], round)
+        places = np.empty(layout.size, int)
+        places[layout.ravel()] = np.arange(layout.size)
+        holders, slots = np.divmod(places[words], layout.shape[1])
+        rows = np.zeros((len(words), *held.parts[0].shape[1:]), np.float32)
+        for part, number in zip(held.parts, self._replicas.numbers, strict=True):
+            own = np.flatnonzero(holders == number)
+            for chunk in _chunks(len(own), rows.shape):
+                rows[own[chunk]] = self._backend.take(part, slots[own[chunk]])
+        return rows
+
+    def _own_part_of_mean(self, held: Held) -> np.ndarray:
+        every_row = np.arange(held.parts[0].shape[0])
+        copies = [np.asarray(self._backend.take(part, every_row)) for part in held.parts]
+        return np.sum(copies, axis=0, dtype=np.float32) / np.float32(self._replicas.count)
+
+    def _sums(self, terms: list[np.ndarray]) -> list[np.ndarray]:
+        """Of each array over all processes, in one message, since each waits on the link."""
+        if not terms:
+            return []
+        message = np.concatenate([term.ravel() for term in terms])
+        self._replicas.add_up(message[:, None])
+        sums = np.split(message, np.cumsum([term.size for term in terms[:-1]], dtype=int))
+        return [found.reshape(term.shape) for found, term in zip(sums, terms, strict=True)]
 
     def _trade(self, arrays: list[Held], slots: np.ndarray) -> None:
         """In one message, replica r swaps its rows slots[r, s] for the rows slots[s, r] of s."""

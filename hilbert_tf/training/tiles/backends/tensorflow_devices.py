@@ -57,27 +57,6 @@ class StrategyReplicas(Replicas):
             numbers=[int(number) for number in strategy.experimental_local_results(numbers)],
         )
 
-        def all_gather(own: tf.Tensor) -> tf.Tensor:
-            def on_replica() -> tf.Tensor:
-                context = tf.distribute.get_replica_context()
-                number = int(tf.get_static_value(context.replica_id_in_sync_group))
-                place = self.numbers.index(number)
-                return context.all_gather(own[place : place + 1], axis=0)
-
-            return strategy.experimental_local_results(strategy.run(on_replica))[0]
-
-        self._all_gather = tf.function(
-            all_gather, autograph=False, input_signature=[tf.TensorSpec([None, None])]
-        )
-
-    def gathered(self, own: Sequence[np.ndarray]) -> np.ndarray:
-        stacked = super().gathered(own)
-        shape = (self.count, *own[0].shape)
-        if self.count == len(own) or not stacked.size:  # no other process has anything to add
-            return np.resize(stacked, shape)
-        with _noticing_lost_workers():
-            return self._all_gather(stacked.reshape(len(own), -1)).numpy().reshape(shape)
-
     def traded(self, own: Sequence[np.ndarray]) -> np.ndarray:
         """Each process sends every other one only what that one is to have."""
         if self.count == len(own):
