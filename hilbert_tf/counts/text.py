@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -73,11 +72,7 @@ class Text:
         chosen = self._choose_words(vocabulary)
         if vocabulary is None or len(vocabulary) >= LARGE_VOCABULARY:
             check_coverage(self.shards, chosen, self.options)
-        self.frequencies = chosen.frequencies
-        # These few strings lie scattered among all types', whose memory they would keep in use.
-        packed_words = pickle.dumps(chosen.words)
-        del chosen
-        self.words: list[str] = pickle.loads(packed_words)
+        self.words, self.frequencies = chosen
         self.lemmas = usual_lemmas(self.shards, self.words) if options.lemmas else {}
         self.options = dataclasses.replace(
             self.options, phrases=self._joiner is not None, subsample=self._subsample()

@@ -11,6 +11,7 @@ from hilbert_tf.runtime.kernels import can_compile, compiled, prefetch
 CACHED_BYTES = 1 << 19  # of the table, which every row of the matrix reads before more is read
 FEWEST_COMPILED_TERMS = 1 << 20  # a smaller product is not worth loading numba for
 CELLS_AHEAD = 24  # their rows of the table are fetched early
+WIDEST_FETCHED = 64  # the processor itself fetches a longer row in time
 FEWEST_BLOCK_CELLS = 16  # of the average row in a block, or reloading its sum would cost more
 
 
@@ -83,8 +84,9 @@ def _add_blocks(
         for row in range(len(sums)):
             at = cursors[row]
             while at + four <= ends[row] and columns[at] < limit:
-                for soon in range(at + ahead, at + ahead + four):
-                    prefetch(table, columns[min(soon, last)])
+                if dim <= WIDEST_FETCHED:
+                    for soon in range(at + ahead, at + ahead + four):
+                        prefetch(table, columns[min(soon, last)])
                 i, j = columns[at], columns[at + one]
                 k, m = columns[at + two], columns[at + three]
                 a, b = values[at], values[at + one]
