@@ -86,11 +86,12 @@ def training_rows(hosts: list[Host], work: Path, options: list[str]) -> list[lis
     options.append(f"--output={work / 'resumed'}")
     noticed = seconds_to_notice_a_kill(hosts, options, work / "resumed")
     resumed = train(hosts, [*options, "--resume"])
-    tables = [ht.load(work / name).word_vectors for name in ("unbroken", "resumed")]
+    expected, found = (ht.load(work / name).word_vectors for name in ("unbroken", "resumed"))
+    is_same = np.array_equal(found, expected)
     return [
         ["train", f"{unbroken.whole:.0f}", f"of them, tiles: {unbroken.tiles:.0f}"],
         ["from a kill until the chief stops", f"{noticed:.0f}", ""],
-        ["resume", f"{resumed.whole:.0f}", f"the unbroken vectors: {np.array_equal(*tables)}"],
+        ["resume", f"{resumed.whole:.0f}", f"the unbroken vectors: {is_same}"],
     ]
 
 

@@ -756,8 +756,8 @@ def train(
             is dense when the vocabulary fits a tile.
         tile_size: Rows, and columns, of a tile. Default: 1000, or 2000 on a GPU.
         tied: Train each covector as its vector with some signs changed, in under half the
-            steps. Default: on for a new dual model of over 1000 words, symmetric windows and a
-            damped hilbert objective.
+            steps. Default: on for a new dual model of a symmetric window, by the damped hilbert
+            objective and balanced tiles, of over 1000 words and 3 a dimension.
         l2: Pull of vectors towards zero, relative to the noise in the counts. Default: 0.001,
             or up to 0.004 if tied; 0.0003 for typed counts; 0 for least squares.
         momentum: Adam's first beta. Default: 0 for a dual model of more words than a tile, else
@@ -796,7 +796,8 @@ def train(
         tuning_steps: Most batches for tuning text vectors, if the corpus's lines are long
             documents; 0 is off. Default: 200.
         order_dim: Length of a row in the tables of word order. Default: 94, or --dim if less.
-        order_steps: Number of tiles for word order. Default: 0.6 of --steps, doubled if --tied.
+        order_steps: Number of tiles for word order. Default: 1.2 times --steps, or 0.6 if the
+            model is not tied.
         lstm_size: With --model=bilm, the size of a state. Default: half of --dim.
         lstm_layers: With --model=bilm, the LSTMs of each direction. Default: 2.
         lstm_tokens: With --model=bilm, the tokens that the LSTMs learn from. Default: 8

@@ -52,7 +52,7 @@ class Counts:
     Attributes:
         words: The vocabulary, most frequent first.
         frequencies: How often each word occurs in the corpus, before subsampling.
-        shards: One sparse matrix a slice, of N_ij * `denominator`.
+        shards: One sparse matrix a slice, of N_ij * `denominator`, with a row's columns in order.
         triangular: Whether N is symmetric, and a shard holds only its lower triangle.
         relations: The names of the slices; empty if there is only one, with no name.
         own_contexts: The names of the rows, where they are not the words.

@@ -43,7 +43,7 @@ def add_spelling(
     frequencies: np.ndarray,
     amount: float,
     threads: int,
-    team: Replicas = ALONE,
+    replicas: Replicas = ALONE,
 ) -> float:
     """Turns each row of `table`, in place, towards what words spelt like it predict.
 
@@ -53,7 +53,7 @@ def add_spelling(
     ngrams = hashed_ngrams(vocabulary.words, buckets, vocabulary)
     lengths = row_lengths(table)
     sample = table[:SAMPLE_WORDS, :SAMPLE_COLUMNS] / lengths[:SAMPLE_WORDS]
-    if not team.of_chief(np.array(_predicts(ngrams, sample))):
+    if not replicas.of_chief(np.array(_predicts(ngrams, sample))):
         return 0.0
     regression = Regression(ngrams, gives_coefficients=False)
     del ngrams
@@ -63,7 +63,7 @@ def add_spelling(
         directions = table[:, columns] / lengths
         return directions + weights * regression.fitted(directions)
 
-    fill_by_columns(table, turned, rows=len(table), threads=threads, team=team)
+    fill_by_columns(table, turned, rows=len(table), threads=threads, replicas=replicas)
     table *= lengths / row_lengths(table)
     return amount
 
@@ -174,22 +174,22 @@ def fill_by_columns(
     values_of: Callable[[slice], np.ndarray],
     rows: int,
     threads: int,
-    team: Replicas,
+    replicas: Replicas,
 ) -> None:
     """Fills runs of columns, few enough that so many `rows` of them take little memory.
 
-    The threads, and the team's processes, each take some of the runs.
+    The threads, and the processes of the replicas, each take some of the runs.
     """
     width = max(FEWEST_COLUMNS, min(COLUMNS_AT_ONCE, VALUES_AT_ONCE // rows))
     runs = row_blocks(table.shape[1], width)
-    own = team.own_share(runs)
+    own = replicas.own_share(runs)
 
     def fill(columns: slice) -> None:
         table[:, columns] = values_of(columns) if columns in own else 0
 
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(fill, runs))
-    team.add_up(table)
+    replicas.add_up(table)
 
 
 def _dot(one: np.ndarray, other: np.ndarray) -> float:

@@ -38,7 +38,7 @@ def subword_table(
     buckets: int,
     threads: int,
     rarity: float = 0.0,
-    team: Replicas = ALONE,
+    replicas: Replicas = ALONE,
 ) -> np.ndarray:
     """Float16 rows, whose sums come near to the words' directions.
 
@@ -63,7 +63,9 @@ def subword_table(
         directions = table[:, columns] / lengths
         return regression.coefficients(directions[rows])
 
-    fill_by_columns(subwords, fitted, rows=max(buckets, len(rows)), threads=threads, team=team)
+    fill_by_columns(
+        subwords, fitted, rows=max(buckets, len(rows)), threads=threads, replicas=replicas
+    )
     spelt_length = row_lengths(_sums(measured, subwords)).mean()
     shift = np.zeros(table.shape[1], np.float32)
     if rarity:

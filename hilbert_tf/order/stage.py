@@ -27,7 +27,8 @@ class OrderStage(Stage):
     )
     order_steps: int = option(
         None,
-        f"Number of tiles for word order. Default: {STEP_SHARE} of --steps, doubled if --tied.",
+        f"Number of tiles for word order. Default: {2 * STEP_SHARE} times --steps, or {STEP_SHARE} "
+        "if the model is not tied.",
         between=(1, 10**9),
     )
 

@@ -78,15 +78,14 @@ def _add_blocks(
     """
     one, two, three, four = np.uint64(1), np.uint64(2), np.uint64(3), np.uint64(4)
     dim = table.shape[1]
-    last = np.uint64(len(columns) - 1)
     ahead = np.uint64(CELLS_AHEAD)
     for limit in range(block, len(table) + block, block):
         for row in range(len(sums)):
             at = cursors[row]
             while at + four <= ends[row] and columns[at] < limit:
                 if dim <= WIDEST_FETCHED:
-                    for soon in range(at + ahead, at + ahead + four):
-                        prefetch(table, columns[min(soon, last)])
+                    for soon in columns[at + ahead : at + ahead + four]:
+                        prefetch(table, soon)
                 i, j = columns[at], columns[at + one]
                 k, m = columns[at + two], columns[at + three]
                 a, b = values[at], values[at + one]
@@ -98,7 +97,8 @@ def _add_blocks(
             cursors[row] = at
     for row in range(len(sums)):  # the last cells of a row, which are fewer than four
         for at in range(cursors[row], ends[row]):
-            prefetch(table, columns[min(at + ahead, last)])
+            if at + ahead < len(columns):
+                prefetch(table, columns[at + ahead])
             i, a = columns[at], values[at]
             for axis in range(dim):
                 sums[row, axis] += a * table[i, axis]

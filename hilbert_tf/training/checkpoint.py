@@ -54,7 +54,7 @@ class Checkpoints:
         """That of the chief's checkpoint, if the run resumes one. Every worker must call this.
 
         Raises:
-            HilbertError: The checkpoint is another run's, or this worker is not the chief's.
+            HilbertError: The checkpoint is another run's.
         """
         own = Progress(rounds=0, curve=[])
         if self._run.resume and self._folder and self._folder.exists():
@@ -150,15 +150,21 @@ def _checked_progress(folder: Path, run: Run) -> Progress:
     return Progress(stored["rounds"], stored["curve"])
 
 
-def _chiefs_progress(run: Run, own: Progress) -> Progress:
-    """Workers exchange only arrays of float32, so everything goes as small numbers."""
-    of_chief = run.replicas.of_chief
+def check_workers_agree(run: Run) -> None:
+    """Raises unless this run is the chief's. It must come before any other exchange."""
+    if run.replicas.processes == 1:
+        return
     identity = np.array(list(bytes.fromhex(digest(run.identity))))
-    if not np.array_equal(of_chief(identity), identity):
+    if not np.array_equal(run.replicas.of_chief(identity), identity):
         raise HilbertError(
             "This worker has other counts or options than the chief. Give every worker the "
             "same command, and the same --precision if their processors differ."
         )
+
+
+def _chiefs_progress(run: Run, own: Progress) -> Progress:
+    """`of_chief` gives float32, so everything goes as small numbers."""
+    of_chief = run.replicas.of_chief
     rounds, points = of_chief(np.array([own.rounds, len(own.curve)])).astype(int).tolist()
     curve = of_chief(np.array(own.curve or np.zeros((points, 2)))).tolist()
     return own if run.replicas.is_chief else Progress(rounds, curve)

@@ -156,7 +156,7 @@ class Loop:
     def _whole_arrays(self) -> Iterator[tuple[str, np.ndarray]]:
         """The state for a checkpoint, an array at a time."""
         for held in self._held():
-            yield f"{held.weight.name}-{held.field}", self._shares.collect(held, self._round)
+            yield held.name, self._shares.collect(held, self._round)
 
     def _held(self) -> list[Held]:
         """Each field of each weight's `Rows`, with what each local replica holds of it."""

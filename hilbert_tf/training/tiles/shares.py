@@ -25,6 +25,10 @@ class Held(NamedTuple):
     parts: Parts
 
     @property
+    def name(self) -> str:
+        return f"{self.weight.name}-{self.field}"
+
+    @property
     def sent_type(self) -> type:
         """Tables are nearly all the traffic, and their rounding is far below a step's noise."""
         is_table = self.field == "values" and len(self.parts[0].shape) > 1
@@ -93,7 +97,7 @@ class Shares:
         for axis, arrays in by_axis.items():
             slots = self._traded_slots(axis, round)
             row_size = sum(math.prod(held.parts[0].shape[1:]) for held in arrays)
-            for chunk in _chunks(slots.shape[2], (0, self._replicas.count * row_size)):
+            for chunk in _chunks(slots.shape[2], self._replicas.count * row_size):
                 self._trade(arrays, slots[:, :, chunk])
 
     def rows_of(self, state: Sequence[Held], round: int, words: np.ndarray) -> list[np.ndarray]:
@@ -118,7 +122,7 @@ class Shares:
 
     def from_chief(self, array: np.ndarray) -> None:
         """Overwrites an array with the chief's, a few rows at a time."""
-        for rows in _chunks(len(array), array.shape):
+        for rows in _chunks(len(array), array[0].size):
             array[rows] = self._replicas.of_chief(array[rows])
 
     def _own_rows(self, held: Held, round: int, words: np.ndarray) -> np.ndarray:
@@ -130,14 +134,14 @@ class Shares:
         rows = np.zeros((len(words), *held.parts[0].shape[1:]), np.float32)
         for part, number in zip(held.parts, self._replicas.numbers, strict=True):
             own = np.flatnonzero(holders == number)
-            for chunk in _chunks(len(own), rows.shape):
+            for chunk in _chunks(len(own), rows[0].size):
                 rows[own[chunk]] = self._backend.take(part, slots[own[chunk]])
         return rows
 
     def _own_part_of_mean(self, held: Held) -> np.ndarray:
         every_row = np.arange(held.parts[0].shape[0])
         copies = [np.asarray(self._backend.take(part, every_row)) for part in held.parts]
-        return np.sum(copies, axis=0, dtype=np.float32) / np.float32(self._replicas.count)
+        return np.asarray(np.sum(copies, axis=0) / self._replicas.count, np.float32)
 
     def _sums(self, terms: list[np.ndarray]) -> list[np.ndarray]:
         """Of each array over all processes, in one message, since each waits on the link."""
@@ -155,17 +159,17 @@ class Shares:
         for place, number in enumerate(self._replicas.numbers):
             is_sent = slots[number] != NO_SLOT
             message = np.zeros(is_sent.shape, record)
-            for name, held in zip(record.names or (), arrays, strict=False):
+            for held in arrays:
                 rows = self._backend.take(held.parts[place], slots[number][is_sent])
-                message[name][is_sent] = np.asarray(rows).astype(held.sent_type)
+                message[held.name][is_sent] = np.asarray(rows).astype(held.sent_type)
             messages.append(message.view(np.int32))
 
         received = self._replicas.traded(messages)
         for place, number in enumerate(self._replicas.numbers):
             is_sent = slots[number] != NO_SLOT
             message = received[place].view(record)
-            for name, held in zip(record.names or (), arrays, strict=False):
-                rows = message[name][is_sent].astype(np.float32)
+            for held in arrays:
+                rows = message[held.name][is_sent].astype(np.float32)
                 self._backend.put(held.parts[place], rows, slots[number][is_sent])
 
     def _traded_slots(self, axis: str, round: int) -> np.ndarray:
@@ -197,12 +201,12 @@ class Shares:
 
 def _record_type(arrays: list[Held]) -> np.dtype:
     """A field for one row of each array, and a last one that makes it a whole number of int32."""
-    fields = [("", held.sent_type, tuple(held.parts[0].shape[1:])) for held in arrays]
-    return np.dtype([*fields, ("", np.int32, ())], align=True)
+    fields = [(held.name, held.sent_type, tuple(held.parts[0].shape[1:])) for held in arrays]
+    return np.dtype([*fields, ("padding", np.int32, ())], align=True)
 
 
-def _chunks(rows: int, table_shape: Sequence[int]) -> Iterator[np.ndarray]:
-    """The numbers below `rows`, in runs whose rows of such a table take little memory."""
-    size = max(1, VALUES_AT_ONCE // math.prod(table_shape[1:]))
+def _chunks(rows: int, row_size: int) -> Iterator[np.ndarray]:
+    """The numbers below `rows`, in runs that take little memory as rows of so many values."""
+    size = max(1, VALUES_AT_ONCE // row_size)
     for first in range(0, rows, size):
         yield np.arange(first, min(rows, first + size))

@@ -46,8 +46,8 @@ class Step:
         own_pairs: Whether to count a word's own pair in every tile that has the word. With one
             table that score grows with the square of the word's vector, and a rare word is seldom
             both a row and a column: left to chance, it overshoots. The mean gradient is the same.
-        own_share: What such a pair counts for where a tile has it by chance. Among n replicas a
-            word meets another in one round of n, but itself in each, so it is then 1 / n.
+        own_pair_weight: What such a pair counts for where a tile has it by chance. Among n replicas
+            a word meets another in one round of n, but itself in each, so it is then 1 / n.
         pace_power: A word that is drawn n times less often learns n to this power times as fast.
     """
 
@@ -58,7 +58,7 @@ class Step:
     penalty: float = 0.0
     precision: str = "float32"
     own_pairs: bool = False
-    own_share: float = 1.0
+    own_pair_weight: float = 1.0
     pace_power: float = 0.0
 
     def __call__(self, state: State, tile: Tile) -> State:
@@ -126,7 +126,7 @@ class Step:
     def _terms(self, tile: Tile) -> tuple[Array, ...]:
         """The objective's. The cells that `_own_pairs` counts have no weight here."""
         terms = self.objective.terms(tile)
-        share = 0.0 if self.own_pairs else self.own_share
+        share = 0.0 if self.own_pairs else self.own_pair_weight
         if share == 1:
             return terms
         differ = ops.not_equal(tile.context.ids[:, None], tile.focal.ids)

@@ -1,7 +1,7 @@
 """Training both tables of a dual model as one, where the counts are symmetric.
 
 PMI is then symmetric too, and its best factors of any rank have the form W S W', with S a diagonal
-of signs. Two free tables would each have to find W for itself, which takes twice the steps.
+of signs. Two free tables would each have to find W for itself, in over twice the steps.
 """
 
 import dataclasses

@@ -16,7 +16,7 @@ from hilbert_tf.runtime.devices import Accelerator
 from hilbert_tf.runtime.memory import return_freed_memory
 from hilbert_tf.runtime.progress import progress_bar
 from hilbert_tf.runtime.replicas import Replicas, Strategy
-from hilbert_tf.training.checkpoint import Checkpoints
+from hilbert_tf.training.checkpoint import Checkpoints, check_workers_agree
 from hilbert_tf.training.method import FLOAT, PRESETS, Defaults
 from hilbert_tf.training.run import (
     Failure,
@@ -93,8 +93,8 @@ class TileTrainer(IterativeTrainer[Objective]):
     tied: bool = option(
         None,
         "Train each covector as its vector with some signs changed, in under half the steps. "
-        f"Default: on for a new dual model of over {TILE_SIZE} words, symmetric windows and a "
-        "damped hilbert objective.",
+        "Default: on for a new dual model of a symmetric window, by the damped hilbert objective "
+        f"and balanced tiles, of over {TILE_SIZE} words and {TIED_WORDS_A_DIMENSION} a dimension.",
     )
     l2: float = option(
         None,
@@ -250,6 +250,7 @@ class TileTrainer(IterativeTrainer[Objective]):
         return TILE_COPIES * FLOAT * min(self.tile_size, rows) * min(self.tile_size, columns)
 
     def fit(self, run: Run[Objective]) -> Fitted:
+        check_workers_agree(run)
         run.replicas.hardware.announce()
         return self.fit_tables(run, Checkpoints(run), title="Training")
 
@@ -296,7 +297,7 @@ class TileTrainer(IterativeTrainer[Objective]):
             penalty=self._penalty(run),
             precision=self.precision,
             own_pairs=own_pairs,
-            own_share=_own_share(run),
+            own_pair_weight=_own_pair_weight(run),
             pace_power=tied.PACE_POWER if self.tied else 0.0,
         )
         return Problem(target, step, starts)
@@ -371,7 +372,7 @@ def _can_be_tied(counts: Counts, model: str, objective: Objective) -> bool:
     return counts.triangular and model == "dual" and objective.can_be_tied
 
 
-def _own_share(run: Run[Objective]) -> float:
+def _own_pair_weight(run: Run[Objective]) -> float:
     """That of `Step`. Only the terms of a weighted objective are both in proportion to a weight."""
     if run.counts.own_contexts or not run.method.weighted:
         return 1.0

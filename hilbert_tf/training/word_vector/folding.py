@@ -40,7 +40,7 @@ def fold_in(
     counts: Counts,
     amount: float,
     cores: int,
-    team: Replicas = ALONE,
+    replicas: Replicas = ALONE,
 ) -> None:
     """Turns each unit row of `table`, in place, towards what the word's contexts predict.
 
@@ -49,7 +49,7 @@ def fold_in(
     directions = np.empty((len(table), contexts.shape[1]), np.float16)  # half of a table
     total = np.zeros(contexts.shape[1])
     for words in row_blocks(len(table), WORDS_AT_ONCE):
-        sums = context_sums(contexts, counts, words, cores, team)
+        sums = context_sums(contexts, counts, words, cores, replicas)
         sums /= row_lengths(sums)
         total += sums.sum(axis=0, dtype=np.float64)
         directions[words] = sums
@@ -67,7 +67,7 @@ def fold_in(
 
 
 def context_sums(
-    contexts: np.ndarray, counts: Counts, words: slice, cores: int, team: Replicas
+    contexts: np.ndarray, counts: Counts, words: slice, cores: int, replicas: Replicas
 ) -> np.ndarray:
     """For each of these words j, the sum over i of sqrt(N_ij) * ln(1 + e^PMI) * contexts[i].
 
@@ -97,11 +97,11 @@ def context_sums(
         strips = _strips(shard, words) + _strips(shard, slice(words.stop, shard.shape[0]))
     else:
         strips = _strips(shard, slice(0, shard.shape[0]))
-    own_strips = team.own_share(strips)
+    own_strips = replicas.own_share(strips)
     for rows, weights in map_in_threads(read_strip, own_strips, min(cores, MOST_THREADS)):
         add_product(sums, weights, contexts[rows])
         counts.release()
-    team.add_up(sums)
+    replicas.add_up(sums)
     return sums
 
 

@@ -98,14 +98,14 @@ class WordVectorOptions(Options):
         counts: Counts,
         two_views: bool,
         cores: int,
-        team: Replicas = ALONE,
+        replicas: Replicas = ALONE,
     ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """The arrays of `Tables` that define the word vector, and the metadata that describes it.
 
         Args:
             two_views: Whether the two tables were learnt apart. Where the counts are symmetric,
                 they then describe the same thing, and their errors partly cancel.
-            team: Its processes share the sparse products, and so must all call this.
+            replicas: Their processes share the sparse products, and so must all call this.
         """
         vectors = trained["vectors"]
         covectors = trained.get("covectors", vectors)
@@ -125,12 +125,12 @@ class WordVectorOptions(Options):
                 whiten(table, self.whitening)
             advance()
             if used["folding"]:
-                _fold(table, covectors, counts, self.folding, cores, team)
+                _fold(table, covectors, counts, self.folding, cores, replicas)
             advance()
             used["spelling"] = 0.0
             if self.spelling:
                 used["spelling"] = add_spelling(
-                    table, vocabulary, counts.frequencies, self.spelling, cores, team
+                    table, vocabulary, counts.frequencies, self.spelling, cores, replicas
                 )
             advance()
             if used["whitening"] and used["folding"]:  # a prediction favours the largest axes again
@@ -142,7 +142,7 @@ class WordVectorOptions(Options):
             if self.subwords:
                 rarity = RARITY if has_many_words else 0.0
                 arrays["subword_vectors"] = subword_table(
-                    table, vocabulary, self.subword_buckets, cores, rarity, team
+                    table, vocabulary, self.subword_buckets, cores, rarity, replicas
                 )
             advance()
         return_freed_memory()
@@ -166,7 +166,7 @@ def _fold(
     counts: Counts,
     amount: float,
     cores: int,
-    team: Replicas,
+    replicas: Replicas,
 ) -> None:
     """Turns the rows, which keep their lengths. Where the counts are symmetric, they are the
     contexts too.
@@ -177,7 +177,7 @@ def _fold(
     if not counts.triangular:
         contexts = covectors - covectors.mean(axis=0)
         contexts /= row_lengths(contexts)
-    fold_in(table, contexts, counts, amount, cores, team)
+    fold_in(table, contexts, counts, amount, cores, replicas)
     table *= lengths
     return_freed_memory()
 

@@ -5,10 +5,14 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 import hilbert_tf as ht
+from hilbert_tf.io.staging import digest
 from hilbert_tf.model import spelling
 from hilbert_tf.runtime.replicas import Replicas
+from hilbert_tf.training.config import TrainConfig
+from hilbert_tf.training.defaults import resolve
 from hilbert_tf.training.tiles.backends.tensorflow_devices import StrategyReplicas
 from hilbert_tf.training.tiles.estimators import Dense
 from hilbert_tf.training.word_vector import folding
@@ -32,12 +36,20 @@ class Meeting:
         return everyones
 
 
+@dataclasses.dataclass
+class Threads(Replicas):
+    meet: Meeting | None = None
+
+    def add_up(self, table):
+        table[:] = self.meet(self.process, table).sum(axis=0)
+
+
 def in_each_process(work):
     with ThreadPoolExecutor(PROCESSES) as pool:
         return list(pool.map(work, range(PROCESSES)))
 
 
-def test_a_team_makes_the_word_vectors_that_one_process_does(monkeypatch):
+def test_processes_together_make_the_word_vectors_that_one_does(monkeypatch):
     monkeypatch.setattr(folding, "STRIP_CELLS", 5000)
     monkeypatch.setattr(spelling, "COLUMNS_AT_ONCE", 8)
     random = np.random.default_rng(0)
@@ -49,13 +61,9 @@ def test_a_team_makes_the_word_vectors_that_one_process_does(monkeypatch):
     recipe = WordVectorOptions(subwords=True, subword_buckets=500)
     meet = Meeting()
 
-    class Team(Replicas):
-        def add_up(self, table):
-            table[:] = meet(self.process, table).sum(axis=0)
-
     def made_by(process):
-        team = Team(count=PROCESSES, numbers=[process])
-        return recipe.make({"vectors": vectors}, counts, False, cores=1, team=team)[0]
+        replicas = Threads(count=PROCESSES, numbers=[process], meet=meet)
+        return recipe.make({"vectors": vectors}, counts, False, cores=1, replicas=replicas)[0]
 
     expected, described = recipe.make({"vectors": vectors}, counts, False, cores=1)
     assert described["folding"] and described["spelling"]
@@ -91,11 +99,33 @@ def test_a_trade_reaches_each_device_whatever_the_ranks_of_the_processes():
     ]
 
 
-def test_a_words_own_pair_counts_for_its_share(chains, prepared, slopes):
-    target, step, weights = prepared(chains["right"], damping=0, context_smoothing=1)
+def run_of(counts, replicas, **options):
+    run = resolve(TrainConfig.parse({"dim": 6, **options}, counts.options), counts)
+    return dataclasses.replace(run, replicas=replicas)
+
+
+def test_a_worker_with_other_options_is_told_so_before_any_other_exchange(chains):
+    chiefs_run = run_of(chains["symmetric"], Replicas(count=2), tied=True)
+    sent = []
+
+    class Second(Replicas):
+        def of_chief(self, array):
+            sent.append(array)
+            return np.array(list(bytes.fromhex(digest(chiefs_run.identity))))
+
+    run = run_of(chains["symmetric"], Second(count=2, numbers=[1]), tied=True, seed=1)
+    with pytest.raises(ht.HilbertError, match="other counts or options than the chief"):
+        run.trainer.fit(run)
+    assert len(sent) == 1
+
+
+def test_among_four_replicas_a_words_own_pair_counts_for_a_quarter(chains, prepared, slopes):
+    options = {"damping": 0, "context_smoothing": 1, "precision": "float32"}
+    target, step, weights = prepared(chains["right"], **options)
+    run = run_of(chains["right"], Replicas(count=4), **options)
     tile = Dense(target, 30, [0])(0)
     whole = slopes(step, weights, [tile])["focal_bias"]
-    shared = slopes(dataclasses.replace(step, own_share=0.25), weights, [tile])["focal_bias"]
+    shared = slopes(run.trainer.prepare(run).step, weights, [tile])["focal_bias"]
     joint = chains["right"].matrix().toarray() / chains["right"].total
     psi = np.sum(weights["covectors"] * weights["vectors"], axis=1)
     psi += weights["context_bias"] + weights["focal_bias"]
