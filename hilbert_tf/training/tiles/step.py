@@ -48,6 +48,7 @@ class Step:
             both a row and a column: left to chance, it overshoots. The mean gradient is the same.
         own_pair_weight: What such a pair counts for where a tile has it by chance. Among n replicas
             a word meets another in one round of n, but itself in each, so it is then 1 / n.
+        fuses_rows: Whether the work on rows is compiled too, and not just that on cells.
         pace_power: A word that is drawn n times less often learns n to this power times as fast.
     """
 
@@ -59,6 +60,7 @@ class Step:
     precision: str = "float32"
     own_pairs: bool = False
     own_pair_weight: float = 1.0
+    fuses_rows: bool = True
     pace_power: float = 0.0
 
     def __call__(self, state: State, tile: Tile) -> State:
@@ -102,7 +104,7 @@ class Step:
         def factor(values: list[Array]) -> Array:
             return ops.cast(self._factor(role, values), self.precision)
 
-        return self._fused(factor, tile)(values)
+        return self._fused_on_rows(factor, tile)(values)
 
     def _factor(self, role: Role, values: list[Array]) -> Array:
         vectors, bias = self._formula(role)(*values)
@@ -157,7 +159,7 @@ class Step:
     def _update(
         self, state: State, role: Role, taken: list[Rows], gradient: Array, tile: Tile
     ) -> State:
-        descend = self._fused(functools.partial(self._descend, role), tile)
+        descend = self._fused_on_rows(functools.partial(self._descend, role), tile)
         moved = descend(taken, gradient, tile.rate, tile.side(role).factor)
         state = dict(state)
         for weight, rows in zip(self._weights(role), moved, strict=True):
@@ -221,6 +223,9 @@ class Step:
     def _fused(self, function: Function, tile: Tile) -> Function:
         rows, columns = tile.counts.shape
         return self.backend.fused(function, rows * columns)
+
+    def _fused_on_rows(self, function: Function, tile: Tile) -> Function:
+        return self._fused(function, tile) if self.fuses_rows else function
 
 
 def _row_ids(weight: Weight, table: Array, words: Array, tile: Tile) -> Array:

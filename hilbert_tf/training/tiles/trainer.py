@@ -54,6 +54,7 @@ DENSE_PASSES = 2
 FEWEST_STEPS = 600
 FEWEST_TIED_STEPS = 250
 FEWEST_TYPED_STEPS = 3000
+FEWEST_FUSED_STEPS = 600  # in fewer, compiling the work on rows takes longer than it saves
 
 TIED_WORDS_A_DIMENSION = 3  # with fewer, most axes of PMI are fitted, and their signs must be exact
 MOST_TIED_L2 = 4e-3
@@ -298,6 +299,7 @@ class TileTrainer(IterativeTrainer[Objective]):
             precision=self.precision,
             own_pairs=own_pairs,
             own_pair_weight=_own_pair_weight(run),
+            fuses_rows=self.steps >= FEWEST_FUSED_STEPS * run.replicas.count,
             pace_power=tied.PACE_POWER if self.tied else 0.0,
         )
         return Problem(target, step, starts)
