@@ -10,6 +10,7 @@ from benchmarks.measure import machine, print_markdown, run_hilbert
 from hilbert_tf.evaluation.lookup import CaselessVectors
 from hilbert_tf.evaluation.similarity import score_similarity
 from hilbert_tf.evaluation.suite import Suite
+from hilbert_tf.model.stored import new_model
 
 # The counts that each trains on, its flags, and when to choose it.
 METHODS = {
@@ -23,7 +24,6 @@ METHODS = {
     "cca": ("symmetric", ["--objective=cca"], "the same, with whitened axes"),
     "lsa": ("document", ["--objective=lsa"], "topics, and vectors for documents"),
     "gaussian": ("symmetric", ["--model=gaussian"], "breadth of meaning, from text"),
-    "poincare": ("symmetric", ["--model=poincare"], "taxonomies given as pairs; not text"),
     "association": ("pairs", ["--objective=association"], "you have cue and response norms"),
 }
 
@@ -43,8 +43,17 @@ def counts_of(context: str, data: Path, work: Path) -> Path:
     if not folder.exists():
         text = sorted((data / "corpus" / "enwiki").glob("part-*"))[: _PARTS.value]
         corpus = data / "association" / "usf.tsv" if context == "pairs" else text
-        ht.count(corpus, context=context, keep_tokens=context == "symmetric").save(folder)
+        options = {"keep_tokens": True, "order": False} if context == "symmetric" else {}
+        ht.count(corpus, context=context, **options).save(folder)
     return folder
+
+
+def with_no_guesses(model: ht.Embeddings) -> ht.Embeddings:
+    """Without its subwords, so that pairs with an unknown word are left out for every method."""
+    arrays = model.tables.arrays()
+    if arrays.pop("subword_vectors", None) is None:
+        return model
+    return new_model(model.words, arrays, model.metadata, contexts=model.contexts)
 
 
 def figures(name: str, suite: Suite, data: Path, work: Path) -> dict:
@@ -53,7 +62,7 @@ def figures(name: str, suite: Suite, data: Path, work: Path) -> dict:
         context, settings, _ = METHODS[name]
         paths = f"--counts={counts_of(context, data, work)}", f"--output={work / name}"
         cost = run_hilbert("train", *paths, *settings, "--overwrite")
-        report = suite.run(ht.load(work / name))
+        report = suite.run(with_no_guesses(ht.load(work / name)))
         scores = {n: [r.score, r.coverage] for task in report.values() for n, r in task.items()}
         kept.write_text(json.dumps({"seconds": cost.seconds, "GB": cost.gigabytes, **scores}))
     return json.loads(kept.read_text())
@@ -61,7 +70,10 @@ def figures(name: str, suite: Suite, data: Path, work: Path) -> dict:
 
 def print_same_pairs(suite: Suite, work: Path) -> None:
     """Association norms cover few words, so the text model is scored on just those."""
-    models = [CaselessVectors(ht.load(work / name)) for name in ("association", "hilbert")]
+    models = [
+        CaselessVectors(with_no_guesses(ht.load(work / name)))
+        for name in ("association", "hilbert")
+    ]
     rows = []
     for name in "simlex999", "men-dev", "men-test":
         pairs = suite.rated[name]
@@ -93,7 +105,7 @@ def main(argv: list[str]) -> None:
     print_markdown(["", *heads], rows)
     print()
     keys = "hyperlex", "bless detection", "bless direction", "bless direction by frequency"
-    chosen = [name for name in ("hilbert", "gaussian", "poincare") if name in found]
+    chosen = [name for name in ("hilbert", "gaussian") if name in found]
     print_markdown(["", *keys], [[name, *cells(name, *keys)] for name in chosen])
     if {"association", "hilbert"} <= set(found):
         print()
