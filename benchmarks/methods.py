@@ -43,8 +43,10 @@ def counts_of(context: str, data: Path, work: Path) -> Path:
     if not folder.exists():
         text = sorted((data / "corpus" / "enwiki").glob("part-*"))[: _PARTS.value]
         corpus = data / "association" / "usf.tsv" if context == "pairs" else text
-        options = {"keep_tokens": True, "order": False} if context == "symmetric" else {}
-        ht.count(corpus, context=context, **options).save(folder)
+        if context == "symmetric":
+            ht.count(corpus, keep_tokens=True, order=False).save(folder)
+        else:
+            ht.count(corpus, context=context).save(folder)
     return folder
 
 
