@@ -56,7 +56,8 @@ class Descent:
     """Plain gradient descent, in place of Adam."""
 
     def update(self, rows, gradient, rate):
-        rates = np.reshape(rate, (-1,) + (1,) * (len(gradient.shape) - 1))  # one, or one a row
+        is_one_a_row = len(rate.shape) == 1 < len(gradient.shape)
+        rates = rate[:, None] if is_one_a_row else rate
         return rows._replace(values=rows.values - rates * gradient)
 
 

@@ -59,7 +59,7 @@ def test_the_least_limit_that_is_accepted_holds(python, tmp_path, options):
 @pytest.mark.parametrize(
     ("options", "remedy"),
     [
-        ({"subwords": True, "subword_buckets": 10**6}, "--subword_buckets"),
+        ({"subwords": True, "subword_buckets": 3 * 10**6}, "--subword_buckets"),
         ({"model": "bilm", "lstm_size": 4096}, "--lstm_size"),
     ],
 )
